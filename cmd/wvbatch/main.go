@@ -1,0 +1,48 @@
+// Command wvbatch applies codemod migrations to many repositories, each as a
+// crash-recoverable transaction.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"wvbatch/internal/version"
+)
+
+func main() {
+	os.Exit(run(os.Args[1:]))
+}
+
+func run(args []string) int {
+	// A closed standard output must be a failed write, not the end of the process
+	// in the middle of a transaction. Ignoring the signal would pass to children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	root := newRootCommand()
+	root.SetArgs(args)
+	return exitStatus(ctx, root.ExecuteContext(ctx), root.ErrOrStderr())
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "wvbatch",
+		Short: "Apply codemod migrations to many repositories, exactly and fast",
+		Long: "wvbatch reads a stream of refactor plans and applies each to its repository as one\n" +
+			"transaction: a repository is migrated or untouched, also after a crash.\n\n" + exitStatusHelp(),
+		Example:       "  wvbatch plan replace --literal oldName --with newName --roots 'repos/*' | wvbatch apply",
+		Version:       version.Number,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return usageErrorf("%v; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand()
+	return root
+}
