@@ -43,6 +43,8 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageErrorf("%v; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand()
+	root.AddCommand(
+		newPlanCommand(),
+	)
 	return root
 }

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"wvbatch/internal/produce"
+	"wvbatch/internal/safetext"
+)
+
+// planOptions are the flags of every producer.
+type planOptions struct {
+	root         string
+	allowPartial bool
+}
+
+func newPlanCommand() *cobra.Command {
+	var shared planOptions
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Make plans from a search, a checkout or another tool's output",
+		Long: "Each of these commands reads a checkout, changes nothing in it, and writes JSONL for check\n" +
+			"or apply. Whatever a plan leaves out is listed in it and on standard error.\n\n" +
+			"Exit status: 0 with a plan, 1 if there is nothing to change or a plan cannot be made,\n" +
+			"2 for wrong usage or input that cannot be opened.",
+		Example: "  wvbatch plan replace --literal oldName --word --with newName | wvbatch check --diff",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usageErrorf("name a source of changes; see wvbatch plan --help")
+		},
+	}
+	flags := cmd.PersistentFlags()
+	flags.StringVar(&shared.root, "root", ".", "the `DIR` that the plan's paths start from")
+	flags.BoolVar(&shared.allowPartial, "allow-partial", false, "leave out the changes that a plan cannot express, instead of failing")
+	return cmd
+}
+
+// emit prints the plan that build drafts for --root. An error of build exits
+// with 1, unless it names a status.
+func (o *planOptions) emit(cmd *cobra.Command, build func(*produce.Tree) (*produce.Draft, error)) error {
+	tree, err := produce.OpenTree(o.root)
+	if err != nil {
+		return err
+	}
+	result, encoded, err := o.finish(build(tree))
+	if _, named := errors.AsType[*exitError](err); named {
+		return err
+	}
+	if err == nil {
+		err = cmd.Context().Err()
+	}
+	if err == nil {
+		_, err = cmd.OutOrStdout().Write(append(encoded, '\n'))
+	}
+	if err != nil {
+		return &exitError{exitFailed, err}
+	}
+	describePlan(cmd.ErrOrStderr(), "", result)
+	return nil
+}
+
+// finish turns a draft into a plan's JSON.
+func (o *planOptions) finish(draft *produce.Draft, err error) (*produce.Result, []byte, error) {
+	if err != nil {
+		return nil, nil, err
+	}
+	result, err := draft.Finish(o.allowPartial)
+	if err != nil {
+		return nil, nil, err
+	}
+	encoded, err := result.Plan.MarshalJSON()
+	return result, encoded, err
+}
+
+// describePlan says what a plan holds and what it leaves out.
+func describePlan(stderr io.Writer, lead string, result *produce.Result) {
+	lead = safetext.Line(lead)
+	fmt.Fprintf(stderr, "%splanned %s with %s\n", lead,
+		english.Plural(len(result.Plan.Operations), "operation", ""), english.Plural(result.Edits, "edit", ""))
+	if count := len(result.Omissions); count > 0 {
+		fmt.Fprintf(stderr, "%sPARTIAL: %d not modified:%s\n", lead, count, produce.List(result.Omissions))
+	}
+	if count := len(result.Doubts); count > 0 {
+		fmt.Fprintf(stderr, "%sPARTIAL: %d uncertain:%s\n", lead, count, produce.List(result.Doubts))
+	}
+}
+
+// readToolOutput reads a producer's optional FILE argument, or standard input.
+func readToolOutput(cmd *cobra.Command, args []string) ([]byte, error) {
+	if len(args) == 0 || args[0] == "-" {
+		return io.ReadAll(cmd.InOrStdin())
+	}
+	return os.ReadFile(args[0])
+}

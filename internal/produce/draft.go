@@ -1,0 +1,150 @@
+package produce
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"wvbatch/internal/version"
+	"wvbatch/plan"
+)
+
+// ErrNothingToChange is why a draft without changes or notes has no plan.
+var ErrNothingToChange = errors.New("nothing to change")
+
+// Origin says where a plan's changes came from.
+type Origin struct {
+	// Operation labels the plan, such as "replace_text".
+	Operation  string
+	Provenance plan.Provenance
+	// Scope is what was searched or converted.
+	Scope plan.Scope
+	// Backend found the changes. Its version is optional.
+	Backend, BackendVersion string
+	// Revision is the commit that the plan was made against, if one is known.
+	Revision string
+	// FollowUp replaces the usual advice on what to do after applying.
+	FollowUp string
+	Warnings []string
+}
+
+// Draft collects fixes for one plan. Of two that conflict, the earlier wins. A
+// Draft is for one goroutine.
+type Draft struct {
+	Origin Origin
+
+	tree   *Tree
+	claims claims
+
+	refusals, omissions, doubts []Note
+}
+
+// NewDraft starts a plan. New paths must be vacant in tree, unless it is nil.
+func NewDraft(tree *Tree, origin Origin) *Draft {
+	return &Draft{Origin: origin, tree: tree, claims: newClaims()}
+}
+
+// Add accepts a fix, or sets it aside and returns why. The reason is already
+// noted, so a caller may ignore it.
+func (d *Draft) Add(fix Fix) (setAside *Note) {
+	changes := append([]Change(nil), fix.Changes...)
+	culprit, err := d.claim(changes)
+	d.claims.settle(err == nil)
+	if err == nil {
+		return nil
+	}
+	record := d.Omit
+	if fix.Required {
+		record = d.Refuse
+	}
+	lead := ""
+	if fix.Name != "" {
+		lead = fix.Name + ": "
+	}
+	setAside = &Note{Path: culprit.path(), Line: culprit.line(), Reason: lead + err.Error()}
+	record(*setAside)
+	for _, change := range changes {
+		if change.path() != culprit.path() && !change.idle() {
+			reason := fmt.Sprintf("%sit belongs with the change to %q, which was left out", lead, culprit.path())
+			record(Note{Path: change.path(), Line: change.line(), Reason: reason})
+		}
+	}
+	return setAside
+}
+
+func (d *Draft) claim(changes []Change) (culprit *Change, err error) {
+	for i := range changes {
+		change := &changes[i]
+		if err := change.tidy(); err != nil {
+			return change, err
+		}
+		if err := d.claims.claim(*change); err != nil {
+			return change, err
+		}
+	}
+	for i := range changes {
+		change := &changes[i]
+		if d.tree != nil && (change.creates() || change.moves()) && !d.claims.vacates(change.target) {
+			if err := d.tree.Vacant(change.target); err != nil {
+				return change, fmt.Errorf("%q cannot be made: %w", change.target, err)
+			}
+		}
+	}
+	return nil, nil
+}
+
+// Omit notes a place that needs the change and does not get it.
+func (d *Draft) Omit(note Note) { d.omissions = append(d.omissions, note) }
+
+// Refuse notes a change that a plan cannot express.
+func (d *Draft) Refuse(note Note) { d.refusals = append(d.refusals, note) }
+
+// Doubt notes a place that may need the change.
+func (d *Draft) Doubt(note Note) { d.doubts = append(d.doubts, note) }
+
+// Result is a plan, with its notes in order for people to read.
+type Result struct {
+	Plan              *plan.Plan
+	Edits             int
+	Omissions, Doubts []Note
+}
+
+// Finish returns the plan. With allowPartial, refusals become omissions. A
+// draft with no accepted change is an error: [ErrNothingToChange] if it has no
+// notes either.
+func (d *Draft) Finish(allowPartial bool) (*Result, error) {
+	if len(d.refusals) > 0 && !allowPartial {
+		return nil, errors.New("a plan cannot hold these changes; --allow-partial leaves them out:" + List(sorted(d.refusals)))
+	}
+	result := &Result{Omissions: sorted(d.omissions, d.refusals), Doubts: sorted(d.doubts)}
+	operations, edits := d.claims.operations(d.Origin.Provenance)
+	partial := len(result.Omissions)+len(result.Doubts) > 0
+	if len(operations) == 0 && partial {
+		return nil, errors.New("no plan, because every change was left out:" + List(sorted(result.Omissions, result.Doubts)))
+	} else if len(operations) == 0 {
+		return nil, ErrNothingToChange
+	}
+
+	completeness, followUp := plan.Complete, "Build and test the result."
+	if partial {
+		completeness, followUp = plan.Partial, "Review notModified and uncertainReferences, then build and test the result."
+	}
+	result.Edits = edits
+	result.Plan = &plan.Plan{
+		Operation:     d.Origin.Operation,
+		Operations:    operations,
+		Completeness:  completeness,
+		CreatedAt:     time.Now().UTC().Format(time.RFC3339),
+		GraphRevision: &plan.Revision{ID: d.Origin.Revision},
+		CompletenessProof: &plan.Proof{
+			Scope:   d.Origin.Scope,
+			Planner: plan.Planner{Name: "wvbatch", Version: version.Number, Backend: d.Origin.Backend, BackendVersion: d.Origin.BackendVersion},
+		},
+		UncertainReferences: uncertainties(result.Doubts),
+		NotModified:         omissions(result.Omissions),
+		Warnings:            append([]string{}, d.Origin.Warnings...),
+		FollowUp:            cmp.Or(d.Origin.FollowUp, followUp),
+	}
+	return result, nil
+}

@@ -1,0 +1,8 @@
+//go:build !unix
+
+package produce
+
+import "io/fs"
+
+// identity has nothing to go by here, which leaves these checks to apply.
+func identity(fs.FileInfo) (device, links uint64) { return 0, 1 }
