@@ -1,0 +1,172 @@
+package stream
+
+import (
+	"bytes"
+	"fmt"
+
+	"wvbatch/internal/record"
+	"wvbatch/internal/scan"
+	"wvbatch/plan"
+)
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+// cut returns the next record, or nil if it only moved on or ended the input.
+func (r *Reader) cut() *record.Record {
+	if tooLong := r.skipSpace(); tooLong != nil {
+		return tooLong
+	}
+	switch {
+	case r.array != outsideArray:
+		return r.cutFromArray()
+	case len(r.in.data) == 0:
+		r.ended = true
+		return nil
+	case r.skipByteOrderMark():
+		return nil
+	case r.mayBeArray && r.startsArray():
+		r.in.skip(1)
+		r.array = wantFirst
+		return nil
+	}
+	r.mayBeArray = false
+
+	end, fits := r.lineEnd(0)
+	if !fits {
+		return r.skipLongLine()
+	}
+	// The common case needs no scan. A document that goes on after a line ending
+	// in '}' cannot go on with '{', nor at the end of the input.
+	line := bytes.TrimRight(r.in.data[:end], " \t\r")
+	rest := bytes.TrimLeft(r.in.data[end:], " \t\r\n")
+	if line[len(line)-1] == '}' && (len(rest) > 0 && rest[0] == '{' || len(rest) == 0 && r.in.err != nil) {
+		return r.take(len(line))
+	}
+	return r.cutDocument(len(line))
+}
+
+// cutDocument cuts a record whose first line may not be all of it.
+func (r *Reader) cutDocument(lineLength int) *record.Record {
+	if first := r.in.data[0]; first != '{' && first != '[' {
+		return r.cutBrokenLine(lineLength)
+	}
+	end, fault := r.valueEnd()
+	if fault == nil && end == lineLength {
+		return r.take(end)
+	}
+	if fault == nil {
+		// Text after the end may mean that a bracket closed the record too early.
+		next, found := r.nextOnLine(end)
+		if end > lineLength && (!found || r.in.data[next] == '{' || r.in.data[next] == byteOrderMark[0]) {
+			return r.take(end)
+		}
+		fault = &scan.Error{Offset: next, Message: "more text follows a complete record"}
+	}
+	if end > lineLength || r.continues(lineLength, fault) {
+		return r.endWith(fault)
+	}
+	return r.cutBrokenLine(lineLength)
+}
+
+// continues reports whether a broken record goes on below its first line, as
+// far as the layout shows.
+func (r *Reader) continues(lineLength int, fault *scan.Error) bool {
+	start, end := r.nextLine(lineLength)
+	if start == end {
+		return false
+	}
+	data := r.in.data
+	next := data[start:end]
+	indent := start - 1 - bytes.LastIndexByte(data[:start], '\n')
+	switch {
+	case next[0] == '{' && data[lineLength-1] == '}':
+		return false
+	case indent > r.indent:
+		return true
+	case next[0] == '{':
+		return bytes.HasSuffix(next, []byte("},"))
+	case lineLength == 1:
+		return true
+	}
+	return fault.Offset > start || next[0] == '"' && fault.Offset == start
+}
+
+// cutBrokenLine makes a line a record, for validation to explain. A line that
+// stops just before a job's plan takes a plan on the next line with it: that
+// may be the job's, and on its own would run in the wrong root.
+func (r *Reader) cutBrokenLine(lineLength int) *record.Record {
+	label, open := bytes.CutSuffix(r.in.data[:lineLength], []byte(":"))
+	if !open || !bytes.HasSuffix(bytes.TrimRight(label, " \t"), []byte(`"plan"`)) {
+		return r.take(lineLength)
+	}
+	start, end := r.nextLine(lineLength)
+	if start == end || isJob(r.in.data[start:end]) {
+		return r.take(lineLength)
+	}
+	fault := &scan.Error{Fault: scan.Truncated, Offset: lineLength, Message: "the job is broken, and the next line may be its plan, so neither is run"}
+	if r.in.data[end-1] != '}' {
+		return r.endWith(fault)
+	}
+	broken := r.broken(fault, "")
+	r.in.skip(end)
+	return broken
+}
+
+// isJob reports whether line is an object with a plan and no schemaVersion.
+func isJob(line []byte) bool {
+	s := scan.Scanner{Data: line, GrammarOnly: true}
+	hasPlan := false
+	for more := s.Peek() == '{' && s.Open('}'); more; more = s.Next('}') {
+		name, _ := s.Name()
+		if string(name) == "schemaVersion" {
+			return false
+		}
+		hasPlan = hasPlan || string(name) == "plan"
+		s.Skip()
+	}
+	return hasPlan
+}
+
+// take cuts a record of n bytes.
+func (r *Reader) take(n int) *record.Record {
+	switch {
+	case n == len(r.in.data) && r.in.failed():
+		r.ended = true // the record may be cut short, and the read error says why
+		return nil
+	case int64(n) > r.limits.Get(plan.MaxRecordBytes):
+		tooLarge := r.tooLarge("the record is too large", "")
+		r.in.skip(n)
+		return tooLarge
+	}
+	return r.in.take(n)
+}
+
+const restNotRead = "; the rest of this input was not read"
+
+// endWith ends the input with a broken record.
+func (r *Reader) endWith(fault *scan.Error) *record.Record {
+	r.ended = true
+	switch {
+	case fault.Fault == scan.TooMany:
+		return r.tooLarge("the record is too large", restNotRead)
+	case fault.Fault == scan.Truncated && r.in.failed():
+		return nil
+	case fault.Offset == len(r.in.data):
+		return r.broken(fault, "")
+	}
+	return r.broken(fault, restNotRead)
+}
+
+func (r *Reader) broken(fault *scan.Error, consequence string) *record.Record {
+	err := record.FromScan(fault, &r.limits)
+	err.Message += consequence
+	return record.Broken(r.in.place, record.Locate(err, r.in.place, r.in.data, fault.Offset, r.in.release()))
+}
+
+func (r *Reader) tooLarge(what, consequence string) *record.Record {
+	place := r.in.place
+	return record.Broken(place, &plan.Error{
+		Code: plan.ErrPlanTooLarge, Phase: plan.PhaseValidate, Line: place.Line, Offset: &place.Offset,
+		Message: fmt.Sprintf("line %d: %s; %s%s", place.Line, what, r.limits.Explain(plan.MaxRecordBytes), consequence),
+	})
+}

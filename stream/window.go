@@ -1,0 +1,161 @@
+package stream
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+
+	"wvbatch/internal/record"
+	"wvbatch/internal/spool"
+	"wvbatch/internal/textinput"
+)
+
+const (
+	chunkSize = 256 << 10
+	// spoolAbove is the size from which a record leaves memory.
+	spoolAbove = 32 << 20
+)
+
+// window is the input that has been read and not yet consumed. Records are
+// slices of its chunks, which are never written twice.
+type window struct {
+	data  []byte
+	place record.Place // of data[0]
+
+	source     io.Reader
+	opened     bool
+	expected   int64 // the size of the input, if that is known
+	err        error // why no more data comes
+	spoolAbove int
+
+	// While file is set, data is the end of the spool, from skipped on.
+	file    *spool.File
+	view    *spool.View
+	skipped int64
+	scratch []byte
+}
+
+func newWindow(source io.Reader) window {
+	w := window{source: source, place: record.Place{Line: 1}, spoolAbove: spoolAbove}
+	switch sized := source.(type) {
+	case interface{ Len() int }:
+		w.expected = int64(sized.Len())
+	case interface{ Stat() (fs.FileInfo, error) }:
+		if info, err := sized.Stat(); err == nil && info.Mode().IsRegular() {
+			w.expected = info.Size()
+		}
+	}
+	return w
+}
+
+// fill adds to data, which it may move, and reports whether anything came.
+func (w *window) fill() bool {
+	if !w.opened {
+		w.opened = true
+		w.source, w.err = textinput.Open(w.source)
+	}
+	before := len(w.data)
+	for len(w.data) == before && w.err == nil {
+		if w.file != nil || len(w.data) >= w.spoolAbove {
+			w.fillSpool()
+		} else {
+			w.fillMemory()
+		}
+	}
+	return len(w.data) > before
+}
+
+func (w *window) fillMemory() {
+	if len(w.data) == cap(w.data) {
+		size := min(max(chunkSize, 4*len(w.data)), w.spoolAbove)
+		// Take a short input in one piece, with a byte more to meet its end.
+		if rest := w.expected - w.place.Offset; rest >= int64(len(w.data)) && rest < min(int64(16*size), int64(w.spoolAbove)) {
+			size = int(rest) + 1
+		}
+		w.data = append(make([]byte, 0, size), w.data...)
+	}
+	var n int
+	n, w.err = w.source.Read(w.data[len(w.data):cap(w.data)])
+	w.data = w.data[:len(w.data)+n]
+}
+
+func (w *window) fillSpool() {
+	if w.file == nil {
+		if w.file, w.err = spool.New(); w.err != nil {
+			return
+		}
+		w.view, w.skipped, w.scratch = new(spool.View), 0, make([]byte, chunkSize)
+		if _, w.err = w.file.Append(w.data); w.err != nil {
+			return
+		}
+	}
+	n, readErr := w.source.Read(w.scratch)
+	if _, w.err = w.file.Append(w.scratch[:n]); w.err != nil {
+		return
+	}
+	shown, err := w.view.Show(w.file)
+	if err != nil {
+		w.data, w.err = nil, err
+		return
+	}
+	w.data, w.err = shown[w.skipped:], readErr
+	w.view.Release()
+}
+
+// release returns what keeps a scan of data small in memory, or nil.
+func (w *window) release() func() {
+	if w.view == nil {
+		return nil
+	}
+	return w.view.Release
+}
+
+// skip consumes n bytes.
+func (w *window) skip(n int) {
+	w.place = w.place.After(w.data[:n], w.release())
+	w.data = w.data[n:]
+	w.skipped += int64(n)
+}
+
+// take consumes n bytes as a record.
+func (w *window) take(n int) *record.Record {
+	start, data, offset := w.place, w.data[:n:n], w.skipped
+	w.skip(n)
+	if w.file == nil {
+		return record.New(start, data)
+	}
+	w.data = bytes.Clone(w.data)
+	taken := record.Spooled(start, data, w.file, w.view, offset)
+	w.file, w.view = nil, nil
+	return taken
+}
+
+// drop consumes all that was read.
+func (w *window) drop() {
+	w.skip(len(w.data))
+	if w.file != nil {
+		w.close()
+	}
+}
+
+func (w *window) close() {
+	if w.file != nil {
+		w.view.Close()
+		w.file.Close()
+	}
+	w.data, w.file, w.view = nil, nil, nil
+}
+
+// failed reports whether reading stopped before the end of the input.
+func (w *window) failed() bool { return w.err != nil && !errors.Is(w.err, io.EOF) }
+
+// takeFailure returns, once, why reading failed.
+func (w *window) takeFailure() error {
+	if !w.failed() {
+		return nil
+	}
+	err := w.err
+	w.err = io.EOF
+	return err
+}
