@@ -1,0 +1,192 @@
+package simfs
+
+import (
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"slices"
+)
+
+// What becomes of something that is not durable. Only data can be cut or zeroed.
+const (
+	lost = iota
+	kept
+	cut
+	zeroed
+)
+
+// A chooser settles one doubt, by picking one of the first so many fates.
+type chooser func(fates int) int
+
+// PowerLosses yields states that a power loss now could leave, each a new
+// filesystem on which everything is durable. If there are at most samples of
+// them it yields all. Otherwise it yields the two extremes, each state that is
+// one doubt away from either, and samples random ones. States may repeat.
+func (f *FS) PowerLosses(random *rand.Rand, samples int) iter.Seq[*FS] {
+	f = f.Kill()
+	return func(yield func(*FS) bool) {
+		var doubts []int
+		f.reboot(func(fates int) int {
+			doubts = append(doubts, fates)
+			return lost
+		})
+		for choices := range combinations(doubts, random, samples) {
+			next := 0
+			if !yield(f.reboot(func(int) int { next++; return choices[next-1] })) {
+				return
+			}
+		}
+	}
+}
+
+// PowerLoss returns one state that a power loss now could leave.
+func (f *FS) PowerLoss(random *rand.Rand) *FS {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.reboot(random.IntN)
+}
+
+// combinations yields a fate for each doubt.
+func combinations(doubts []int, random *rand.Rand, samples int) iter.Seq[[]int] {
+	total := 1
+	for _, fates := range doubts {
+		total = min(total*fates, samples+1)
+	}
+	var all [][]int
+	add := func(choose func(doubt, fates int) int) {
+		choices := make([]int, len(doubts))
+		for doubt, fates := range doubts {
+			choices[doubt] = choose(doubt, fates)
+		}
+		all = append(all, choices)
+	}
+
+	if total <= samples {
+		for digits := range total {
+			add(func(_, fates int) int {
+				fate := digits % fates
+				digits /= fates
+				return fate
+			})
+		}
+		return slices.Values(all)
+	}
+	for _, usual := range []int{lost, kept} {
+		add(func(int, int) int { return usual })
+		for odd, fates := range doubts {
+			for fate := range fates {
+				if fate != usual {
+					add(func(int, int) int { return usual })
+					all[len(all)-1][odd] = fate
+				}
+			}
+		}
+	}
+	for range samples {
+		bias := random.Float64()
+		add(func(_, fates int) int {
+			if random.Float64() < bias {
+				return kept
+			}
+			return random.IntN(fates)
+		})
+	}
+	return slices.Values(all)
+}
+
+// reboot builds the filesystem that is found after a power loss. It raises the
+// same doubts in the same order whatever is chosen.
+func (f *FS) reboot(choose chooser) *FS {
+	next := &FS{options: f.options, clock: f.clock, inodes: make([]*inode, len(f.inodes))}
+	reachable := make([]bool, len(f.inodes))
+	f.markReachable(top, reachable)
+	for _, n := range f.inodes[top:] {
+		survivor := &inode{number: n.number, modTime: n.modTime, changeTime: n.changeTime}
+		if reachable[n.number] {
+			survivor.live = n.survivingState(choose)
+			survivor.entries = f.survivingEntries(n, choose)
+		}
+		next.inodes[n.number] = survivor
+	}
+	next.repair(next.inodes[top])
+	return next
+}
+
+// markReachable finds the inodes that could have a name after a power loss.
+func (f *FS) markReachable(from number, reachable []bool) {
+	if from == 0 || reachable[from] {
+		return
+	}
+	reachable[from] = true
+	n := f.inodes[from]
+	for _, child := range n.durableEntries() {
+		f.markReachable(child, reachable)
+	}
+	for _, c := range n.changes[n.disk.changes:] {
+		f.markReachable(c.inode, reachable)
+	}
+}
+
+func (n *inode) survivingState(choose chooser) state {
+	s := state{mode: n.disk.mode, owner: n.disk.owner, data: slices.Clip(n.disk.data)}
+	if n.live.mode != s.mode && choose(2) == kept {
+		s.mode = n.live.mode
+	}
+	if n.live.owner != s.owner && choose(2) == kept {
+		s.owner = n.live.owner
+	}
+	if unsynced := n.live.data[len(s.data):]; len(unsynced) > 0 {
+		switch choose(4) {
+		case kept:
+			s.data = slices.Clip(n.live.data)
+		case cut:
+			s.data = append(s.data, unsynced[:len(unsynced)/2]...)
+		case zeroed:
+			s.data = append(s.data, make([]byte, len(unsynced))...)
+		}
+	}
+	return s
+}
+
+func (n *inode) durableEntries() map[string]number {
+	if n.disk.changes == len(n.changes) {
+		return maps.Clone(n.entries)
+	}
+	entries := make(map[string]number, len(n.entries))
+	for _, c := range n.changes[:n.disk.changes] {
+		c.applyTo(entries)
+	}
+	return entries
+}
+
+func (f *FS) survivingEntries(n *inode, choose chooser) map[string]number {
+	entries := n.durableEntries()
+	for _, c := range n.changes[n.disk.changes:] {
+		if choose(2) == lost {
+			continue
+		}
+		if c.inode != 0 && f.inodes[c.inode].live.mode.IsDir() {
+			// Of two renames of a directory, the second overtakes the first.
+			maps.DeleteFunc(entries, func(_ string, child number) bool { return child == c.inode })
+		}
+		c.applyTo(entries)
+	}
+	return entries
+}
+
+// repair counts the links, drops a directory's second name, and makes the
+// result durable.
+func (f *FS) repair(n *inode) {
+	n.links++
+	for _, name := range slices.Sorted(maps.Keys(n.entries)) {
+		child := f.inodes[n.entries[name]]
+		if child.live.mode.IsDir() && child.links > 0 {
+			delete(n.entries, name)
+			continue
+		}
+		n.changes = append(n.changes, change{bind: name, inode: child.number})
+		f.repair(child)
+	}
+	n.live.changes = len(n.changes)
+	n.persist()
+}
