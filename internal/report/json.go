@@ -1,0 +1,54 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/bytedance/sonic"
+)
+
+var encoding = sonic.Config{SortMapKeys: true}.Froze()
+
+type jsonPrinter struct {
+	w    io.Writer
+	line []byte
+}
+
+// NewJSON returns a printer of JSON Lines. Each line is one Write.
+func NewJSON(w io.Writer) Printer { return &jsonPrinter{w: w} }
+
+func (p *jsonPrinter) Result(r *Result) error   { return p.print("result", r) }
+func (p *jsonPrinter) Summary(s *Summary) error { return p.print("summary", s) }
+
+func (p *jsonPrinter) print(kind string, value any) error {
+	object, err := encoding.Marshal(value)
+	if err != nil {
+		return err
+	}
+	p.line = append(p.line[:0], `{"type":"`+kind+`",`...)
+	p.line = append(appendInert(p.line, object[1:]), '\n')
+	_, err = p.w.Write(p.line)
+	return err
+}
+
+// appendInert appends JSON text, escaping what JSON allows raw but a terminal
+// acts on, and replacing bytes that are not UTF-8. Both occur only in strings.
+func appendInert(out, text []byte) []byte {
+	const del = 0x7f
+	start := 0
+	for i := 0; i < len(text); {
+		if text[i] < del {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRune(text[i:])
+		if r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			out = fmt.Appendf(append(out, text[start:i]...), `\u%04x`, r)
+			start = i + size
+		}
+		i += size
+	}
+	return append(out, text[start:]...)
+}

@@ -1,0 +1,57 @@
+package report
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strconv"
+	"strings"
+
+	sha256 "github.com/minio/sha256-simd"
+
+	"wvbatch/internal/safetext"
+)
+
+// Shard is one of Count parts of a run. Index counts from 1.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// ParseShard reads "K/N".
+func ParseShard(text string) (*Shard, error) {
+	k, n, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.ParseUint(k, 10, 31)
+	count, countErr := strconv.ParseUint(n, 10, 31)
+	if indexErr != nil || countErr != nil {
+		return nil, fmt.Errorf("shard %s is not of the form K/N, such as 1/4", safetext.Quote(text))
+	}
+	shard := &Shard{int(index), int(count)}
+	if err := shard.check(); err != nil {
+		return nil, err
+	}
+	return shard, nil
+}
+
+func (s *Shard) check() error {
+	switch {
+	case s.Index < 1:
+		return fmt.Errorf("there is no shard %s: shards count from 1, so add 1 to an index that counts from 0", s)
+	case s.Index > s.Count:
+		return fmt.Errorf("there is no shard %s: in K/N, K runs from 1 to N", s)
+	}
+	return nil
+}
+
+// String returns "K/N".
+func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+
+// Owns reports whether the records with this key belong to the shard. A nil
+// shard owns them all. The hash must never change: the machines of one run may
+// have different versions of wvbatch.
+func (s *Shard) Owns(key string) bool {
+	if s == nil {
+		return true
+	}
+	sum := sha256.Sum256([]byte(key))
+	return binary.BigEndian.Uint64(sum[:])%uint64(s.Count) == uint64(s.Index-1)
+}

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"wvbatch/plan"
+)
+
+// The phrases here serve every format for people. They hold untrusted text,
+// which each format escapes in its own way.
+
+// Count returns a number with its noun, as in "1,200 files".
+func Count(n int, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+}
+
+// name says which record this is: its root, its label and its place in the input.
+func (r *Result) name() []string {
+	var parts []string
+	if r.Root != "" {
+		parts = append(parts, r.Root)
+	}
+	if r.ID != "" {
+		parts = append(parts, "["+r.ID+"]")
+	}
+	if place := r.place(); place != "" {
+		parts = append(parts, place)
+	}
+	return parts
+}
+
+func (r *Result) place() string {
+	if r.Line == 0 {
+		return r.Source
+	}
+	return fmt.Sprintf("%s:%d", r.Source, r.Line)
+}
+
+// detail says what happened, on one line. What an error's message holds after
+// its first line, such as the output of a command, is returned apart.
+func (r *Result) detail() (line, more string) {
+	var parts []string
+	if r.Error != nil {
+		line, more, _ = strings.Cut(r.Error.Error(), "\n")
+		parts = append(parts, line)
+		if r.Error.RecoveryRequired {
+			parts = append(parts, "this root needs recovery")
+		}
+	}
+	if r.Status.Succeeded() && r.Operations > 0 {
+		parts = append(parts, Count(r.Operations, "operation")+", "+Count(r.Edits, "edit"))
+	}
+	if r.Status.Succeeded() && r.Completeness == plan.Partial {
+		parts = append(parts, fmt.Sprintf("PARTIAL (%d uncertain, %d not modified)", r.Uncertainties, r.Omissions))
+	}
+	if r.UndoID != "" {
+		parts = append(parts, "undo ID "+r.UndoID)
+	}
+	if r.Recovered != nil {
+		parts = append(parts, r.Recovered.sentence())
+	}
+	if r.Message != "" {
+		parts = append(parts, r.Message)
+	}
+	return strings.Join(parts, "; "), more
+}
+
+func (r *Recovery) sentence() string {
+	verb := "rolled back"
+	if r.Outcome == Committed {
+		verb = "finished"
+	}
+	return strings.TrimSpace(verb + " the interrupted transaction " + r.TransactionID)
+}
+
+// headline is as in "apply: 3 records: 2 applied, 1 failed".
+func (s *Summary) headline() string {
+	line := cmp.Or(s.Command, "report")
+	if s.Shard != nil {
+		line += ", shard " + s.Shard.String()
+	}
+	line += ": " + Count(s.Total, "record")
+	if s.Shard != nil && s.Input != nil {
+		line += " of " + humanize.Comma(int64(s.Input.Records))
+	}
+	separator := ": "
+	for _, status := range Statuses() {
+		if n := s.Counts[status]; n > 0 {
+			line += separator + humanize.Comma(int64(n)) + " " + strings.ReplaceAll(string(status), "_", " ")
+			separator = ", "
+		}
+	}
+	return line
+}
+
+// causes lists the codes of the failures, the commonest first.
+func (s *Summary) causes() []plan.Code {
+	return slices.SortedFunc(maps.Keys(s.Failures), func(a, b plan.Code) int {
+		return cmp.Or(cmp.Compare(s.Failures[b], s.Failures[a]), cmp.Compare(a, b))
+	})
+}
+
+// notices are what a reader must not miss beyond the counts, a line each.
+func (s *Summary) notices() []string {
+	var lines []string
+	if s.Partial > 0 {
+		lines = append(lines, Count(s.Partial, "PARTIAL plan")+": see uncertainReferences and notModified in each for what is left to do")
+	}
+	if s.NeedsRecovery() {
+		lines = append(lines, Count(s.RecoveryRequired, "root")+" to recover: follow the message of each, then run wvbatch recover ROOT")
+	}
+	return append(lines, s.gaps()...)
+}
+
+// gaps are the reasons why the results may not cover the whole input.
+func (s *Summary) gaps() []string {
+	var lines []string
+	if s.Interrupted {
+		lines = append(lines, "interrupted: run the same command again to finish")
+	}
+	for line := range strings.Lines(s.Error) {
+		lines = append(lines, "incomplete: "+strings.TrimSuffix(line, "\n"))
+	}
+	return lines
+}
