@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	sha256 "github.com/minio/sha256-simd"
+
 	"wvbatch/internal/scan"
 )
 
@@ -23,6 +25,7 @@ type Writer struct {
 	out     io.Writer
 	written int64
 	err     error
+	held    bool     // Digest needs the buffer kept
 	members []Member // of the objects that value is inside
 }
 
@@ -53,9 +56,19 @@ func (w *Writer) Len() int64 { return w.written + int64(len(w.Buf)) }
 
 // Spill writes the buffer out if it is full.
 func (w *Writer) Spill() {
-	if len(w.Buf) >= spillSize {
+	if len(w.Buf) >= spillSize && !w.held {
 		w.drain()
 	}
+}
+
+// Digest returns the SHA-256 of what write writes, which is held in memory.
+func (w *Writer) Digest(write func()) [sha256.Size]byte {
+	start := len(w.Buf)
+	w.held = true
+	write()
+	w.held = false
+	defer w.Spill()
+	return sha256.Sum256(w.Buf[start:])
 }
 
 // Flush writes the buffer out, and returns the first error of any write.
@@ -78,7 +91,7 @@ func (w *Writer) write(data []byte) {
 
 // Raw writes bytes that are canonical.
 func (w *Writer) Raw(data []byte) {
-	if len(data) >= spillSize {
+	if len(data) >= spillSize && !w.held {
 		w.drain()
 		w.write(data)
 		return
