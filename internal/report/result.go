@@ -63,6 +63,8 @@ type Result struct {
 	Bytes int64 `json:"-"`
 }
 
+func (r *Result) isPartial() bool { return r.Completeness == plan.Partial }
+
 // Outcome is the way that an interrupted transaction was settled.
 type Outcome string
 

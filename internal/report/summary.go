@@ -56,7 +56,7 @@ func NewSummary(command string) *Summary {
 func (s *Summary) Add(r *Result) {
 	s.Total++
 	s.Counts[r.Status]++
-	if r.Completeness == plan.Partial {
+	if r.isPartial() {
 		s.Partial++
 	}
 	if r.Status != Failed || r.Error == nil {

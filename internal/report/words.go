@@ -57,7 +57,7 @@ func (r *Result) detail() (line, more string) {
 	if r.Status.Succeeded() && r.Operations > 0 {
 		parts = append(parts, Count(r.Operations, "operation")+", "+Count(r.Edits, "edit"))
 	}
-	if r.Status.Succeeded() && r.Completeness == plan.Partial {
+	if r.Status.Succeeded() && r.isPartial() {
 		parts = append(parts, fmt.Sprintf("PARTIAL (%d uncertain, %d not modified)", r.Uncertainties, r.Omissions))
 	}
 	if r.UndoID != "" {
