@@ -45,6 +45,8 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		newPlanCommand(),
+		newReportCommand(),
+		newCatalogCommand(),
 	)
 	return root
 }
