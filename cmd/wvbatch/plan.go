@@ -37,6 +37,13 @@ func newPlanCommand() *cobra.Command {
 	flags := cmd.PersistentFlags()
 	flags.StringVar(&shared.root, "root", ".", "the `DIR` that the plan's paths start from")
 	flags.BoolVar(&shared.allowPartial, "allow-partial", false, "leave out the changes that a plan cannot express, instead of failing")
+	cmd.AddCommand(
+		newPlanReplaceCommand(&shared),
+		newPlanGitCommand(&shared),
+		newPlanDiffCommand(&shared),
+		newPlanAstGrepCommand(&shared),
+		newPlanSarifCommand(&shared),
+	)
 	return cmd
 }
 
@@ -47,7 +54,7 @@ func (o *planOptions) emit(cmd *cobra.Command, build func(*produce.Tree) (*produ
 	if err != nil {
 		return err
 	}
-	result, encoded, err := o.finish(build(tree))
+	result, err := o.finish(build(tree))
 	if _, named := errors.AsType[*exitError](err); named {
 		return err
 	}
@@ -55,7 +62,7 @@ func (o *planOptions) emit(cmd *cobra.Command, build func(*produce.Tree) (*produ
 		err = cmd.Context().Err()
 	}
 	if err == nil {
-		_, err = cmd.OutOrStdout().Write(append(encoded, '\n'))
+		_, err = cmd.OutOrStdout().Write(append(result.JSON, '\n'))
 	}
 	if err != nil {
 		return &exitError{exitFailed, err}
@@ -64,17 +71,20 @@ func (o *planOptions) emit(cmd *cobra.Command, build func(*produce.Tree) (*produ
 	return nil
 }
 
-// finish turns a draft into a plan's JSON.
-func (o *planOptions) finish(draft *produce.Draft, err error) (*produce.Result, []byte, error) {
+// emitFrom is emit for a producer that converts the output of a tool.
+func (o *planOptions) emitFrom(cmd *cobra.Command, args []string, convert func(*produce.Tree, []byte) (*produce.Draft, error)) error {
+	output, err := readToolOutput(cmd, args)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	result, err := draft.Finish(o.allowPartial)
+	return o.emit(cmd, func(tree *produce.Tree) (*produce.Draft, error) { return convert(tree, output) })
+}
+
+func (o *planOptions) finish(draft *produce.Draft, err error) (*produce.Result, error) {
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	encoded, err := result.Plan.MarshalJSON()
-	return result, encoded, err
+	return draft.Finish(o.allowPartial)
 }
 
 // describePlan says what a plan holds and what it leaves out.
@@ -92,8 +102,25 @@ func describePlan(stderr io.Writer, lead string, result *produce.Result) {
 
 // readToolOutput reads a producer's optional FILE argument, or standard input.
 func readToolOutput(cmd *cobra.Command, args []string) ([]byte, error) {
-	if len(args) == 0 || args[0] == "-" {
-		return io.ReadAll(cmd.InOrStdin())
+	var data []byte
+	done := make(chan error, 1)
+	// A read cannot be cancelled, so an interrupt leaves it behind.
+	go func() {
+		var err error
+		if len(args) == 0 || args[0] == "-" {
+			data, err = io.ReadAll(cmd.InOrStdin())
+		} else {
+			data, err = os.ReadFile(args[0])
+		}
+		done <- err
+	}()
+	select {
+	case <-cmd.Context().Done():
+		return nil, cmd.Context().Err()
+	case err := <-done:
+		if err != nil {
+			return nil, err
+		}
+		return produce.Unwrap(data)
 	}
-	return os.ReadFile(args[0])
 }

@@ -21,7 +21,6 @@
 package produce
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -90,13 +89,14 @@ func (c *Change) path() string {
 	return c.source.Path
 }
 
-// line returns the line of the first edit, or 0.
-func (c *Change) line() int {
+// position returns the line and column of the first edit, or zeros.
+func (c *Change) position() (line, column int) {
 	if len(c.edits) == 0 {
-		return 0
+		return 0, 0
 	}
-	start := min(max(c.edits[0].Start, 0), len(c.source.Data))
-	return 1 + bytes.Count(c.source.Data[:start], []byte("\n"))
+	at := cursor{data: c.source.Data, line: 1}
+	at.advance(min(max(c.edits[0].Start, 0), len(at.data)))
+	return int(at.line), int(at.char) + 1
 }
 
 // tidy sorts the edits, drops those that change nothing, and returns why the

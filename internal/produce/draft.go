@@ -62,12 +62,14 @@ func (d *Draft) Add(fix Fix) (setAside *Note) {
 	if fix.Name != "" {
 		lead = fix.Name + ": "
 	}
-	setAside = &Note{Path: culprit.path(), Line: culprit.line(), Reason: lead + err.Error()}
+	setAside = &Note{Path: culprit.path(), Reason: lead + err.Error()}
+	setAside.Line, setAside.Column = culprit.position()
 	record(*setAside)
 	for _, change := range changes {
 		if change.path() != culprit.path() && !change.idle() {
 			reason := fmt.Sprintf("%sit belongs with the change to %q, which was left out", lead, culprit.path())
-			record(Note{Path: change.path(), Line: change.line(), Reason: reason})
+			line, column := change.position()
+			record(Note{Path: change.path(), Line: line, Column: column, Reason: reason})
 		}
 	}
 	return setAside
@@ -106,6 +108,7 @@ func (d *Draft) Doubt(note Note) { d.doubts = append(d.doubts, note) }
 // Result is a plan, with its notes in order for people to read.
 type Result struct {
 	Plan              *plan.Plan
+	JSON              []byte // the plan, on one line
 	Edits             int
 	Omissions, Doubts []Note
 }
@@ -146,5 +149,7 @@ func (d *Draft) Finish(allowPartial bool) (*Result, error) {
 		Warnings:            append([]string{}, d.Origin.Warnings...),
 		FollowUp:            cmp.Or(d.Origin.FollowUp, followUp),
 	}
-	return result, nil
+	var err error
+	result.JSON, err = result.Plan.MarshalJSON()
+	return result, err
 }

@@ -1,6 +1,8 @@
 package produce
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +14,17 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
+
 	"wvbatch/internal/portable"
+	"wvbatch/plan"
+)
+
+// Why a [Tree] does not read a path.
+var (
+	ErrSymlink    = errors.New("a symbolic link")
+	ErrNotRegular = errors.New("not a regular file")
+	ErrBinary     = errors.New("not text")
 )
 
 // File is a file as the plan will find it.
@@ -108,46 +120,83 @@ func (t *Tree) Read(path string) (*File, error) {
 // ReadInto is like Read, but keeps nothing, and uses buffer for the contents if
 // they fit.
 func (t *Tree) ReadInto(buffer []byte, path string) (*File, error) {
+	return t.read(buffer, path, false)
+}
+
+// ReadText is like ReadInto, but fails with [ErrBinary] without reading on
+// where git would call the file binary. UTF-16 with a byte order mark is text.
+func (t *Tree) ReadText(buffer []byte, path string) (*File, error) {
+	return t.read(buffer, path, true)
+}
+
+// reading bounds the files that are open at once, over all trees.
+var reading = make(chan struct{}, 32)
+
+func (t *Tree) read(buffer []byte, path string, onlyText bool) (*File, error) {
 	info, err := t.Lstat(path)
 	switch {
 	case err != nil:
 		return nil, err
 	case info.Mode()&fs.ModeSymlink != 0:
-		return nil, errors.New("it is a symbolic link")
+		return nil, fmt.Errorf("it is %w", ErrSymlink)
 	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a regular file")
+		return nil, fmt.Errorf("it is %w", ErrNotRegular)
 	}
+	reading <- struct{}{}
+	defer func() { <-reading }()
 	handle, err := os.Open(t.host(path))
 	if err != nil {
 		return nil, cause(err)
 	}
 	defer handle.Close()
-	data := slices.Grow(buffer[:0], int(info.Size())+1)[:info.Size()+1]
-	size, err := io.ReadAtLeast(handle, data, len(data)-1)
+
+	const firstRead, sniffed = 1 << 20, 8000
+	data, err := readUpTo(handle, buffer[:0], min(info.Size(), firstRead))
 	if err != nil {
-		return nil, cause(err)
-	} else if size == len(data) {
-		return nil, errors.New("it grew while it was read")
+		return nil, err
 	}
-	file := &File{Path: path, Data: data[:size], Executable: info.Mode()&0o100 != 0}
+	if onlyText && bytes.IndexByte(data[:min(len(data), sniffed)], 0) >= 0 && !startsAsUTF16(data) {
+		return nil, ErrBinary
+	}
+	if most := new(plan.Limits).Get(plan.MaxFileSourceBytes); info.Size() > most {
+		return nil, fmt.Errorf("it is larger than %s", humanize.IBytes(uint64(most)))
+	}
+	if data, err = readUpTo(handle, data, info.Size()); err != nil {
+		return nil, err
+	}
+	return &File{Path: path, Data: data, Executable: info.Mode()&0o100 != 0, Obstacle: t.obstacle(path, info)}, nil
+}
+
+// readUpTo reads on until data has a size. Should the file have grown, apply
+// will find that the hash is not its own.
+func readUpTo(r io.Reader, data []byte, size int64) ([]byte, error) {
+	have := len(data)
+	data = slices.Grow(data, int(size)-have)[:size]
+	_, err := io.ReadFull(r, data[have:])
+	return data, cause(err)
+}
+
+// obstacle returns why apply would refuse to touch a regular file, or nil.
+func (t *Tree) obstacle(path string, info fs.FileInfo) error {
 	switch device, links := identity(info); {
 	case links > 1:
-		file.Obstacle = errors.New("the file has several hard links")
+		return errors.New("the file has several hard links")
 	case info.Mode()&0o222 == 0:
-		file.Obstacle = errors.New("the file is read-only")
+		return errors.New("the file is read-only")
 	case device != t.device:
-		file.Obstacle = errors.New("the file lies on another filesystem than the root")
+		return errors.New("the file lies on another filesystem than the root")
 	}
-	return file, nil
+	dir, _ := portable.Split(path)
+	return t.enter(dir).obstacle
 }
 
 // Lstat describes an entry without following a link at any component.
 func (t *Tree) Lstat(path string) (fs.FileInfo, error) {
 	dir, name := portable.Split(path)
 	if !filepath.IsLocal(name) || name == "." || path[0] == '/' || portable.Reserved(name) || strings.ContainsRune(name, filepath.Separator) {
-		return nil, checkPath(path)
+		return nil, cmp.Or(checkPath(path), fs.ErrInvalid)
 	}
-	if err := t.enter(dir); err != nil {
+	if err := t.enter(dir).err; err != nil {
 		return nil, err
 	}
 	info, err := os.Lstat(t.host(path))
@@ -156,33 +205,41 @@ func (t *Tree) Lstat(path string) (fs.FileInfo, error) {
 
 // Vacant returns why a file cannot be made at path, or nil.
 func (t *Tree) Vacant(path string) error {
-	_, err := t.Lstat(path)
-	if err == nil {
+	if _, err := t.Lstat(path); err == nil {
 		return errors.New("it exists already")
-	} else if errors.Is(err, fs.ErrNotExist) {
-		return nil
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return err
+	dir, _ := portable.Split(path)
+	for t.enter(dir).err != nil {
+		dir, _ = portable.Split(dir)
+	}
+	return t.enter(dir).obstacle
 }
 
-type directory struct{ err error }
+// directory says why the files in one are out of reach, or cannot be changed.
+type directory struct{ err, obstacle error }
 
-// enter returns why the files in a directory are out of reach, or nil.
-func (t *Tree) enter(dir string) error {
-	if dir == "" {
-		return nil
-	}
+func (t *Tree) enter(dir string) *directory {
 	if known, ok := t.dirs.Load(dir); ok {
-		return known.(*directory).err
+		return known.(*directory)
 	}
-	info, err := t.Lstat(dir)
-	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		err = fmt.Errorf("%q is a symbolic link", dir)
-	} else if err == nil && !info.IsDir() {
-		err = fmt.Errorf("%q is not a directory", dir)
+	found := new(directory)
+	if dir != "" {
+		switch info, err := t.Lstat(dir); {
+		case err != nil:
+			found.err = err
+		case info.Mode()&fs.ModeSymlink != 0:
+			found.err = fmt.Errorf("%q is %w", dir, ErrSymlink)
+		case !info.IsDir():
+			found.err = fmt.Errorf("%q is not a directory", dir)
+		}
 	}
-	t.dirs.Store(dir, &directory{err})
-	return err
+	if found.err == nil && !writable(t.host(dir)) {
+		found.obstacle = errors.New("its directory is read-only")
+	}
+	t.dirs.Store(dir, found)
+	return found
 }
 
 func (t *Tree) host(path string) string {
@@ -202,4 +259,14 @@ func cause(err error) error {
 		return pathErr.Err
 	}
 	return err
+}
+
+// InReserved reports whether a path lies in git's or Weavatrix's own directory.
+func InReserved(path string) bool {
+	for segment := range strings.SplitSeq(path, "/") {
+		if portable.Reserved(segment) {
+			return true
+		}
+	}
+	return false
 }

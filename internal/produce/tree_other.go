@@ -4,5 +4,8 @@ package produce
 
 import "io/fs"
 
-// identity has nothing to go by here, which leaves these checks to apply.
+// There is nothing to go by here, which leaves these checks to apply.
+
 func identity(fs.FileInfo) (device, links uint64) { return 0, 1 }
+
+func writable(string) bool { return true }

@@ -5,9 +5,15 @@ package produce
 import (
 	"io/fs"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 func identity(info fs.FileInfo) (device, links uint64) {
 	stat := info.Sys().(*syscall.Stat_t)
 	return uint64(stat.Dev), uint64(stat.Nlink) //nolint:unconvert // The types differ between systems.
+}
+
+func writable(dir string) bool {
+	return unix.Faccessat(unix.AT_FDCWD, dir, unix.W_OK|unix.X_OK, unix.AT_EACCESS) == nil
 }

@@ -1,0 +1,127 @@
+package patch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"wvbatch/internal/produce"
+)
+
+// unquote undoes the C quoting that git and diff give unusual names.
+func unquote(name string) string {
+	if plain, err := strconv.Unquote(name); err == nil && name[0] == '"' {
+		return plain
+	}
+	return name
+}
+
+// parseName reads the rest of a --- or +++ line. The name is empty for
+// /dev/null. diff -N dates a missing file to the epoch, and go fix adds a label.
+func parseName(text, label string) (name string, atEpoch bool) {
+	name, stamp, dated := strings.Cut(text, "\t")
+	if !dated {
+		name = strings.TrimSuffix(name, label)
+	}
+	if name = unquote(name); name == "/dev/null" {
+		return "", false
+	}
+	for _, layout := range []string{"2006-01-02 15:04:05 -0700", time.DateTime} {
+		if when, err := time.Parse(layout, stamp); err == nil {
+			return name, when.Equal(time.Unix(0, 0))
+		}
+	}
+	return name, false
+}
+
+// splitNames reads the rest of a "diff --git" line. Names may hold spaces, so
+// it looks for the split at which they agree. Those of a rename do not, but
+// they have lines of their own.
+func splitNames(text string) (oldName, newName string) {
+	for _, depth := range []int{0, 1, -1} {
+		for i := range len(text) {
+			if text[i] != ' ' {
+				continue
+			}
+			oldName, newName = unquote(text[:i]), unquote(text[i+1:])
+			if found, ok := commonDepth(oldName, newName); ok && (found == depth || depth < 0) {
+				return oldName, newName
+			}
+		}
+	}
+	return "", ""
+}
+
+// commonDepth returns how many leading directories must go for two names to
+// agree.
+func commonDepth(a, b string) (depth int, ok bool) {
+	for ; a != b; depth++ {
+		var moreA, moreB bool
+		_, a, moreA = strings.Cut(a, "/")
+		_, b, moreB = strings.Cut(b, "/")
+		if !moreA || !moreB {
+			return 0, false
+		}
+	}
+	return depth, a != ""
+}
+
+// guessDepth takes the prefixes from the first entry that names a file twice.
+func guessDepth(entries []*entry) int {
+	for _, e := range entries {
+		if depth, ok := commonDepth(e.old, e.new); ok && e.from == "" {
+			return depth
+		}
+	}
+	for _, e := range entries {
+		if e.from == "" && (e.old != "" && !strings.HasPrefix(e.old, "a/") || e.new != "" && !strings.HasPrefix(e.new, "b/")) {
+			return 0
+		}
+	}
+	return 1
+}
+
+// namer turns a diff's names into a plan's paths.
+type namer struct {
+	tree  *produce.Tree
+	depth int
+}
+
+func (n namer) path(name string, depth int) (string, error) {
+	if name == "" {
+		return "", errors.New("the entry names no file")
+	}
+	rest := name
+	for range depth {
+		_, after, ok := strings.Cut(rest, "/")
+		if rest = strings.TrimLeft(after, "/"); !ok {
+			return "", fmt.Errorf("%q has too few directories for -p %d", name, n.depth)
+		}
+	}
+	return n.tree.Rel(filepath.FromSlash(rest))
+}
+
+// paths returns where an entry's file is, and where it goes.
+func (n namer) paths(e *entry) (from, to string, err error) {
+	if e.from != "" {
+		if from, err = n.path(e.from, max(n.depth-1, 0)); err == nil {
+			to, err = n.path(e.to, max(n.depth-1, 0))
+		}
+		return from, to, err
+	}
+	if from, err = n.path(cmp.Or(e.old, e.new), n.depth); err != nil {
+		return "", "", err
+	}
+	if to, err = n.path(cmp.Or(e.new, e.old), n.depth); err != nil || from == to {
+		return from, to, err
+	}
+	// Outside git, two names are a file and its copy, as in x.orig and x.
+	if _, err := n.tree.Lstat(from); err != nil || e.created || strings.HasPrefix(from, to) {
+		return to, to, nil
+	}
+	return from, from, nil
+}
