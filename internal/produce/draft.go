@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"wvbatch/internal/version"
 	"wvbatch/plan"
+	"wvbatch/validate"
 )
 
 // ErrNothingToChange is why a draft without changes or notes has no plan.
@@ -150,6 +152,26 @@ func (d *Draft) Finish(allowPartial bool) (*Result, error) {
 		FollowUp:            cmp.Or(d.Origin.FollowUp, followUp),
 	}
 	var err error
-	result.JSON, err = result.Plan.MarshalJSON()
-	return result, err
+	if result.JSON, err = result.Plan.MarshalJSON(); err == nil {
+		err = check(result.JSON)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the changes make no valid plan: %w", err)
+	}
+	return result, nil
+}
+
+// check holds a plan to the planner profile. How large it may be is for whoever
+// applies it to say.
+func check(encoded []byte) error {
+	options := validate.Options{Profile: validate.Planner}
+	for _, limit := range plan.AllLimits() {
+		if limit != plan.MaxJSONDepth {
+			if err := options.Limits.Set(limit, math.MaxInt); err != nil {
+				return err
+			}
+		}
+	}
+	_, err := validate.Bytes(encoded, options)
+	return err
 }

@@ -22,7 +22,7 @@ type entry struct {
 	copied, binary     bool
 	oldMode, newMode   string
 	object             string // the start of the old contents' git object name
-	empty              bool   // whether the new contents' object name is that of no bytes
+	altered            bool   // whether git's headers announce new contents
 	hunks              []hunk
 	// crlf says that the headers end in CRLF, so something converted the diff.
 	crlf bool
@@ -79,6 +79,13 @@ var notices = []struct {
 
 func parse(diff string) (*parser, error) {
 	p := &parser{lines: slices.Collect(strings.Lines(diff))}
+	// Context is compared with the file, so only there is a lost line feed harmless.
+	if last := len(p.lines) - 1; last >= 0 && !strings.HasSuffix(diff, "\n") {
+		if !strings.Contains(` \`, p.lines[last][:1]) {
+			return nil, fmt.Errorf("line %d of the diff has no line feed, so the diff may be cut short", last+1)
+		}
+		p.lines[last] += "\n"
+	}
 	var prose []int
 	fromDiff := false
 	for p.next < len(p.lines) {
@@ -154,15 +161,15 @@ func (p *parser) gitEntry() error {
 	case line == "GIT binary patch", strings.HasPrefix(line, "Binary files "):
 		e.binary = true
 		p.next++
-	case strings.HasPrefix(line, "--- "), e.from == "" && !e.created && !e.deleted && e.oldMode == e.newMode, e.incomplete():
+	case strings.HasPrefix(line, "--- "), e.incomplete():
 		return p.errorf("the entry that starts on line %d is cut short", e.line)
 	}
 	return nil
 }
 
-// incomplete reports whether an entry without hunks announces other contents.
+// incomplete reports whether git would not have ended an entry without hunks.
 func (e *entry) incomplete() bool {
-	return (e.from == "") != (e.to == "") || e.object != "" && !e.deleted && !e.created || e.created && !e.empty
+	return e.altered || (e.from == "") != (e.to == "") || e.from == "" && e.oldMode == e.newMode
 }
 
 func (e *entry) readHeader(line string) (known bool) {
@@ -177,10 +184,11 @@ func (e *entry) readHeader(line string) (known bool) {
 	switch {
 	case has("old mode ", &e.oldMode), has("new mode ", &e.newMode), has("rename from ", &e.from), has("rename to ", &e.to):
 	case has("similarity index ", &value), has("dissimilarity index ", &value):
+		e.altered = line != "similarity index 100%"
 	case has("copy from ", &e.from), has("copy to ", &e.to):
 		e.copied = true
 	case has("new file mode ", &e.newMode):
-		e.created = true
+		e.created, e.altered = true, true
 	case has("deleted file mode ", &e.oldMode):
 		e.deleted = true
 	case has("index ", &value):
@@ -190,7 +198,7 @@ func (e *entry) readHeader(line string) (known bool) {
 		}
 		var after string
 		e.object, after, _ = strings.Cut(objects, "..")
-		e.empty = namesBlob(after, nil)
+		e.altered = !e.deleted && !(e.created && namesBlob(after, nil))
 	default:
 		return false
 	}
@@ -217,6 +225,9 @@ func (p *parser) body(e *entry) error {
 	e.created = e.created || oldName == "" || oldAbsent && e.hunks[0].oldStart == 0
 	e.deleted = e.deleted || newName == "" || newAbsent && len(e.hunks) == 1 && e.hunks[0].newStart == 0
 
+	for p.next < len(p.lines) && strings.TrimSpace(p.peek(0)) == "" {
+		p.next++
+	}
 	// The two exceptions end a patch in a mail.
 	if line := p.peek(0); line != "" && strings.Contains("+- ", line[:1]) && !p.atNames() && line != "-- " && line != "--" {
 		return p.errorf("the hunk has more lines than its header says")
@@ -240,8 +251,8 @@ func (p *parser) hunk(e *entry) error {
 	h := hunk{line: p.next + 1, oldStart: number(1), oldCount: number(2), newStart: number(3)}
 	p.next++
 	for oldLeft, newLeft := h.oldCount, number(4); oldLeft > 0 || newLeft > 0; {
-		if p.next == len(p.lines) || !strings.HasSuffix(p.lines[p.next], "\n") {
-			return p.errorf("the diff ends inside a hunk, or lacks its last line feed")
+		if p.next == len(p.lines) {
+			return p.errorf("the diff ends inside a hunk")
 		}
 		line := hunkLine{op: p.lines[p.next][0], text: p.lines[p.next][1:]}
 		if p.peek(0) == "" { // context whose space was trimmed

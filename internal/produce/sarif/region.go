@@ -149,7 +149,7 @@ func (t *text) checkFinding(r *region) (checked bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	start := bytes.LastIndexByte(t.Data[:at.start], '\n') + 1
+	start := max(bytes.LastIndexByte(t.Data[:at.start], '\n')+1, min(at.start, t.lines[0].start))
 	rest, _, _ := bytes.Cut(t.Data[at.end:], []byte("\n"))
 	found, want := t.Data[start:at.end+len(rest)], bytes.TrimSpace([]byte(*r.Snippet.Text))
 	holds := bytes.Contains(withLF(found), withLF(want))

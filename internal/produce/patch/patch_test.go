@@ -1,0 +1,96 @@
+package patch
+
+import (
+	"strings"
+	"testing"
+
+	pt "wvbatch/internal/produce/producetest"
+)
+
+var files = pt.Files{"f": "one\n\nthree\n", "dos": "one\r\n\r\n", "open": "one", "é": "one\n", "a b/c d": "one\n", "empty": "", "image": "\x00\xff"}
+
+const (
+	hunkF    = "@@ -1,3 +1,3 @@\n-one\n+two\n \n three\n"
+	diffF    = "--- a/f\n+++ b/f\n" + hunkF
+	gitF     = "diff --git a/f b/f\nindex 1..2 100644\n" + diffF
+	plannedF = `modify f 1:0-1:3 "one">"two"`
+	oneLine  = "@@ -1 +1 @@\n-one\n+two\n"
+	epoch    = "\t1969-12-31 19:00:00.000000000 -0500\n"
+)
+
+func TestDiffs(t *testing.T) {
+	tree := pt.Tree(t, files)
+	for name, c := range map[string][]string{
+		"git":               {gitF, plannedF},
+		"mail":              {"Subject: x\n\n- a list\n---\n f | 2 +-\n\n" + gitF + "-- \n2.39.5\n", plannedF},
+		"no prefix":         {"diff --git f f\n--- f\n+++ f\n" + hunkF, plannedF},
+		"go fix, repeated":  {strings.Repeat("--- "+tree.Dir()+"/f (old)\n+++ "+tree.Dir()+"/f (new)\n"+hunkF, 2), plannedF},
+		"gofmt":             {"diff f.orig f\n--- f.orig\n+++ f\n" + hunkF, plannedF},
+		"deep prefixes":     {"--- /tmp/old/f\t2026-01-01 00:00:00 +0000\n+++ /tmp/new/f\t2026-01-01 00:00:00 +0000\n" + hunkF, plannedF},
+		"trimmed context":   {strings.Replace(gitF, "\n \n", "\n\n", 1), plannedF},
+		"no last line feed": {strings.TrimSuffix(gitF, "\n"), plannedF},
+		"converted":         {strings.ReplaceAll(gitF, "\n", "\r\n"), plannedF},
+		"converted CRLF":    {"--- a/dos\r\n+++ b/dos\r\n@@ -1,2 +1,2 @@\r\n-one\r\n+two\r\n\r\n", `modify dos 1:0-1:3 "one">"two"`},
+		"quoted":            {`diff --git "a/\303\251" "b/\303\251"` + "\n" + `--- "a/\303\251"` + "\n" + `+++ "b/\303\251"` + "\n" + oneLine, `modify é 1:0-1:3 "one">"two"`},
+		"spaces":            {"diff --git a/a b/c d b/a b/c d\n--- a/a b/c d\t\n+++ b/a b/c d\t\n" + oneLine, `modify a b/c d 1:0-1:3 "one">"two"`},
+		"final newline":     {"--- a/open\n+++ b/open\n@@ -1 +1 @@\n-one\n\\ No newline at end of file\n+one\n", `modify open 1:3-1:3 "">"\n"`},
+		"no context":        {"--- a/f\n+++ b/f\n@@ -0,0 +1 @@\n+-- x\n@@ -3,0 +5 @@\n+four\n", `modify f 1:0-1:0 "">"-- x\n" 4:0-4:0 "">"four\n"`},
+		"diff -N": {"--- old/n" + epoch + "+++ new/n" + epoch + "@@ -0,0 +1 @@\n+n\n--- old/é\n+++ new/é" + epoch + "@@ -1 +0,0 @@\n-one\n" +
+			"--- old/f" + epoch + "+++ new/f" + epoch + hunkF + "--- old/empty" + epoch + "+++ new/empty\n@@ -0,0 +1 @@\n+e\n",
+			`modify empty 1:0-1:0 "">"e\n"`, plannedF, `create n "n\n"`, "delete é"},
+		"without hunks": {"diff --git a/n b/n\nnew file mode 100755\nindex 0000000..e69de29\ndiff --git a/empty b/empty\ndeleted file mode 100644\n" +
+			"diff --git a/image b/image\ndeleted file mode 100644\nindex ba01f6b..0000000\nBinary files a/image and /dev/null differ\n",
+			"delete empty", "delete image", `create n "" executable`},
+		"a copy reads the old file": {gitF + "diff --git a/f b/g\ncopy from f\ncopy to g\n", plannedF, `create g "one\n\nthree\n"`},
+		"swap": {"diff --git a/f b/dos\nrename from f\nrename to dos\n--- a/f\n+++ b/dos\n" + hunkF + "diff --git a/dos b/f\nrename from dos\nrename to f\n",
+			"rename dos f", `rename f dos 1:0-1:3 "one">"two"`},
+
+		"inexpressible": {gitF + "diff --git a/dos b/dos\nold mode 100644\nnew mode 100755\n" +
+			"diff --git a/image b/image\nindex 1..2 100644\nGIT binary patch\nliteral 1\nIcmZPo000310RR91\n\n" +
+			"diff --git a/é b/é\ndeleted file mode 100644\n--- a/é\n+++ /dev/null\n@@ -1 +0,0 @@\n-one\n" +
+			"diff --git a/é b/é\nnew file mode 120000\n--- /dev/null\n+++ b/é\n@@ -0,0 +1 @@\n+f\n" +
+			"diff --git a/m b/m\nindex 1..2 160000\n--- a/m\n+++ b/m\n" + oneLine,
+			plannedF, "refuse dos: a plan cannot change a file's mode", "refuse image: " + reasonBinary, "refuse m: " + reasonSubmodule, "refuse é: " + reasonSymlink},
+		"notices": {"Only in a/d: x\ndiff -ru a/f b/f\n" + diffF + "Binary files a/image and b/image differ\nOnly in b: y\n",
+			plannedF, "refuse d/x: the diff lacks...", "refuse image: " + reasonBinary, "refuse y: the diff lacks..."},
+		"reserved": {diffF + "--- /dev/null\n+++ b/.git/x\n@@ -0,0 +1 @@\n+x\n", plannedF, "refuse .git/x: a plan cannot name..."},
+
+		"empty":              {"\n", "error: nothing to change"},
+		"not a diff":         {"1c1\n< one\n---\n> two\n", `error: line 1 of the diff: "1c1" starts no unified diff...`},
+		"translated notice":  {"diff -ru a/f b/f\n" + diffF + "Nur in b: y.\n", `error: line 9 of the diff: "Nur in b: y." may stand for a change...`},
+		"colour":             {"\x1b[1m" + gitF, "error: line 1 of the diff: the diff is in colour..."},
+		"merge":              {"diff --cc f\n", "error: line 1 of the diff: the diff of a merge..."},
+		"stale context":      {strings.Replace(diffF, "three", "3", 1), `error: line 1 of the diff: f: line 3 is "three\n", but the diff has "3\n"...`},
+		"moved hunk":         {"--- a/f\n+++ b/f\n@@ -2 +2 @@\n-three\n+3\n", "error: line 1 of the diff: f: line 2 is..."},
+		"other line ends":    {"--- a/dos\n+++ b/dos\n" + oneLine, `error: line 1 of the diff: dos: line 1 is "one\r\n", but the diff has "one\n"; the line ends differ...`},
+		"past the end":       {"--- a/open\n+++ b/open\n@@ -1,0 +2 @@\n+x\n", "error: line 1 of the diff: open: the hunk on line 3 starts past the end..."},
+		"early end":          {"--- a/f\n+++ b/f\n" + oneLine + "\\ No newline at end of file\n", "error: line 1 of the diff: f: the hunk on line 3 ends the file..."},
+		"miscounted":         {diffF + "+four\n", "error: line 8 of the diff: the hunk has more lines..."},
+		"after a blank line": {diffF + "\n+four\n", "error: line 9 of the diff: the hunk has more lines..."},
+		"series":             {gitF + gitF, `error: line 10 of the diff: line 1 changes "f" too...`},
+		"missing":            {"--- a/g\n+++ b/g\n" + oneLine, `error: line 1 of the diff: there is no file "g"...`},
+		"outside":            {"--- a/../f\n+++ b/../f\n" + oneLine, `error: line 1 of the diff: "...`},
+		"deletes other text": {"--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-one\n", "error: line 1 of the diff: f has other contents..."},
+		"deletes other data": {"diff --git a/image b/image\ndeleted file mode 100644\nindex 1234567..0000000\n", "error: line 1 of the diff: image has other contents..."},
+	} {
+		t.Run(name, func(t *testing.T) { pt.Expect(t, pt.Describe(Draft(tree, []byte(c[0]), GuessDepth)), c[1:]...) })
+	}
+	pt.Expect(t, pt.Describe(Draft(tree, []byte("--- a/x/f\n+++ b/x/f\n"+hunkF), 2)), plannedF)
+	pt.Expect(t, pt.Describe(Draft(tree, []byte(diffF), 2)), `error: line 1 of the diff: "a/f" has too few directories for -p 2`)
+}
+
+func TestAnEntryCutShortGivesNoPlan(t *testing.T) {
+	tree := pt.Tree(t, pt.Files{"f": files["f"], "g": "one\n"})
+	const first = "--- a/g\n+++ b/g\n" + oneLine
+	for _, entry := range []string{
+		gitF, diffF,
+		"diff --git a/n b/n\nnew file mode 100644\nindex 0000000..1234567\n--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+text\n",
+		"diff --git a/f b/n\nsimilarity index 60%\nrename from f\nrename to n\nindex 1..2 100644\n--- a/f\n+++ b/n\n" + hunkF,
+	} {
+		for size := 1; size < len(entry)-1; size++ {
+			if got := pt.Describe(Draft(tree, []byte(first+entry[:size]), GuessDepth)); !strings.HasPrefix(got, "error: ") {
+				t.Errorf("%q gave %s", entry[:size], got)
+			}
+		}
+	}
+}
