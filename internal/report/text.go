@@ -9,12 +9,14 @@ import (
 
 	"wvbatch/internal/safetext"
 	"wvbatch/internal/terminal"
+	"wvbatch/internal/unidiff"
 )
 
 // TextOptions shape a report for people.
 type TextOptions struct {
 	// Diff gives the printer's writer to the diffs alone, and sends the rest of
-	// the report to Stderr.
+	// the report to Stderr. A terminal gets each plan's diff as it comes. Anything
+	// else gets one diff for git apply, just before the summary.
 	Diff   bool
 	Stderr io.Writer
 }
@@ -22,6 +24,8 @@ type TextOptions struct {
 type textPrinter struct {
 	lines output
 	diffs output // no writer unless diffs are wanted
+	// series holds the diffs for a file or a pipe until the last plan is known.
+	series unidiff.Series
 }
 
 // NewText returns a printer for people. Each record gets a line that makes
@@ -56,7 +60,11 @@ func (p *textPrinter) Result(r *Result) error {
 	if err := p.lines.write(text.String()); err != nil || p.diffs.w == nil || r.Diff == "" {
 		return err
 	}
-	return p.diffs.write(p.diffs.showDiff(r.Diff))
+	if p.diffs.terminal {
+		return p.diffs.write(p.diffs.showDiff(r.Diff))
+	}
+	p.series.Add(r.Diff)
+	return nil
 }
 
 func (f *FileState) brief() string {
@@ -67,6 +75,11 @@ func (f *FileState) brief() string {
 }
 
 func (p *textPrinter) Summary(s *Summary) error {
+	if p.diffs.w != nil {
+		if err := p.series.Flush(p.diffs.w); err != nil {
+			return err
+		}
+	}
 	var text strings.Builder
 	fmt.Fprintln(&text, p.lines.paint(bold, safetext.Line(s.headline())))
 	for _, code := range s.causes() {
@@ -125,12 +138,8 @@ func (o output) paint(c color, text string) string {
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
 
-// showDiff makes a diff safe and easy to read on a terminal. Anywhere else it
-// must stay exact, for git apply.
+// showDiff makes a diff safe and easy to read on a terminal.
 func (o output) showDiff(diff string) string {
-	if !o.terminal {
-		return diff
-	}
 	var text strings.Builder
 	inHeader := false
 	for line := range strings.Lines(diff) {

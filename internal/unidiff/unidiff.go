@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 // File is one operation. A path is empty on the side where the file is absent.
@@ -23,38 +25,45 @@ type File struct {
 
 const (
 	contextLines = 3
-	absent       = "/dev/null"
+	noObject     = "0000000000000000000000000000000000000000"
 )
 
 // Append appends the diff of f, which is valid UTF-8, or nothing if f changes
 // nothing. Contents that are not UTF-8, and a deleted binary file, are named
 // by their git object IDs and not shown; git apply needs no more to delete one.
 //
-// git apply takes all that it reads as simultaneous, as a plan's operations
-// are. It lets a path be edited again, but goes wrong without a word when one
-// that an earlier entry wrote is deleted or renamed.
+// The entries of one plan may follow each other. Those of successive plans need
+// a [Series]: git apply goes wrong without a word when a path that an earlier
+// entry wrote is deleted or renamed.
 func Append(out []byte, f File) []byte {
-	created, deleted := f.OldPath == "", f.NewPath == ""
-	sameContents := bytes.Equal(f.Old, f.New)
-	if sameContents && f.OldPath == f.NewPath && gitMode(f.OldMode) == gitMode(f.NewMode) {
+	same := bytes.Equal(f.Old, f.New)
+	if same && f.staysInPlace() {
 		return out
 	}
 	out = appendHeader(out, f)
-	if sameContents {
+	switch {
+	case same:
 		return out
+	case !utf8.Valid(f.Old) || !utf8.Valid(f.New) || f.NewPath == "" && bytes.IndexByte(f.Old, 0) >= 0:
+		return appendBinary(out, f, objectID(f.OldPath, f.Old), objectID(f.NewPath, f.New))
 	}
-	oldName, newName := quote("a/"+f.OldPath), quote("b/"+f.NewPath)
-	if created {
-		oldName = absent
-	} else if deleted {
-		newName = absent
+	before, after := splitLines(f.Old), splitLines(f.New)
+	return appendHunks(out, f, before, after, compare(before, after))
+}
+
+func (f File) staysInPlace() bool {
+	return f.OldPath == f.NewPath && gitMode(f.OldMode) == gitMode(f.NewMode)
+}
+
+func appendBinary(out []byte, f File, oldID, newID string) []byte {
+	return fmt.Appendf(out, "index %s..%s\nBinary files %s and %s differ\n", oldID, newID, sideName("a/", f.OldPath), sideName("b/", f.NewPath))
+}
+
+func sideName(prefix, path string) string {
+	if path == "" {
+		return "/dev/null"
 	}
-	if !utf8.Valid(f.Old) || !utf8.Valid(f.New) || deleted && bytes.IndexByte(f.Old, 0) >= 0 {
-		return fmt.Appendf(out, "index %s..%s\nBinary files %s and %s differ\n",
-			objectID(f.Old, !created), objectID(f.New, !deleted), oldName, newName)
-	}
-	out = fmt.Appendf(out, "--- %s\n+++ %s\n", endName(oldName), endName(newName))
-	return appendHunks(out, splitLines(f.Old), splitLines(f.New))
+	return quote(prefix + path)
 }
 
 func appendHeader(out []byte, f File) []byte {
@@ -82,9 +91,9 @@ func gitMode(mode fs.FileMode) string {
 	return "100644"
 }
 
-func objectID(contents []byte, exists bool) string {
-	if !exists {
-		return strings.Repeat("0", 2*sha1.Size)
+func objectID(path string, contents []byte) string {
+	if path == "" {
+		return noObject
 	}
 	hash := sha1.New()
 	fmt.Fprintf(hash, "blob %d\x00", len(contents))
@@ -132,8 +141,9 @@ func splitLines(contents []byte) []string {
 	return lines
 }
 
-func appendHunks(out []byte, before, after []string) []byte {
-	for changes := compare(before, after); len(changes) > 0; {
+func appendHunks(out []byte, f File, before, after []string, changes []lcs.Diff) []byte {
+	out = fmt.Appendf(out, "--- %s\n+++ %s\n", endName(sideName("a/", f.OldPath)), endName(sideName("b/", f.NewPath)))
+	for len(changes) > 0 {
 		n := 1
 		for n < len(changes) && changes[n].Start-changes[n-1].End <= 2*contextLines {
 			n++

@@ -39,8 +39,15 @@ func TestGitApplies(t *testing.T) {
 		names = append(names, modify(name+"1", "a\n", "b\n"), create(name+"2", ""), create(name+"3", "new\n"), remove(name+"4", ""),
 			remove(name+"5", "\xff"), move(name+"6", name+"7", "", ""), move(name+"8", "plain/"+fmt.Sprint(len(names)), "a\n", "b\n"))
 	}
+	var again []File
+	for _, f := range names {
+		if f.NewPath != "" {
+			again = append(again, move(f.NewPath, f.NewPath+"x", string(f.New), "again\n"))
+		}
+	}
 	// Each inner list is one plan.
 	for name, plans := range map[string][][]File{
+		"names twice":   {names, again},
 		"names":         {names},
 		"final newline": {{modify("a", "x", "x\n"), modify("b", "x\n", "x"), modify("c", "x\ny", "z\ny"), create("d", "x"), remove("e", "x")}},
 		"empty":         {{modify("a", "", "x\n"), modify("b", "x\n", ""), create("c", ""), remove("d", "")}},
@@ -50,12 +57,16 @@ func TestGitApplies(t *testing.T) {
 		"binary":        {{remove("a", "\x00\x01"), remove("b", "caf\xe9\n"), move("c", "d/e", "\xff\x00", "\xff\x00")}},
 		"modes": {{withModes(create("a", "x\n"), 0, 0o755), withModes(remove("b", "x\n"), 0o755, 0), withModes(modify("c", "x\n", "y\n"), 0o755, 0o755),
 			withModes(move("d", "e", "x\n", "x\n"), 0o755, 0o755), withModes(modify("f", "x\n", "x\n"), 0o644, 0o755)}},
-		"swap":       {{withModes(move("a", "b", "1\n", "1\n"), 0o755, 0o755), move("b", "a", "2\n", "3\n")}},
-		"chain":      {{move("a", "b", "1\n", "1\n"), move("b", "c", "2\n", "2\n"), move("c", "d", "3\n", "4\n")}},
-		"edit twice": {{modify("a", "1\n", "2\n")}, {modify("a", "2\n", "3\n")}},
-		"edit new":   {{withModes(create("a", "1\n"), 0, 0o755)}, {withModes(modify("a", "1\n", "2\n"), 0o755, 0o755)}},
-		"edit moved": {{move("a", "b", "1\n", "1\n")}, {modify("b", "1\n", "2\n"), create("a", "3\n")}},
-		"recreate":   {{remove("a", "\xff")}, {create("a", "1\n")}},
+		"swap":                  {{withModes(move("a", "b", "1\n", "1\n"), 0o755, 0o755), move("b", "a", "2\n", "3\n")}},
+		"chain":                 {{move("a", "b", "1\n", "1\n"), move("b", "c", "2\n", "2\n"), move("c", "d", "3\n", "4\n")}},
+		"edit twice":            {{modify("a", "1\n", "2\n")}, {modify("a", "2\n", "3\n")}},
+		"edit new":              {{withModes(create("a", "1\n"), 0, 0o755)}, {withModes(modify("a", "1\n", "2\n"), 0o755, 0o755)}},
+		"edit moved":            {{move("a", "b", "1\n", "1\n")}, {modify("b", "1\n", "2\n"), create("a", "3\n")}},
+		"edit, move":            {{modify("a", "1\n", "2\n")}, {move("a", "b", "2\n", "2\n")}},
+		"edit, delete":          {{modify("a", "1\n", "2\n")}, {remove("a", "2\n")}},
+		"binary moved, deleted": {{move("a", "b", "\xff", "\xff")}, {create("a", "1\n")}, {remove("b", "\xff")}},
+		"file to directory":     {{move("a", "b", "1\n", "1\n")}, {move("b", "a/b", "1\n", "1\n")}},
+		"recreate":              {{remove("a", "\xff")}, {create("a", "1\n")}},
 	} {
 		t.Run(name, func(t *testing.T) { checkWithGit(t, plans) })
 	}
@@ -67,10 +78,8 @@ func describe(contents []byte, mode fs.FileMode) string {
 
 func checkWithGit(t *testing.T, plans [][]File) {
 	dir, want := t.TempDir(), map[string]string{}
-	var diff []byte
 	for _, files := range plans {
 		for _, f := range files {
-			diff = Append(diff, f)
 			if _, written := want[f.OldPath]; !written && f.OldPath != "" {
 				path := filepath.Join(dir, f.OldPath)
 				must(t, os.MkdirAll(filepath.Dir(path), 0o755))
@@ -84,6 +93,8 @@ func checkWithGit(t *testing.T, plans [][]File) {
 			}
 		}
 	}
+	diff, err := join(plans)
+	must(t, err)
 	if !utf8.Valid(diff) {
 		t.Errorf("the diff is not UTF-8: %q", diff)
 	}
