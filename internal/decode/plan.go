@@ -121,3 +121,10 @@ func (r *Reader) value(text scan.Text) []byte {
 	r.unescaped = scan.Unescape(slices.Grow(r.unescaped, len(raw)), raw)
 	return r.unescaped[start:]
 }
+
+// Forget lets go of the last record.
+func (r *Reader) Forget() {
+	r.decoder.reset(nil, nil, nil)
+	r.decoder.op.forget()
+	clear(r.edits[:cap(r.edits)])
+}

@@ -4,6 +4,7 @@ package spool
 
 import (
 	"fmt"
+	"io"
 	"os"
 )
 
@@ -38,6 +39,11 @@ func (f *File) ReadAt(buf []byte, offset int64) error {
 		return explain(err)
 	}
 	return nil
+}
+
+// Section returns a reader of what was appended at an offset.
+func (f *File) Section(offset, size int64) io.Reader {
+	return io.NewSectionReader(f.file, offset, size)
 }
 
 // Close frees the space.

@@ -48,7 +48,8 @@ type Dir interface {
 	Stat(name string) (Info, error)
 	// Names lists the entries, in any order.
 	Names() ([]string, error)
-	// OpenDir fails with ErrNotDir for anything else, a link included.
+	// OpenDir fails with ErrNotDir for anything else, a link included. "." gives
+	// a second handle.
 	OpenDir(name string) (Dir, error)
 	// Open opens a file for reading. It fails for a link, and does not wait for
 	// the other end of a pipe.
