@@ -44,6 +44,12 @@ func newRootCommand() *cobra.Command {
 		return usageErrorf("%v; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newValidateCommand(),
+		newCanonCommand(),
+		newCheckCommand(),
+		newApplyCommand(),
+		newRecoverCommand(),
+		newUndoCommand(),
 		newPlanCommand(),
 		newReportCommand(),
 		newCatalogCommand(),

@@ -19,6 +19,11 @@ type jsonPrinter struct {
 // NewJSON returns a printer of JSON Lines. Each line is one Write.
 func NewJSON(w io.Writer) Printer { return &jsonPrinter{w: w} }
 
+// WriteLine writes a struct as a line of JSON whose "type" is kind.
+func WriteLine(w io.Writer, kind string, value any) error {
+	return (&jsonPrinter{w: w}).print(kind, value)
+}
+
 func (p *jsonPrinter) Result(r *Result) error   { return p.print("result", r) }
 func (p *jsonPrinter) Summary(s *Summary) error { return p.print("summary", s) }
 

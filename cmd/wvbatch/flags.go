@@ -1,0 +1,158 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"wvbatch/internal/batch"
+	"wvbatch/internal/report"
+	"wvbatch/plan"
+	"wvbatch/validate"
+)
+
+// limitFlags are --limits and --limit.
+type limitFlags struct {
+	preset    string
+	overrides []string
+}
+
+func (f *limitFlags) register(cmd *cobra.Command) {
+	choiceFlag(cmd, &f.preset, "limits", "the limits to start from", "default", "reference")
+	cmd.Flags().StringArrayVar(&f.overrides, "limit", nil, "set one limit, as `NAME=VALUE`, such as record-bytes=8GiB; wvbatch catalog lists them")
+}
+
+func (f *limitFlags) limits() (limits plan.Limits, err error) {
+	if f.preset == "reference" {
+		limits = plan.ReferenceLimits()
+	}
+	all := plan.AllLimits()
+	for _, override := range f.overrides {
+		name, text, _ := strings.Cut(override, "=")
+		i := slices.IndexFunc(all, func(limit plan.Limit) bool { return limit.String() == name })
+		if i < 0 {
+			return limits, usageErrorf("--limit %q: there is no such limit; use NAME=VALUE with one of %v", override, all)
+		}
+		value, err := strconv.ParseInt(text, 10, 64)
+		if size, sizeErr := humanize.ParseBytes(text); err != nil && sizeErr == nil && strings.HasSuffix(name, "-bytes") {
+			value, err = int64(min(size, 1<<62)), nil
+		}
+		if err != nil {
+			return limits, usageErrorf("--limit %q: the value must be a whole number, or for bytes a size such as 64MiB", override)
+		}
+		if err := limits.Set(all[i], value); err != nil {
+			return limits, usageErrorf("--limit %q: %v", override, err)
+		}
+	}
+	return limits, nil
+}
+
+// runFlags are those of every command that reports results.
+type runFlags struct {
+	root     string
+	json     bool
+	workers  int
+	failFast bool
+}
+
+func (f *runFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.root, "root", ".", "the `DIR` to work in, and in which other roots are resolved")
+	_ = cmd.MarkFlagDirname("root") // fails only for a flag that is not there
+	flags.BoolVar(&f.json, "json", false, "write the report as JSON Lines")
+	flags.IntVar(&f.workers, "workers", 0, "work on `N` records or files at once (default: one for each processor)")
+	flags.BoolVar(&f.failFast, "fail-fast", false, "take one record at a time, and skip all after the first failure")
+}
+
+func (f *runFlags) check(cmd *cobra.Command) error {
+	if f.root == "" {
+		return usageErrorf("--root is empty; name a directory, or leave the flag out for the current one")
+	}
+	if !cmd.Flags().Changed("workers") {
+		f.workers = runtime.GOMAXPROCS(0)
+	}
+	if f.workers < 1 {
+		return usageErrorf("--workers must be 1 or more, not %d", f.workers)
+	}
+	f.workers = min(f.workers, 1024)
+	return nil
+}
+
+// streamFlags are those of every command that reports on a stream of records.
+type streamFlags struct {
+	runFlags
+	limitFlags
+	profile string
+	shard   string
+	files   bool
+}
+
+func (f *streamFlags) register(cmd *cobra.Command) {
+	f.runFlags.register(cmd)
+	f.limitFlags.register(cmd)
+	var profiles []string
+	for _, profile := range validate.Profiles() {
+		profiles = append(profiles, string(profile))
+	}
+	choiceFlag(cmd, &f.profile, "profile", "the evidence that a plan must carry", profiles...)
+	f.profile = string(validate.Executor)
+	cmd.Flags().Lookup("profile").DefValue = f.profile
+	cmd.Flags().StringVar(&f.shard, "shard", "", "take only part `K/N` of the roots, counted from 1")
+	cmd.Flags().BoolVar(&f.files, "files", false, "list the paths that each plan changes in its root")
+}
+
+func (f *streamFlags) batchOptions(cmd *cobra.Command) (options batch.Options, err error) {
+	if err := f.check(cmd); err != nil {
+		return options, err
+	}
+	options = batch.Options{Workers: f.workers, FailFast: f.failFast, Base: f.root}
+	options.Validate.Profile = validate.Profile(f.profile)
+	if cmd.Flags().Changed("shard") {
+		if options.Shard, err = report.ParseShard(f.shard); err != nil {
+			return options, usageErrorf("--shard: %v", err)
+		}
+	}
+	options.Validate.Limits, err = f.limits()
+	return options, err
+}
+
+// inputsOf returns the inputs that the arguments name, if they can be opened.
+func inputsOf(cmd *cobra.Command, args []string) ([]string, error) {
+	if len(args) > 0 {
+		return args, batch.CheckInputs(args)
+	}
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil, usageErrorf("no input: name a file of plans, or pipe them in; see %s --help", cmd.CommandPath())
+	}
+	return []string{batch.Stdin}, nil
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value *string
+	words []string
+}
+
+// choiceFlag adds such a flag. The first word is the default.
+func choiceFlag(cmd *cobra.Command, value *string, name, usage string, words ...string) {
+	*value = words[0]
+	cmd.Flags().Var(choice{value, words}, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag was just added
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.words, "|") }
+
+func (c choice) Set(word string) error {
+	if !slices.Contains(c.words, word) {
+		return usageErrorf("it must be one of %s", strings.Join(c.words, ", "))
+	}
+	*c.value = word
+	return nil
+}

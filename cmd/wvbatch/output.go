@@ -1,0 +1,131 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"wvbatch/internal/batch"
+	"wvbatch/internal/progress"
+	"wvbatch/internal/report"
+	"wvbatch/internal/safetext"
+)
+
+// output is where a run's results, progress and summary go.
+type output struct {
+	flags   *runFlags
+	meter   *progress.Meter
+	stdout  io.Writer
+	stderr  io.Writer
+	buffer  *lineBuffer // nil if each result is written at once
+	printer report.Printer
+	summary *report.Summary
+}
+
+// newOutput starts the report of a command. With diff, diffs alone go to
+// standard output. buffered suits results that cost less than a write each.
+func newOutput(cmd *cobra.Command, flags *runFlags, diff, buffered bool) *output {
+	o := &output{flags: flags, meter: progress.Start(cmd.ErrOrStderr())}
+	o.summary = report.NewSummary(cmd.CommandPath()[len(cmd.Root().Name())+1:])
+	o.stdout, o.stderr = o.meter.Writer(cmd.OutOrStdout()), o.meter.Writer(cmd.ErrOrStderr())
+	if buffered && flags.json {
+		o.buffer = &lineBuffer{to: o.stdout}
+		o.stdout = o.buffer
+	}
+	if flags.json {
+		o.printer = report.NewJSON(o.stdout)
+	} else {
+		o.printer = report.NewText(o.stdout, report.TextOptions{Diff: diff, Stderr: o.stderr})
+	}
+	return o
+}
+
+func (o *output) batch() batch.Output {
+	return batch.Output{Emit: o.emit, Flush: o.flush, Warn: func(message string) {
+		fmt.Fprintln(o.stderr, "wvbatch: warning:", safetext.Line(message))
+	}}
+}
+
+func (o *output) emit(t *batch.Task) error {
+	o.meter.Add(&t.Result)
+	if o.flags.json || o.flags.root == "." || t.Root == "" || filepath.IsAbs(t.Root) {
+		return o.printer.Result(&t.Result)
+	}
+	// A line of a log must name its repository without the command line at hand.
+	shown := t.Result
+	shown.Root = path.Join(filepath.ToSlash(o.flags.root), t.Root)
+	return o.printer.Result(&shown)
+}
+
+func (o *output) flush() error {
+	if o.buffer == nil {
+		return nil
+	}
+	return o.buffer.flush()
+}
+
+// finish writes the summary of a run that ended with err, and returns the
+// command's error.
+func (o *output) finish(err error) error {
+	o.meter.Stop()
+	if errors.Is(err, batch.ErrNoRecord) {
+		if o.summary.Error = err.Error(); o.flags.json {
+			err = errors.Join(err, o.printer.Summary(o.summary), o.flush())
+		}
+		return err
+	}
+	if err == nil {
+		err = errors.Join(o.printer.Summary(o.summary), o.flush())
+	}
+	if err != nil {
+		err = fmt.Errorf("the report cannot be written, so no further record was started: %w", err)
+	}
+	switch {
+	case o.summary.NeedsRecovery():
+		return &exitError{exitRecovery, err}
+	case o.summary.Failed() || err != nil:
+		return &exitError{exitFailed, err}
+	}
+	return nil
+}
+
+// runStream runs the records that args name, and reports them.
+func runStream(cmd *cobra.Command, args []string, flags *streamFlags, options batch.Options, diff bool) error {
+	inputs, err := inputsOf(cmd, args)
+	if err != nil {
+		return err
+	}
+	o := newOutput(cmd, &flags.runFlags, diff, options.Action == nil)
+	return o.finish(batch.Run(cmd.Context(), inputs, options, o.batch(), o.summary))
+}
+
+// runTasks runs an action for each task, and reports them.
+func runTasks(cmd *cobra.Command, flags *runFlags, tasks []batch.Task, action batch.Action) error {
+	o := newOutput(cmd, flags, false, false)
+	return o.finish(batch.RunTasks(cmd.Context(), tasks, action, flags.failFast, o.batch(), o.summary))
+}
+
+// lineBuffer joins writes and, unlike bufio.Writer, never splits one.
+type lineBuffer struct {
+	to      io.Writer
+	pending []byte
+}
+
+func (b *lineBuffer) Write(p []byte) (int, error) {
+	if b.pending = append(b.pending, p...); len(b.pending) < 32<<10 {
+		return len(p), nil
+	}
+	return len(p), b.flush()
+}
+
+func (b *lineBuffer) flush() (err error) {
+	if len(b.pending) > 0 {
+		_, err = b.to.Write(b.pending)
+		b.pending = b.pending[:0]
+	}
+	return err
+}

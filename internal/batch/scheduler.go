@@ -1,0 +1,142 @@
+package batch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"wvbatch/internal/pool"
+	"wvbatch/internal/portable"
+	"wvbatch/internal/report"
+	"wvbatch/internal/tree"
+	"wvbatch/plan"
+)
+
+// scheduler runs tasks side by side, but in order where one root is, or lies
+// inside, another.
+type scheduler struct {
+	ctx      context.Context // ends a task that runs
+	starting context.Context // ends with ctx, and when the output fails
+	failFast bool
+	slots    chan struct{}
+	running  []*Task // in order; only start uses it
+
+	mu       sync.Mutex
+	failures map[string][]failure // by key
+	first    *failure
+}
+
+type failure struct {
+	dir, place string
+}
+
+func newScheduler(ctx, starting context.Context, failFast bool) *scheduler {
+	return &scheduler{ctx: ctx, starting: starting, failFast: failFast, slots: make(chan struct{}, pool.Roots()), failures: map[string][]failure{}}
+}
+
+// start is called for each task in order, from one goroutine.
+func (s *scheduler) start(t *Task, action Action) {
+	// Only one at a time can promise that nothing runs after the first failure.
+	if action == nil || t.Dir == "" && !s.failFast {
+		s.run(t, nil)
+		return
+	}
+	if !s.failFast {
+		t.key = strings.TrimSuffix(portable.Key(filepath.ToSlash(t.Dir)), "/")
+	}
+	t.done = make(chan struct{})
+	earlier := s.predecessors(t)
+	s.running = append(s.running, t)
+	go func() {
+		defer close(t.done)
+		for _, done := range earlier {
+			<-done
+		}
+		s.slots <- struct{}{}
+		defer func() { <-s.slots }()
+		s.run(t, action)
+	}()
+}
+
+func (s *scheduler) predecessors(t *Task) (earlier []chan struct{}) {
+	s.running = slices.DeleteFunc(s.running, func(other *Task) bool {
+		select {
+		case <-other.done:
+			return true
+		default:
+			return false
+		}
+	})
+	for _, other := range slices.Backward(s.running) {
+		if tree.Within(t.key, other.key) {
+			return append(earlier, other.done) // it waits for all the rest that matter
+		}
+		if tree.Within(other.key, t.key) {
+			earlier = append(earlier, other.done)
+		}
+	}
+	return earlier
+}
+
+func (s *scheduler) run(t *Task, action Action) {
+	if why := s.reasonToSkip(t); why != "" {
+		t.skip(why)
+		return
+	}
+	if t.Error == nil && action != nil {
+		func() {
+			defer t.survivePanic(plan.PhaseCommit)
+			if err := action(s.ctx, t); err != nil {
+				t.Fail(err)
+			}
+		}()
+	}
+	// An undo that was done before must not hold up the older ones of its root.
+	if t.Status == report.Failed && (t.Dir != "" && t.Error.Code != plan.ErrUndoNotFound || s.failFast) {
+		s.noteFailure(t)
+	}
+}
+
+func (s *scheduler) noteFailure(t *Task) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := failure{t.Dir, fmt.Sprintf("record %d", t.Index)}
+	if t.Source != "" {
+		f.place = fmt.Sprintf("%s:%d", t.Source, t.Line)
+	}
+	s.failures[t.key] = append(s.failures[t.key], f)
+	if s.first == nil {
+		s.first = &f
+	}
+}
+
+func (s *scheduler) reasonToSkip(t *Task) string {
+	if s.starting.Err() != nil && t.Error == nil {
+		return "the run was interrupted before this record; run it again to finish"
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failFast && s.first != nil {
+		return s.first.place + " failed, and --fail-fast is set"
+	}
+	for _, f := range s.failures[t.key] {
+		if sameDirectory(f.dir, t.Dir) {
+			return f.place + " failed for the same root; mend that and run again"
+		}
+	}
+	return ""
+}
+
+// sameDirectory asks the filesystem about paths that differ only in case.
+func sameDirectory(a, b string) bool {
+	if a == b {
+		return true
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
