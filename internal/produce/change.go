@@ -26,6 +26,8 @@ import (
 	"fmt"
 	"slices"
 	"unicode/utf8"
+
+	"wvbatch/plan"
 )
 
 // Edit replaces the bytes from Start up to End with Text.
@@ -42,6 +44,7 @@ type Change struct {
 	edits      []Edit
 	contents   string
 	executable bool
+	sealed     plan.Operation // see [Draft.Seal]
 }
 
 // Modify edits a file. Edits come in any order, and insertions at one point
@@ -94,6 +97,9 @@ func (c *Change) position() (line, column int) {
 	if len(c.edits) == 0 {
 		return 0, 0
 	}
+	if modify, ok := c.sealed.(plan.Modify); ok {
+		return int(modify.Edits[0].StartLine), int(modify.Edits[0].StartChar) + 1
+	}
 	at := cursor{data: c.source.Data, line: 1}
 	at.advance(min(max(c.edits[0].Start, 0), len(at.data)))
 	return int(at.line), int(at.char) + 1
@@ -102,6 +108,9 @@ func (c *Change) position() (line, column int) {
 // tidy sorts the edits, drops those that change nothing, and returns why the
 // change cannot be part of any plan.
 func (c *Change) tidy() error {
+	if c.sealed != nil {
+		return nil
+	}
 	if c.creates() {
 		if !utf8.ValidString(c.contents) {
 			return errors.New("a plan cannot hold new contents that are not UTF-8")

@@ -47,7 +47,7 @@ func (c *claims) claim(change Change) error {
 }
 
 func (c *claims) merge(earlier *Change, change Change) error {
-	if earlier.deletes() != change.deletes() || earlier.moves() && change.moves() && earlier.target != change.target {
+	if earlier.sealed != nil || change.sealed != nil || earlier.deletes() != change.deletes() || earlier.moves() && change.moves() && earlier.target != change.target {
 		return errors.New("another change moves, deletes or edits the same file")
 	}
 	edits, err := mergeEdits(earlier.edits, change.edits)

@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -45,6 +46,23 @@ type Draft struct {
 // NewDraft starts a plan. New paths must be vacant in tree, unless it is nil.
 func NewDraft(tree *Tree, origin Origin) *Draft {
 	return &Draft{Origin: origin, tree: tree, claims: newClaims()}
+}
+
+// Seal is [Modify] for a file's only edits. The change keeps no hold on the
+// file's contents, so their memory can serve the next file. Unlike the other
+// methods, several goroutines may call it at once.
+func (d *Draft) Seal(file *File, edits []Edit) Change {
+	own := *file
+	change := Modify(&own, edits...)
+	if change.tidy() != nil {
+		own.Data = bytes.Clone(own.Data) // for Add to say what is wrong, and where
+		return change
+	}
+	if !change.idle() {
+		change.sealed = change.operation(d.Origin.Provenance)
+	}
+	own.Data = nil
+	return change
 }
 
 // Add accepts a fix, or sets it aside and returns why. The reason is already

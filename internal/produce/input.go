@@ -58,7 +58,8 @@ func DecodeAll[T any](data []byte) ([]T, error) {
 	var all []T
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	for {
-		rest := bytes.TrimLeft(data[decoder.InputOffset():], " \t\r\n")
+		start := int(decoder.InputOffset())
+		rest := bytes.TrimLeft(data[start:], " \t\r\n")
 		if len(rest) == 0 {
 			return all, nil
 		}
@@ -72,6 +73,7 @@ func DecodeAll[T any](data []byte) ([]T, error) {
 			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 				offset = max(offset, int(syntax.Offset)-1)
 			} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+				offset = max(offset, start+int(mismatch.Offset)-1)
 				err = fmt.Errorf("unexpected %s at %q", mismatch.Value, "."+mismatch.Field)
 			}
 			return nil, fmt.Errorf("line %d: %w", lineOf(offset), err)

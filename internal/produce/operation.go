@@ -49,7 +49,9 @@ func Parallel(count int, do func(worker, index int)) {
 func Workers() int { return min(runtime.GOMAXPROCS(0), 16) }
 
 func (c *Change) operation(provenance plan.Provenance) plan.Operation {
-	if c.creates() {
+	if c.sealed != nil {
+		return c.sealed
+	} else if c.creates() {
 		return plan.Create{Path: c.target, Contents: c.contents, Executable: c.executable}
 	}
 	path, hash := c.source.Path, plan.Hash(c.source.Data)

@@ -144,7 +144,7 @@ func (t *Tree) read(buffer []byte, path string, onlyText bool) (*File, error) {
 	}
 	reading <- struct{}{}
 	defer func() { <-reading }()
-	handle, err := os.Open(t.host(path))
+	handle, err := os.OpenFile(t.host(path), openFlags, 0)
 	if err != nil {
 		return nil, cause(err)
 	}

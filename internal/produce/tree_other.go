@@ -2,7 +2,12 @@
 
 package produce
 
-import "io/fs"
+import (
+	"io/fs"
+	"os"
+)
+
+const openFlags = os.O_RDONLY
 
 // There is nothing to go by here, which leaves these checks to apply.
 

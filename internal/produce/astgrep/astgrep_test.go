@@ -26,6 +26,7 @@ func TestMatches(t *testing.T) {
 		"outside":          {match("", 3, 99, reaching), "error: a.js:1: bytes 3 to 99 lie outside the file..."},
 		"cut short":        {outer + "\n" + inner[:20], "error: the input is not what ast-grep --json prints: line 2: unexpected EOF"},
 		"syntax":           {outer + "\n[\n,", "error: the input is not what ast-grep --json prints: line 3: invalid character..."},
+		"wrong type":       {outer + "\n\n[{},\n{\"file\":1},\n{}]", "error: the input is not what ast-grep --json prints: line 4: unexpected number..."},
 		"not UTF-8":        {outer + "\n\"\xff\"", "error: the input is not what ast-grep --json prints: line 2 is not UTF-8"},
 		"other JSON":       {`{"runs":[]}`, "error: match 1 lacks file..."},
 	} {

@@ -2,7 +2,6 @@
 package replace
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -71,9 +70,8 @@ func (o Options) origin() produce.Origin {
 
 // outcome is what searching one file gave.
 type outcome struct {
-	file  *produce.File
-	edits []produce.Edit
-	err   error
+	changes []produce.Change
+	err     error
 }
 
 // Draft searches a tree.
@@ -82,33 +80,31 @@ func (s *Search) Draft(ctx context.Context, tree *produce.Tree) (*produce.Draft,
 	if err := files.all(ctx); err != nil {
 		return nil, err
 	}
+	draft := produce.NewDraft(tree, s.origin)
 	outcomes, buffers := make([]outcome, len(files.paths)), make([][]byte, produce.Workers())
 	produce.Parallel(len(outcomes), func(worker, i int) {
 		if ctx.Err() == nil {
-			outcomes[i] = s.search(tree, files.paths[i], &buffers[worker])
+			outcomes[i] = s.search(draft, tree, files.paths[i], &buffers[worker])
 		}
 	})
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 
-	draft := produce.NewDraft(tree, s.origin)
 	for _, note := range files.doubts {
 		draft.Doubt(note)
 	}
 	for i, found := range outcomes {
-		switch {
-		case found.err != nil:
+		if found.err != nil {
 			draft.Doubt(notSearched(files.paths[i], found.err))
-		case len(found.edits) > 0:
-			draft.Add(produce.Fix{Changes: []produce.Change{produce.Modify(found.file, found.edits...)}})
 		}
+		draft.Add(produce.Fix{Changes: found.changes})
 	}
 	return draft, nil
 }
 
-// search reads a file into a worker's buffer, and copies it only if it matches.
-func (s *Search) search(tree *produce.Tree, path string, buffer *[]byte) outcome {
+// search reads a file into a worker's buffer.
+func (s *Search) search(draft *produce.Draft, tree *produce.Tree, path string, buffer *[]byte) outcome {
 	file, err := tree.ReadText(*buffer, path)
 	for _, notText := range []error{fs.ErrNotExist, produce.ErrSymlink, produce.ErrNotRegular, produce.ErrBinary} {
 		if errors.Is(err, notText) {
@@ -126,7 +122,5 @@ func (s *Search) search(tree *produce.Tree, path string, buffer *[]byte) outcome
 	if len(edits) == 0 {
 		return outcome{}
 	}
-	file.Data = bytes.Clone(file.Data)
-	file.IsUTF8() // while it is in this core's cache
-	return outcome{file: file, edits: edits}
+	return outcome{changes: []produce.Change{draft.Seal(file, edits)}}
 }
