@@ -73,7 +73,7 @@ func (c *claims) take(table map[string]*Change, path string, change *Change) err
 		return errSpelling(path, read.source.Path)
 	case written != nil && written.target != path:
 		return errSpelling(path, written.target)
-	case table[key] != nil, read != nil && !(read.moves() && change.moves()), written != nil && !(written.moves() && change.moves()):
+	case table[key] != nil, !mayShare(read, change), !mayShare(written, change):
 		return fmt.Errorf("another change also claims %q", path)
 	case c.below[key] > 0:
 		return errFileAndDirectory(path)
@@ -92,6 +92,11 @@ func (c *claims) take(table map[string]*Change, path string, change *Change) err
 	count(1)
 	c.undo = append(c.undo, func() { delete(table, key); count(-1) })
 	return nil
+}
+
+// mayShare reports whether one change may write a path that the other reads.
+func mayShare(earlier, change *Change) bool {
+	return earlier == nil || earlier.moves() && change.moves()
 }
 
 func errSpelling(path, other string) error {

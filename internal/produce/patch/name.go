@@ -70,12 +70,17 @@ func commonDepth(a, b string) (depth int, ok bool) {
 	return depth, a != ""
 }
 
-// guessDepth takes the prefixes from the first entry that names a file twice.
+// guessDepth takes the prefixes from the entries that name a file twice. The
+// deepest counts, since git diff --no-index names a new file by one side only.
 func guessDepth(entries []*entry) int {
+	deepest := -1
 	for _, e := range entries {
 		if depth, ok := commonDepth(e.old, e.new); ok && e.from == "" {
-			return depth
+			deepest = max(deepest, depth)
 		}
+	}
+	if deepest >= 0 {
+		return deepest
 	}
 	for _, e := range entries {
 		if e.from == "" && (e.old != "" && !strings.HasPrefix(e.old, "a/") || e.new != "" && !strings.HasPrefix(e.new, "b/")) {

@@ -81,7 +81,7 @@ func parse(diff string) (*parser, error) {
 	p := &parser{lines: slices.Collect(strings.Lines(diff))}
 	// Context is compared with the file, so only there is a lost line feed harmless.
 	if last := len(p.lines) - 1; last >= 0 && !strings.HasSuffix(diff, "\n") {
-		if !strings.Contains(` \`, p.lines[last][:1]) {
+		if op := p.lines[last][0]; op != ' ' && op != '\\' {
 			return nil, fmt.Errorf("line %d of the diff has no line feed, so the diff may be cut short", last+1)
 		}
 		p.lines[last] += "\n"
@@ -198,7 +198,7 @@ func (e *entry) readHeader(line string) (known bool) {
 		}
 		var after string
 		e.object, after, _ = strings.Cut(objects, "..")
-		e.altered = !e.deleted && !(e.created && namesBlob(after, nil))
+		e.altered = !e.deleted && (!e.created || !namesBlob(after, nil))
 	default:
 		return false
 	}
@@ -229,11 +229,13 @@ func (p *parser) body(e *entry) error {
 		p.next++
 	}
 	// The two exceptions end a patch in a mail.
-	if line := p.peek(0); line != "" && strings.Contains("+- ", line[:1]) && !p.atNames() && line != "-- " && line != "--" {
+	if line := p.peek(0); line != "" && isOp(line[0]) && !p.atNames() && line != "-- " && line != "--" {
 		return p.errorf("the hunk has more lines than its header says")
 	}
 	return nil
 }
+
+func isOp(c byte) bool { return c == ' ' || c == '-' || c == '+' }
 
 var hunkHeader = regexp.MustCompile(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@`)
 
@@ -264,7 +266,7 @@ func (p *parser) hunk(e *entry) error {
 		if line.op != '-' {
 			newLeft--
 		}
-		if !strings.Contains("+- ", string(rune(line.op))) || oldLeft < 0 || newLeft < 0 {
+		if !isOp(line.op) || oldLeft < 0 || newLeft < 0 {
 			return p.errorf("the hunk has other lines than its header on line %d says", h.line)
 		}
 		if p.next++; strings.HasPrefix(p.peek(0), `\`) {

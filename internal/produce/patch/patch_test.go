@@ -21,12 +21,14 @@ const (
 func TestDiffs(t *testing.T) {
 	tree := pt.Tree(t, files)
 	for name, c := range map[string][]string{
-		"git":               {gitF, plannedF},
-		"mail":              {"Subject: x\n\n- a list\n---\n f | 2 +-\n\n" + gitF + "-- \n2.39.5\n", plannedF},
-		"no prefix":         {"diff --git f f\n--- f\n+++ f\n" + hunkF, plannedF},
-		"go fix, repeated":  {strings.Repeat("--- "+tree.Dir()+"/f (old)\n+++ "+tree.Dir()+"/f (new)\n"+hunkF, 2), plannedF},
-		"gofmt":             {"diff f.orig f\n--- f.orig\n+++ f\n" + hunkF, plannedF},
-		"deep prefixes":     {"--- /tmp/old/f\t2026-01-01 00:00:00 +0000\n+++ /tmp/new/f\t2026-01-01 00:00:00 +0000\n" + hunkF, plannedF},
+		"git":              {gitF, plannedF},
+		"mail":             {"Subject: x\n\n- a list\n---\n f | 2 +-\n\n" + gitF + "-- \n2.39.5\n", plannedF},
+		"no prefix":        {"diff --git f f\n--- f\n+++ f\n" + hunkF, plannedF},
+		"go fix, repeated": {strings.Repeat("--- "+tree.Dir()+"/f (old)\n+++ "+tree.Dir()+"/f (new)\n"+hunkF, 2), plannedF},
+		"gofmt":            {"diff f.orig f\n--- f.orig\n+++ f\n" + hunkF, plannedF},
+		"deep prefixes":    {"--- /tmp/old/f\t2026-01-01 00:00:00 +0000\n+++ /tmp/new/f\t2026-01-01 00:00:00 +0000\n" + hunkF, plannedF},
+		"git diff --no-index": {"diff --git a/new/e b/new/e\nnew file mode 100644\nindex 0000000..e69de29\ndiff --git a/old/f b/new/f\n--- a/old/f\n+++ b/new/f\n" + hunkF,
+			`create e ""`, plannedF},
 		"trimmed context":   {strings.Replace(gitF, "\n \n", "\n\n", 1), plannedF},
 		"no last line feed": {strings.TrimSuffix(gitF, "\n"), plannedF},
 		"converted":         {strings.ReplaceAll(gitF, "\n", "\r\n"), plannedF},
