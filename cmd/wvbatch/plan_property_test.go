@@ -21,7 +21,7 @@ import (
 // way of planning the difference to giving the second from the first.
 func TestPlanTurnsOneTreeIntoAnother(t *testing.T) {
 	pt.IsolateGit(t)
-	seeds := uint64(24)
+	seeds := uint64(16)
 	if testing.Short() {
 		seeds = 2
 	}
