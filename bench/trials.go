@@ -1,0 +1,234 @@
+package main
+
+// What is measured, and every target.
+
+import (
+	"context"
+	stdsha256 "crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/bytedance/sonic"
+	"github.com/dustin/go-humanize"
+	sha256 "github.com/minio/sha256-simd"
+
+	"wvbatch/bench/internal/figures"
+	"wvbatch/bench/internal/workload"
+	"wvbatch/plan"
+)
+
+// How many samples a trial takes, by the cost of one.
+const (
+	quick  = 11
+	slow   = 5
+	slower = 3
+	once   = 1
+)
+
+const noTarget = 0
+
+func speedup(id string, subject, peer *contender, atLeast float64) row {
+	return row{id: id, measure: figures.Speedup, subject: subject, peer: peer, target: atLeast}
+}
+
+func cost(id string, subject, peer *contender, atMost float64) row {
+	return row{id: id, measure: figures.Cost, subject: subject, peer: peer, target: atMost}
+}
+
+func memory(id string, subject *contender, atMost float64) row {
+	return row{id: id, measure: figures.Memory, subject: subject, target: atMost}
+}
+
+var (
+	validateCommand = command{verb: "validate"}
+	checkCommand    = command{verb: "check"}
+	applyCommand    = command{verb: "apply"}
+	noSyncCommand   = command{verb: "apply", flags: []string{"--sync", "none"}}
+)
+
+const (
+	durableLabel = "wvbatch apply, durable"
+	noSyncLabel  = "wvbatch apply --sync none"
+)
+
+func allTrials(s size) []trial {
+	in := newInputs(s)
+	return slices.Concat(
+		planTrials(in), streamTrials(in), treeTrials(in), phaseTrials(in), workerTrials(in),
+		scalingTrials(in), memoryTrials(in), refusalTrials(in), dependencyTrials(),
+	)
+}
+
+func planTrials(in inputs) []trial {
+	extensions := &input{"extensions", func(*workload.Corpus) workload.Workload {
+		w := workload.OnePlan(workload.NonASCII(500))
+		w.Extensions = true
+		return w
+	}}
+	creates := &input{"creates", func(c *workload.Corpus) workload.Workload { return workload.OnePlan(c.Creates(500)) }}
+
+	var trials []trial
+	for _, plans := range []*input{
+		in.real1, in.real10, in.real64, in.real500, in.realAll, extensions, respelled("shuffled", workload.Shuffled),
+		respelled("indented", workload.Indented), creates, groupsOfEight("many-plans", in.of(300), workload.Stream),
+	} {
+		ours := libraryPlans(plans)
+		rows := []row{
+			speedup("js", ours, jsPlans(plans, "JavaScript", true), 6),
+			speedup("js-validate", ours, jsPlans(plans, "JavaScript, no fingerprint", false), 2),
+			speedup("jsontext", ours, jsontextPlans(plans), noTarget),
+			speedup("sha256", ours, hashAlone(plans), noTarget),
+		}
+		if plans == in.real500 {
+			rows[0].target, rows[2].target = 12, 3.5
+			rows = append(rows, speedup("sonic", ours, sonicStructs(plans), noTarget))
+		}
+		trials = append(trials, trial{"plan/" + plans.name, "Parse + validate + fingerprint, one core", quick, rows})
+	}
+	return trials
+}
+
+func streamTrials(in inputs) []trial {
+	twoCores := func(id string, plans *input) trial {
+		on := func(count int, label string) *contender {
+			n := strconv.Itoa(count)
+			if cores < count {
+				return &contender{label, nil, func(context.Context, *lab, *staged) (sampler, error) {
+					return nil, skip("this machine has one core")
+				}}
+			}
+			return command{verb: "validate", flags: []string{"--workers", n}, env: []string{"GOMAXPROCS=" + n}}.on(plans, label)
+		}
+		return trial{id, "A stream of many plans", slow, []row{speedup("", on(2, "validate, two cores"), on(1, "one core"), 1.7)}}
+	}
+	return []trial{
+		twoCores("stream/real", groupsOfEight("real-plans", in.of(6000), workload.Stream)),
+		twoCores("stream/small", smallPlans(in.of(50_000))),
+	}
+}
+
+func treeTrials(in inputs) []trial {
+	const section = "Checking and applying"
+	trials := []trial{{"check/real-all", section, quick, []row{
+		cost("git", checkCommand.on(in.realAll, "wvbatch check"), gitApply(in.realAll, "git apply --check", readsTree), 0.5),
+	}}}
+	for _, tree := range []*input{in.real1, in.real10, in.real64, in.real500, in.realAll} {
+		ours, git := applyCommand.on(tree, durableLabel), gitApply(tree, "git apply", changesTree)
+		rows := []row{
+			cost("git", ours, git, noTarget),
+			cost("js", ours, jsApply(tree), noTarget),
+			cost("nosync", noSyncCommand.on(tree, noSyncLabel), git, noTarget),
+		}
+		if tree == in.realAll {
+			rows[0].target = 1
+		}
+		trials = append(trials, trial{"apply/" + tree.name, section, slow, rows})
+	}
+
+	roots := groupsOfEight("roots", in.of(300), workload.Fleet)
+	xargs := xargsGitApply(roots)
+	// Here the search is part of the work, so the files without a match are there too.
+	goTree := &input{"go-tree", func(c *workload.Corpus) workload.Workload { return workload.OnePlan(slices.Values(c.All)) }}
+	return append(trials,
+		trial{"apply/roots", section, slow, []row{
+			cost("git", applyCommand.on(roots, durableLabel), xargs, 1.25),
+			cost("nosync", noSyncCommand.on(roots, noSyncLabel), xargs, 0.8),
+		}},
+		trial{"replace", section, slower, []row{cost("sed", planReplace(goTree), grepSed(goTree), 1)}},
+	)
+}
+
+func phaseTrials(in inputs) []trial {
+	ours := libraryPhases(in.realAll)
+	phase := func(id, phase string) row { return row{id: id, measure: figures.Time, subject: ours, phase: phase} }
+	return []trial{{"phase", "Time per phase, on real-all", slower, []row{
+		phase("validate", phaseValidate), phase("dry-run", phaseDryRun), phase("prepare", phasePrepare), phase("commit", phaseCommit),
+	}}}
+}
+
+func workerTrials(in inputs) []trial {
+	sweep := func(verb string, tree *input, samples int) trial {
+		with := func(workers string) *contender {
+			return command{verb: verb, flags: []string{"--workers", workers}}.on(tree, verb+" --workers "+workers)
+		}
+		one := with("1")
+		var rows []row
+		for _, workers := range []string{"2", "4", "8", "16"} {
+			rows = append(rows, speedup(workers, with(workers), one, noTarget))
+		}
+		return trial{"workers/" + verb + "/" + tree.name, "Workers", samples, rows}
+	}
+	return []trial{sweep("check", in.realAll, slow), sweep("apply", in.real500, slower)}
+}
+
+func scalingTrials(in inputs) []trial {
+	tenfold := func(c command, what string, count int, makeInput func(int) *input) trial {
+		with := func(count int) *contender {
+			return c.on(makeInput(count), fmt.Sprintf("%s, %s %s", c.verb, humanize.Comma(int64(count)), what))
+		}
+		count = in.of(count)
+		return trial{"scale/" + what + "/" + c.verb, "Ten times the work", slower, []row{cost("", with(10*count), with(count), 12)}}
+	}
+	return []trial{
+		tenfold(validateCommand, "operations", 30_000, manyOperations),
+		tenfold(applyCommand, "operations", 1000, manyOperations),
+		tenfold(applyCommand, "edits", 100_000, manyEdits),
+		tenfold(applyCommand, "roots", 100, manyRoots),
+		tenfold(validateCommand, "records", 10_000, smallPlans),
+	}
+}
+
+func memoryTrials(in inputs) []trial {
+	const section = "Peak memory"
+	huge := madeUp("huge-plan", workload.Bulky(in.of(100_000), in.of(gib)))
+	fromFileAndPipe := func(verb string, target float64) trial {
+		return trial{"memory/huge-plan/" + verb, section, once, []row{
+			memory("file", command{verb: verb}.on(huge, verb+", from a file"), target),
+			memory("pipe", command{verb: verb, piped: true}.on(huge, verb+", from a pipe"), target),
+		}}
+	}
+	return []trial{
+		{"memory/stream", section, once, []row{
+			memory("", validateCommand.on(smallPlans(in.of(gib)/smallPlanBytes+1), "validate, small plans"), 64*mib),
+		}},
+		fromFileAndPipe("validate", 256*mib),
+		fromFileAndPipe("apply", 512*mib),
+	}
+}
+
+func refusalTrials(in inputs) []trial {
+	var defaults plan.Limits
+	standard, lowered := in.bytes(defaults.Get(plan.MaxRecordBytes)), in.bytes(256*mib)
+	text := func(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+	return []trial{{"refuse", "Input past a limit", once, []row{
+		memory("size", refusal(text(2*lowered)+" record, limit "+text(lowered), plan.MaxRecordBytes, lowered,
+			func() (io.Reader, error) { return oversize(2 * lowered), nil }), noTarget),
+		memory("depth", refusal(text(lowered)+" of nested arrays", plan.MaxExtensionDepth, standard,
+			func() (io.Reader, error) { return overdeep(lowered), nil }), noTarget),
+		memory("gzip-bomb", refusal("gzip of a "+text(standard)+" record, limit "+text(lowered), plan.MaxRecordBytes, lowered,
+			func() (io.Reader, error) { return gzipBomb(standard) }), noTarget),
+		memory("endless-line", refusal("a line that never ends, limit "+text(standard), plan.MaxRecordBytes, standard,
+			func() (io.Reader, error) { return endlessLine(), nil }), noTarget),
+	}}}
+}
+
+func dependencyTrials() []trial {
+	const section, std, printed = "The dependencies' part", "encoding/json", `{"Status":"valid"}`
+	bare := startUp("a process with "+std, "bench/internal/startup/std", printed)
+	return []trial{
+		{"sonic", section, quick, []row{
+			speedup("encode-report", encodingReport("sonic", sonic.Marshal), encodingReport(std, json.Marshal), noTarget),
+			speedup("read-lsp", readingLSP("sonic", sonic.Unmarshal), readingLSP(std, json.Unmarshal), noTarget),
+		}},
+		{"start-up", section, 3 * quick, []row{
+			speedup("sonic", startUp("a process with sonic", "bench/internal/startup/sonic", printed), bare, noTarget),
+			speedup("wvbatch", startUp("wvbatch --version", wvbatchPackage, "wvbatch", "--version"), bare, noTarget),
+		}},
+		{"sha256-simd", section, quick, []row{
+			speedup("", hashing("sha256-simd", sha256.Sum256), hashing("crypto/sha256", stdsha256.Sum256), noTarget),
+		}},
+	}
+}
