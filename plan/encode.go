@@ -234,6 +234,10 @@ func list[T any](e *encoder, name string, items []T, encode func(T, *encoder)) {
 	}
 	e.out = append(e.out, '[')
 	for _, item := range items {
+		// Left to itself, append would copy a large plan dozens of times.
+		if cap(e.out)-len(e.out) < 1024 {
+			e.out = slices.Grow(e.out, len(e.out)+1024)
+		}
 		e.comma()
 		encode(item, e)
 	}

@@ -1,0 +1,50 @@
+package portable
+
+import (
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
+)
+
+func TestCheck(t *testing.T) {
+	for _, path := range []string{"a", "a/b.c", "COM0", "com10", "console.log", ".github/x", ".gitignore", " a", "cafe\u0301", "con .txt", "a.con", "\u0085"} {
+		if err := Check(path); err != nil {
+			t.Errorf("%q is refused: %v", path, err)
+		}
+	}
+	for _, path := range []string{"", "/a", "a/", "a//b", ".", "a/../b", "a.", "a /b", `a\b`, "a:b", "a\x00", "a\x1f", "a\x7f", "\xff",
+		".git", "a/.GiT/b", ".WEAVATRIX", "con", "a/PRN.tar.gz", "Aux/b", "nul", "conin$", "CONOUT$.x", "com1", "LPT9.c"} {
+		if Check(path) == nil {
+			t.Errorf("%q is accepted", path)
+		}
+	}
+}
+
+// fullKey is the definition, without Key's short cuts.
+func fullKey(path string) string {
+	segments := strings.Split(path, "/")
+	for i, segment := range segments {
+		segments[i] = cases.Lower(language.Und).String(segment)
+	}
+	return norm.NFC.String(strings.Join(segments, "/"))
+}
+
+func TestKey(t *testing.T) {
+	for path, want := range map[string]string{"A/b.GO": "a/b.go", "CAFE\u0301": "café", "ΟΔΟΣ/ΣΑ": "οδος/σα", "Α/Σ": "α/σ", "İ": "i\u0307"} {
+		if got := Key(path); got != want || fullKey(path) != want {
+			t.Errorf("Key(%q) = %q, by definition %q, want %q", path, got, fullKey(path), want)
+		}
+	}
+	for r := range unicode.MaxRune {
+		if unicode.In(r, unicode.L, unicode.M, unicode.Nl, unicode.So) && r < 0x20000 && utf8.ValidRune(r) {
+			if path := "A" + string(r) + "/" + string(r); Key(path) != fullKey(path) {
+				t.Fatalf("Key(%+q) = %+q, want %+q", path, Key(path), fullKey(path))
+			}
+		}
+	}
+}

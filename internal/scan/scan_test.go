@@ -1,0 +1,87 @@
+package scan
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"wvbatch/internal/testjson"
+)
+
+func awkwardBytes(random *rand.Rand, n int) []byte {
+	const alphabet = "\"\"\\\\\\{}[]aaaaaaaa;=|\xdb\xfd\x00"
+	data := make([]byte, n)
+	for i := range data {
+		data[i] = alphabet[random.IntN(len(alphabet))]
+	}
+	return data
+}
+
+func TestClassifyMatchesPortableCode(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 200 {
+		data := awkwardBytes(random, 3*blockSize)
+		data[random.IntN(len(data))] = byte(random.IntN(256))
+		var got, want [3]blockMasks
+		classify(data, got[:])
+		if classifyWords(data, want[:]); got != want {
+			t.Fatalf("%q: got %x, want %x", data, got, want)
+		}
+	}
+}
+
+func TestExtentIsTheSameInBlocksAndInBytes(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for range 5000 {
+		data := append([]byte("[[[[[["), awkwardBytes(random, random.IntN(1500))...)
+		want := new(Extent).bytes(data)
+		got, extent := -1, Extent{}
+		for fed := 0; got < 0 && fed < len(data); {
+			piece := data[fed:min(len(data), fed+random.IntN(400))]
+			if end := extent.Feed(piece); end >= 0 {
+				got = fed + end
+			}
+			fed += len(piece)
+		}
+		if got != want {
+			t.Fatalf("%q ends at %d, want %d", data, got, want)
+		}
+	}
+}
+
+// A prefix of valid JSON must never look broken, or the reader would give up on
+// a record that has not all arrived.
+func TestPrefixesAreTruncated(t *testing.T) {
+	for seed := range uint64(100) {
+		s := testjson.NewSpeller(seed, " \n")
+		text := []byte(s.Spell([]any{s.Value(3, false), s.Value(2, false)}))
+		for n := range min(len(text), 400) {
+			scanner := Scanner{Data: text[:n], GrammarOnly: true}
+			if scanner.Value(Bounds{Depth: 10}); scanner.Err == nil || scanner.Err.Fault != Truncated {
+				t.Fatalf("%q: got %v", text[:n], scanner.Err)
+			}
+		}
+	}
+}
+
+func FuzzCheck(f *testing.F) {
+	for seed := range uint64(20) {
+		s := testjson.NewSpeller(seed, " \n")
+		f.Add([]byte(s.Damage(s.Spell([]any{s.Value(3, false), s.Value(3, false)}))))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		shape, err := Check(data, 10_000, nil)
+		if valid := jsontext.Value(data).IsValid(); valid != (err == nil) {
+			t.Fatalf("got %v, but jsontext says valid is %v", err, valid)
+		}
+		if err != nil {
+			Pointer(data, err.Offset, nil)
+			return
+		}
+		s := Scanner{Data: data}
+		if s.Skip(); s.Pos != shape.End {
+			t.Fatalf("Skip ends at %d, the value at %d", s.Pos, shape.End)
+		}
+	})
+}
