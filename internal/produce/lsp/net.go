@@ -1,0 +1,77 @@
+package lsp
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"wvbatch/internal/produce"
+)
+
+// Net is what a WorkspaceEdit comes to, once all its steps are taken.
+type Net struct {
+	// Edits has the sorted edits of each file that goes on existing.
+	Edits map[*produce.File][]produce.Edit
+
+	changes          []produce.Change
+	refusals, doubts []produce.Note
+}
+
+// AddTo adds the changes to a draft. Leaving one out is a refusal.
+func (n *Net) AddTo(draft *produce.Draft) {
+	for _, note := range n.refusals {
+		draft.Refuse(note)
+	}
+	for _, note := range n.doubts {
+		draft.Doubt(note)
+	}
+	draft.AddDifference(n.changes)
+}
+
+func (n *Net) refuseUnreadable(doc *document) {
+	n.refusals = append(n.refusals, produce.Note{Path: doc.source.Path, Reason: doc.source.Obstacle.Error()})
+}
+
+// collect fills in how the workspace differs from the tree.
+func (n *Net) collect(w *workspace) {
+	n.Edits = map[*produce.File][]produce.Edit{}
+	ends := map[*document]string{}
+	for path, doc := range w.after {
+		ends[doc] = path
+	}
+	for _, path := range slices.Sorted(maps.Keys(w.after)) {
+		old := w.before[path]
+		to, survives := ends[old]
+		if old != nil && old.unreadable && to != path {
+			n.refuseUnreadable(old)
+		}
+		if old != nil && survives {
+			n.Edits[old.source] = old.netEdits()
+			n.changes = append(n.changes, produce.Move(old.source, to, n.Edits[old.source]...))
+		} else if old != nil {
+			n.changes = append(n.changes, produce.Delete(old.source))
+		}
+		if now := w.after[path]; now != nil && now.source == nil {
+			// A file that is written over keeps its mode.
+			executable := old != nil && !survives && old.source.Executable
+			n.changes = append(n.changes, produce.Create(path, string(now.text), executable))
+		}
+	}
+}
+
+// netEdits returns the edits that turn the source into the text.
+func (d *document) netEdits() []produce.Edit {
+	var edits []produce.Edit
+	var inSource, inText int
+	for _, s := range append(slices.Clip(d.kept), stretch{len(d.source.Data), len(d.text), 0}) {
+		switch before, after := d.source.Data[inSource:s.inSource], d.text[inText:s.inText]; {
+		case bytes.Equal(before, after):
+		case bytes.ContainsAny(before, "\r\n"): // some servers replace the whole file
+			edits = append(edits, produce.Compare(inSource, string(before), string(after))...)
+		default:
+			edits = append(edits, produce.Edit{Start: inSource, End: s.inSource, Text: string(after)})
+		}
+		inSource, inText = s.inSource+s.size, s.inText+s.size
+	}
+	return edits
+}
