@@ -43,6 +43,8 @@ func newPlanCommand() *cobra.Command {
 		newPlanDiffCommand(&shared),
 		newPlanAstGrepCommand(&shared),
 		newPlanSarifCommand(&shared),
+		newPlanLSPCommand(&shared),
+		newPlanRenameCommand(&shared),
 	)
 	return cmd
 }

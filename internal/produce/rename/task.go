@@ -1,0 +1,171 @@
+package rename
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"wvbatch/internal/langserver"
+	"wvbatch/internal/portable"
+	"wvbatch/internal/produce"
+	"wvbatch/internal/produce/lsp"
+	"wvbatch/internal/safetext"
+)
+
+// place is a byte of a file. A tree reads each file once, so places compare.
+type place struct {
+	file   *produce.File
+	offset int
+}
+
+// task is an entry that has been found in the tree.
+type task struct {
+	// label names the task in messages and in the plan.
+	label string
+	// The word that the second count looks for, and what it becomes.
+	oldName, newName string
+
+	at place // the symbol, if this is not a move
+
+	from, to string
+	files    []*produce.File // what moves, or the file of the symbol
+
+	// edits holds the server's answer, sorted.
+	edits map[*produce.File][]produce.Edit
+}
+
+func (t *task) isMove() bool { return t.from != "" }
+
+func (t *task) changesFolder() bool { return path.Dir(t.from) != path.Dir(t.to) }
+
+func newTask(tree *produce.Tree, entry Entry) (*task, error) {
+	if err := entry.Check(); err != nil {
+		return nil, err
+	} else if entry.From != "" {
+		return newMove(tree, entry)
+	}
+	name, line, column, _ := entry.place()
+	name, err := tree.Rel(name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := tree.Read(name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %q below the root: %w", name, err)
+	} else if !file.IsUTF8() {
+		return nil, fmt.Errorf("%q is not UTF-8, so a plan cannot edit it", name)
+	}
+	text := bytes.TrimPrefix(file.Data, []byte(lsp.Mark))
+	lines, wanted := lsp.NewLines(text), langserver.Position{Line: uint32(line - 1), Character: uint32(column - 1)}
+	offset, _ := lines.Offset(wanted, lsp.UTF32) // no character takes two of these units
+	if r, _ := utf8.DecodeRune(text[offset:]); !isWordRune(r) || lines.Position(offset, lsp.UTF32) != wanted {
+		return nil, errors.New("there is no name at that place; a column counts characters from 1, and a tab is one")
+	}
+	start := wordStart(text, offset)
+	t := &task{
+		oldName: string(text[start:wordEnd(text, offset)]), newName: entry.To,
+		at: place{file, len(file.Data) - len(text) + start}, files: []*produce.File{file},
+	}
+	if t.oldName == t.newName {
+		return nil, fmt.Errorf("the name there is %q already", t.oldName)
+	}
+	t.label = fmt.Sprintf("%s to %s at %s:%d:%d", t.oldName, t.newName, name, line, lines.Position(start, lsp.UTF32).Character+1)
+	return t, nil
+}
+
+func newMove(tree *produce.Tree, entry Entry) (t *task, err error) {
+	t = &task{}
+	if t.from, err = tree.Rel(entry.From); err != nil {
+		return nil, err
+	} else if t.to, err = tree.Rel(entry.To); err != nil {
+		return nil, err
+	} else if err := errors.Join(portable.Check(t.from), portable.Check(t.to)); err != nil {
+		return nil, fmt.Errorf("a plan cannot name the path: %w", err)
+	} else if strings.HasPrefix(t.to+"/", t.from+"/") {
+		return nil, errors.New("it cannot move to or into itself")
+	}
+	if t.files, err = lsp.Files(tree, t.from); err != nil {
+		return nil, err
+	} else if len(t.files) == 0 {
+		return nil, fmt.Errorf("there is no file %q below the root, nor a folder of files", t.from)
+	}
+	t.label, t.oldName, t.newName = t.from+" to "+t.to, path.Base(t.from), path.Base(t.to)
+	if t.files[0].Path == t.from {
+		t.oldName, t.newName = moduleName(t.from), moduleName(t.to)
+	}
+	return t, nil
+}
+
+// clash returns why a task cannot be done beside earlier ones, or nil.
+func (t *task) clash(earlier []*task) error {
+	for _, other := range earlier {
+		if t.at == other.at && t.from == other.from && t.label != other.label {
+			return fmt.Errorf("another entry renames %s", other.label)
+		}
+	}
+	return nil
+}
+
+// moduleName returns the word by which imports name a file.
+func moduleName(file string) string {
+	dir, name := portable.Split(file)
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	switch {
+	case stem == "":
+		return name
+	case dir != "" && (stem == "__init__" || stem == "index" || stem == "mod"):
+		return path.Base(dir)
+	}
+	return stem
+}
+
+// moves returns the changes that carry a move's files.
+func (t *task) moves() []produce.Change {
+	if !t.isMove() {
+		return nil
+	}
+	changes := make([]produce.Change, len(t.files))
+	for i, file := range t.files {
+		changes[i] = produce.Move(file, t.to+file.Path[len(t.from):])
+	}
+	return changes
+}
+
+// editsAt returns the edits that overlap or touch a range of a file.
+func (t *task) editsAt(at place, size int) []produce.Edit {
+	edits := t.edits[at.file]
+	first := sort.Search(len(edits), func(i int) bool { return edits[i].End >= at.offset })
+	last := sort.Search(len(edits), func(i int) bool { return edits[i].Start > at.offset+size })
+	return edits[first:last]
+}
+
+// rewrites reports whether the server's edits put the new name in place of an
+// occurrence of the old one. It reads their result, so it holds however a server
+// cuts its edits, and it notices edits whose positions are off.
+func (t *task) rewrites(at place) (bool, error) {
+	edits, text := t.editsAt(at, len(t.oldName)), at.file.Data
+	if len(edits) == 0 {
+		return false, nil
+	}
+	start := min(at.offset, wordStart(text, edits[0].Start))
+	end := wordEnd(text, max(at.offset+len(t.oldName), edits[len(edits)-1].End))
+	after := slices.Clone(text[start:end])
+	for _, edit := range slices.Backward(edits) {
+		after = slices.Replace(after, edit.Start-start, edit.End-start, []byte(edit.Text)...)
+	}
+	hasNew := len(findWord(after, t.newName)) > 0
+	switch {
+	case len(findWord(after, t.oldName)) > 0:
+		// A shorthand or an import may keep the old name beside the new one.
+		return hasNew && len(findWord(text[start:end], t.oldName)) == 1, nil
+	case !hasNew && !t.isMove():
+		return false, fmt.Errorf("the server's edit turns %s into %s, so it counts positions differently or saw other contents",
+			safetext.Quote(text[start:end]), safetext.Quote(after))
+	}
+	return true, nil
+}
