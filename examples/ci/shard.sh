@@ -20,7 +20,7 @@ status=0
 checkout() {
   # The clone gets its name last, so that a killed one is never taken for whole.
   local dir=repos/$1 draft=repos/$1.cloning
-  [ -d "$dir" ] && return
+  [[ $1 == /* || $1/ == ../* || -d $dir ]] && return # apply refuses a root outside repos
   rm -rf "$draft"
   git clone --quiet --depth 1 --no-single-branch -- "$REMOTE/$1" "$draft" || return
   # Carry on from the branch, if an earlier run pushed it.
@@ -31,6 +31,7 @@ checkout() {
 
 publish() {
   local dir=repos/$1
+  [ -e "$dir/.git" ] || return # or git would act on a repository further up
   git -C "$dir" add --all || return
   git -C "$dir" diff --cached --quiet || git -C "$dir" commit --quiet --message "${MESSAGE:-$BRANCH}" || return
   git -C "$dir" push --quiet origin "HEAD:refs/heads/$BRANCH"
