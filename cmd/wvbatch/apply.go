@@ -65,6 +65,8 @@ func (o *applyOptions) run(cmd *cobra.Command, args []string) error {
 		return usageErrorf("--verify-timeout cannot be negative")
 	case verifying:
 		verifier = verify.New(o.verify, o.verifyTimeout, o.workers)
+		// A root waits for its turn untouched, not with unverified files in place.
+		options.MaxRoots = o.workers
 	case cmd.Flags().Changed("verify-timeout"):
 		return usageErrorf("--verify-timeout needs --verify")
 	}

@@ -39,6 +39,6 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	preview := engine.NewPreview()
 	defer preview.Close()
-	options.Action = batch.Check(preview, o.files, o.diff)
+	options.Action = batch.Check(preview, o.root, o.files, o.diff)
 	return runStream(cmd, args, &o.streamFlags, options, o.diff)
 }

@@ -45,13 +45,12 @@ func newOutput(cmd *cobra.Command, flags *runFlags, diff, buffered bool) *output
 }
 
 func (o *output) batch() batch.Output {
-	return batch.Output{Emit: o.emit, Flush: o.flush, Warn: func(message string) {
+	return batch.Output{Progress: o.meter.Add, Emit: o.emit, Flush: o.flush, Warn: func(message string) {
 		fmt.Fprintln(o.stderr, "wvbatch: warning:", safetext.Line(message))
 	}}
 }
 
 func (o *output) emit(t *batch.Task) error {
-	o.meter.Add(&t.Result)
 	if o.flags.json || o.flags.root == "." || t.Root == "" || filepath.IsAbs(t.Root) {
 		return o.printer.Result(&t.Result)
 	}

@@ -2,7 +2,7 @@ package batch
 
 import (
 	"context"
-	"fmt"
+	"path/filepath"
 
 	"wvbatch/commit"
 	"wvbatch/internal/report"
@@ -11,12 +11,15 @@ import (
 )
 
 // Check returns the action of a dry run.
-func Check(preview *commit.Preview, listFiles, diff bool) Action {
+func Check(preview *commit.Preview, base string, listFiles, diff bool) Action {
+	realBase, _ := commit.ResolveRoot(base, ".") // if this fails, so does each record before its action
 	return func(ctx context.Context, t *Task) (err error) {
 		var result *commit.Result
 		if diff {
+			// git apply follows no link, so the diff names the directory itself.
+			dir, _ := filepath.Rel(realBase, t.Dir)
 			var text []byte
-			result, text, err = preview.Diff(ctx, t.Dir, t.Plan, t.Root)
+			result, text, err = preview.Diff(ctx, t.Dir, t.Plan, filepath.ToSlash(dir))
 			t.Diff = string(text)
 		} else {
 			result, err = preview.DryRun(ctx, t.Dir, t.Plan)
@@ -32,8 +35,7 @@ func Check(preview *commit.Preview, listFiles, diff bool) Action {
 func Apply(engine *commit.Engine, listFiles bool, approvals *report.Approvals, verifier *verify.Runner) Action {
 	return func(ctx context.Context, t *Task) error {
 		if approvals != nil && !approvals.Allows(t.Root, t.Fingerprint) {
-			return &plan.Error{Code: plan.ErrNotApproved, Phase: plan.PhaseValidate, Message: fmt.Sprintf(
-				"the plan %s did not pass for this root in the approved report; run check --json again, and review that", t.Fingerprint)}
+			return &plan.Error{Code: plan.ErrNotApproved, Phase: plan.PhaseValidate, Message: approvals.WhyNot(t.Root, t.Fingerprint)}
 		}
 		var check func(context.Context, []commit.Change) error
 		if verifier != nil {

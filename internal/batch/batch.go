@@ -37,10 +37,15 @@ type Options struct {
 	Base string
 	// Action is what to do with a valid plan. If it is nil, no root is opened.
 	Action Action
+	// MaxRoots, if positive, bounds the roots that are worked on at once.
+	MaxRoots int
 }
 
-// Output receives a run's results, on one goroutine.
+// Output receives a run's results, on one goroutine but for Progress.
 type Output struct {
+	// Progress, if set, gets each result as soon as it is final, in any order and
+	// from any goroutine.
+	Progress func(*report.Result)
 	// Emit gets each task that is final. After an error no further task starts.
 	Emit func(*Task) error
 	// Flush, if set, is called before waiting for more.
@@ -75,7 +80,7 @@ func Run(ctx context.Context, inputs []string, options Options, out Output, summ
 	starting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	r := &run{Options: options, window: semaphore.NewWeighted(options.windowBytes()), digest: sha256.New()}
-	r.scheduler = newScheduler(ctx, starting, options.FailFast)
+	r.scheduler = newScheduler(ctx, starting, options, out)
 
 	queue := options.windowBytes() / minWeight
 	toValidate, toDispatch, toEmit := make(chan *group, queue), make(chan *group, queue), make(chan *group, queue)

@@ -22,6 +22,7 @@ type scheduler struct {
 	ctx      context.Context // ends a task that runs
 	starting context.Context // ends with ctx, and when the output fails
 	failFast bool
+	progress func(*report.Result)
 	slots    chan struct{}
 	running  []*Task // in order; only start uses it
 
@@ -34,8 +35,15 @@ type failure struct {
 	dir, place string
 }
 
-func newScheduler(ctx, starting context.Context, failFast bool) *scheduler {
-	return &scheduler{ctx: ctx, starting: starting, failFast: failFast, slots: make(chan struct{}, pool.Roots()), failures: map[string][]failure{}}
+func newScheduler(ctx, starting context.Context, options Options, out Output) *scheduler {
+	roots := pool.Roots()
+	if options.MaxRoots > 0 {
+		roots = min(roots, options.MaxRoots)
+	}
+	return &scheduler{
+		ctx: ctx, starting: starting, failFast: options.FailFast, progress: out.Progress,
+		slots: make(chan struct{}, roots), failures: map[string][]failure{},
+	}
 }
 
 // start is called for each task in order, from one goroutine.
@@ -83,6 +91,9 @@ func (s *scheduler) predecessors(t *Task) (earlier []chan struct{}) {
 }
 
 func (s *scheduler) run(t *Task, action Action) {
+	if s.progress != nil {
+		defer s.progress(&t.Result)
+	}
 	if why := s.reasonToSkip(t); why != "" {
 		t.skip(why)
 		return

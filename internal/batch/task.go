@@ -50,7 +50,7 @@ func (t *Task) survivePanic(phase plan.Phase) {
 func RunTasks(ctx context.Context, tasks []Task, action Action, failFast bool, out Output, summary *report.Summary) error {
 	starting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	s := newScheduler(ctx, starting, failFast)
+	s := newScheduler(ctx, starting, Options{FailFast: failFast}, out)
 	started := make(chan *Task, 16*pool.Roots())
 	go func() {
 		defer close(started)

@@ -47,13 +47,6 @@ func (r *Result) place() string {
 // its first line, such as the output of a command, is returned apart.
 func (r *Result) detail() (line, more string) {
 	var parts []string
-	if r.Error != nil {
-		line, more, _ = strings.Cut(r.Error.Error(), "\n")
-		parts = append(parts, line)
-		if r.Error.RecoveryRequired {
-			parts = append(parts, "this root needs recovery")
-		}
-	}
 	if r.Status.Succeeded() && r.Operations > 0 {
 		parts = append(parts, Count(r.Operations, "operation")+", "+Count(r.Edits, "edit"))
 	}
@@ -68,6 +61,13 @@ func (r *Result) detail() (line, more string) {
 	}
 	if r.Message != "" {
 		parts = append(parts, r.Message)
+	}
+	if r.Error != nil {
+		if r.Error.RecoveryRequired {
+			parts = append(parts, "needs recovery")
+		}
+		line, more, _ = strings.Cut(r.Error.Error(), "\n")
+		parts = append(parts, line)
 	}
 	return strings.Join(parts, "; "), more
 }
