@@ -1,6 +1,8 @@
 package commit
 
 import (
+	"errors"
+	"io/fs"
 	"slices"
 
 	"wvbatch/plan"
@@ -39,12 +41,17 @@ func (tx *Transaction) settleOwn() (restored bool, problem *plan.Error) {
 	}
 	restored = tx.touched == 0 && tx.entry.status == staging
 	// A rename that reported an error may have happened, so look.
-	if problem = tx.list(); problem != nil {
-		return restored, rollbackFailed(tx.entry, problem.Err)
+	problem = tx.list()
+	if problem != nil && !errors.Is(problem, fs.ErrNotExist) {
+		return restored, rollbackFailed(tx.entry, problem)
 	}
 	i := slices.IndexFunc(tx.entries, func(e entry) bool { return e.id == tx.entry.id && e.status != done })
-	if i < 0 {
-		return restored, nil
+	switch gone := problem != nil || i < 0; {
+	case gone && tx.touched == 0:
+		return true, nil
+	case gone:
+		return false, unsettled(tx.entry, failf(plan.ErrRollbackFailed, plan.PhaseRollback, nil,
+			"another program, such as git clean -x, deleted the backups in %s, and the plan's changes are still in place; restore the root from version control", statePath))
 	}
 	own := tx.entries[i]
 	if own.status == committed || own.status == retained {

@@ -299,3 +299,14 @@ func describeOutcome(result *commit.Result, err error) string {
 	}
 	return text
 }
+
+func TestDeletedBackupsAreNotReportedAsRestored(t *testing.T) {
+	for _, pattern := range []string{".weavatrix", ".weavatrix/wvbatch/active-*"} {
+		root := files{"a": "1"}.writeTo(t, t.TempDir())
+		_, err := engineWith(t, commit.Options{}).ApplyIf(t.Context(), root, planOf(t, rewrite("a", "1", "2")), func(context.Context, []commit.Change) error {
+			found, _ := filepath.Glob(filepath.Join(root, pattern))
+			return os.RemoveAll(found[0])
+		})
+		expectError(t, err, plan.ErrRollbackFailed, "deleted the backups")
+	}
+}
