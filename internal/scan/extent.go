@@ -65,14 +65,15 @@ func (e *Extent) block(m *blockMasks) int {
 // escapedBytes marks the bytes that an escaping backslash precedes. carry says
 // whether the first byte is one, and is set for the next block.
 func escapedBytes(backslashes uint64, carry *uint64) uint64 {
-	escaped := *carry
-	*carry = 0
-	for backslashes &^= escaped; backslashes != 0; {
-		first := backslashes & -backslashes
-		escaped |= first << 1
-		*carry = first >> 63
-		backslashes &^= first | first<<1
-	}
+	const even = 0x5555555555555555
+	backslashes &^= *carry
+	// In a run of backslashes every other one escapes. Adding a run's first bit
+	// clears the run, which picks out those that start at even positions.
+	starts := backslashes &^ (backslashes << 1)
+	evenRuns := backslashes &^ (backslashes + starts&even)
+	escaping := evenRuns&even | backslashes&^evenRuns&^even
+	escaped := escaping<<1 | *carry
+	*carry = escaping >> 63
 	return escaped
 }
 

@@ -51,6 +51,8 @@ type Scanner struct {
 
 	// GrammarOnly lets [Content] faults pass, to find where a value ends.
 	GrammarOnly bool
+	// noVectors turns the fast path for long strings off, for tests to compare.
+	noVectors bool
 	// Release, if set, is called each time the scanner has moved some megabytes,
 	// so that the owner of a mapped file can drop the pages behind it.
 	Release    func()

@@ -2,6 +2,8 @@ package scan
 
 import (
 	"math/rand/v2"
+	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -46,6 +48,29 @@ func TestExtentIsTheSameInBlocksAndInBytes(t *testing.T) {
 		}
 		if got != want {
 			t.Fatalf("%q ends at %d, want %d", data, got, want)
+		}
+	}
+}
+
+func TestTextIsTheSameWithoutVectors(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	common := []string{"a", "text ", "nrt", `\n`, `\t`, `\r`, `\"`, `\\`, `\\\\`}
+	rare := []string{`"`, `\`, `\/`, `\b`, `\u001f`, `\u00e9`, `\x`, "é", "\xff", "\n", "\x7f"}
+	for range 20_000 {
+		data, plain := []byte(`"`), random.IntN(4) == 0
+		for range random.IntN(150) {
+			piece := common[random.IntN(len(common))]
+			if random.IntN(60) == 0 {
+				piece = rare[random.IntN(len(rare))]
+			} else if plain {
+				piece = "ab"
+			}
+			data = append(data, piece...)
+		}
+		data = append(data, `"`+strings.Repeat(`\n`, random.IntN(2)*40)...)
+		fast, general := Scanner{Data: data}, Scanner{Data: data, noVectors: true}
+		if got, want := fast.Text(), general.Text(); got != want || fast.Pos != general.Pos || !reflect.DeepEqual(fast.Err, general.Err) {
+			t.Fatalf("%q: got %v, %v; want %v, %v", data, got, fast.Err, want, general.Err)
 		}
 	}
 }

@@ -48,7 +48,11 @@ func special(word uint64) uint64 {
 func (s *Scanner) Text() Text {
 	data := s.Data
 	text := Text{Start: s.Pos + 1}
-	for i := text.Start; i < len(data); {
+	for i, long := text.Start, text.Start+longText; i < len(data); {
+		if i >= long && vectors && !s.noVectors {
+			i = skipCommon(data, i, &text.Form)
+			long = i + longText
+		}
 		if i+8 <= len(data) {
 			marks := special(binary.LittleEndian.Uint64(data[i:]))
 			if marks == 0 {
@@ -79,6 +83,41 @@ func (s *Scanner) Text() Text {
 	}
 	s.Unexpected(len(data), "the closing quote of a string")
 	return Text{}
+}
+
+// longText is how far a string goes before vectors pay.
+const longText = 32
+
+// textMasks has a bit for each byte of a block inside a string.
+type textMasks struct {
+	quotes, backslashes uint64
+	rare                uint64 // control characters, and all that is not ASCII
+	letters             uint64 // n, r and t
+}
+
+// skipCommon steps over printable ASCII and the common escapes, a block at a
+// time. It stops before the last byte of data, and never inside an escape.
+func skipCommon(data []byte, i int, form *Form) int {
+	var batch [16]textMasks
+	var carry uint64
+	for size := 1; len(data)-i > blockSize; size = min(2*size, len(batch)) {
+		masks := batch[:min(size, (len(data)-i-1)/blockSize)]
+		classifyText(data[i:], masks)
+		for j := range masks {
+			m := &masks[j]
+			escaped := escapedBytes(m.backslashes, &carry)
+			stops := m.rare | m.quotes&^escaped | escaped&^(m.quotes|m.backslashes|m.letters)
+			first := stops & -stops
+			if escaped&(first-1) != 0 {
+				*form = max(*form, Escaped)
+			}
+			if stops != 0 {
+				return i + bits.TrailingZeros64(first) - bits.OnesCount64(first&escaped)
+			}
+			i += blockSize
+		}
+	}
+	return i - int(carry)
 }
 
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
