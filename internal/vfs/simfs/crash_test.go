@@ -39,8 +39,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func create(dir vfs.Dir, name string) vfs.File {
-	f := must(dir.Create(name, 0o600))
+func createN(dir vfs.Dir) vfs.File {
+	f := must(dir.Create("n", 0o600))
 	must(io.WriteString(f, "xy"))
 	return f
 }
@@ -55,9 +55,9 @@ func TestPowerLossOutcomes(t *testing.T) {
 		want    []string
 	}{
 		{name: "a synced name does not sync the data", want: anyData,
-			act: func(root, _ vfs.Dir) error { create(root, "n"); return root.Sync() }},
+			act: func(root, _ vfs.Dir) error { createN(root); return root.Sync() }},
 		{name: "synced data does not sync the name", want: []string{"a=1", "a=1 n=xy"},
-			act: func(root, _ vfs.Dir) error { return create(root, "n").Sync() }},
+			act: func(root, _ vfs.Dir) error { return createN(root).Sync() }},
 		{name: "an unlink may be lost", want: []string{"", "a=1"},
 			act: func(root, _ vfs.Dir) error { return root.Remove("a") }},
 		{name: "a rename within a directory is atomic", want: []string{"a=1", "b=1"},
@@ -72,14 +72,14 @@ func TestPowerLossOutcomes(t *testing.T) {
 			}},
 		{name: "a second Sync does not mend a failed one", fail: faultfs.SyncFile, want: anyData,
 			act: func(root, _ vfs.Dir) error {
-				f := create(root, "n")
+				f := createN(root)
 				_ = f.Sync()
 				return errors.Join(f.Sync(), root.Sync())
 			}},
 		{name: "a second SyncAll does not mend a failed one", options: simfs.Options{SyncAll: true}, fail: faultfs.SyncAll, want: anyData,
-			act: func(root, _ vfs.Dir) error { create(root, "n"); _ = root.SyncAll(); return root.SyncAll() }},
+			act: func(root, _ vfs.Dir) error { createN(root); _ = root.SyncAll(); return root.SyncAll() }},
 		{name: "SyncAll", options: simfs.Options{SyncAll: true}, want: []string{"a=1 sub/n=xy"},
-			act: func(root, sub vfs.Dir) error { create(sub, "n"); return root.SyncAll() }},
+			act: func(root, sub vfs.Dir) error { createN(sub); return root.SyncAll() }},
 		{name: "SyncAll where it is not trusted", want: []string{"", "a=1"},
 			act: func(root, _ vfs.Dir) error { return errors.Join(root.Remove("a"), root.SyncAll()) }},
 		{name: "a drive's cache", options: simfs.Options{DriveCache: true}, want: []string{"", "a=1"},
@@ -129,7 +129,7 @@ func TestKillReleasesLocksAndCopies(t *testing.T) {
 	sim := simfs.New(simfs.Options{})
 	root := must(sim.OpenRoot("/"))
 	must(root.Lock("lock"))
-	f := create(root, "n")
+	f := createN(root)
 	next := sim.Kill()
 	if next.Digest() != sim.Digest() {
 		t.Error("the copy has another digest")
