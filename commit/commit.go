@@ -227,6 +227,10 @@ func (tx *Transaction) verify(ctx context.Context, verify func(context.Context, 
 
 func (tx *Transaction) installedWork() (dir vfs.Dir, files, directories []string) {
 	changed := map[string]bool{statePath: true}
+	if tx.engine.options.KeepUndo {
+		// An output's old name that came back would be a hard link to a live file.
+		changed[tx.entry.path()] = true
+	}
 	addParent := func(path string) {
 		parent, _ := portable.Split(path)
 		changed[parent] = true

@@ -25,7 +25,13 @@ func (e *Engine) Recover(ctx context.Context, root string) (*Recovery, error) {
 	if problem != nil {
 		return nil, problem
 	}
-	s.close()
+	defer s.close()
+	// A commit that was cut off just before its last sync looks final, and is not yet.
+	if kept := s.with(retained); recovery == nil && len(kept) > 0 {
+		if err := s.barrier.SyncNode(s.dir); err != nil {
+			return nil, unsettled(kept[len(kept)-1], syncFailed(plan.PhaseRecover, "the last commit", err))
+		}
+	}
 	return recovery, nil
 }
 
