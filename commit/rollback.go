@@ -103,7 +103,10 @@ func (r *rollback) restoreFile(i int, file journal.File) error {
 		if file.Before == nil {
 			return nil
 		}
-		return r.putBack(i, file, vfs.Dir.RenameNew)
+		if err = r.putBack(i, file, vfs.Dir.RenameNew); errors.Is(err, fs.ErrExist) {
+			return r.foreign(i, file)
+		}
+		return err
 	} else if err != nil {
 		return err
 	}
