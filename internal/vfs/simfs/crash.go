@@ -26,24 +26,18 @@ func (f *FS) PowerLosses(random *rand.Rand, samples int) iter.Seq[*FS] {
 	f = f.Kill()
 	return func(yield func(*FS) bool) {
 		var doubts []int
-		f.reboot(func(fates int) int {
+		reachable := f.reachable()
+		f.reboot(reachable, func(fates int) int {
 			doubts = append(doubts, fates)
 			return lost
 		})
 		for choices := range combinations(doubts, random, samples) {
 			next := 0
-			if !yield(f.reboot(func(int) int { next++; return choices[next-1] })) {
+			if !yield(f.reboot(reachable, func(int) int { next++; return choices[next-1] })) {
 				return
 			}
 		}
 	}
-}
-
-// PowerLoss returns one state that a power loss now could leave.
-func (f *FS) PowerLoss(random *rand.Rand) *FS {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.reboot(random.IntN)
 }
 
 // combinations yields a fate for each doubt.
@@ -96,12 +90,12 @@ func combinations(doubts []int, random *rand.Rand, samples int) iter.Seq[[]int] 
 
 // reboot builds the filesystem that is found after a power loss. It raises the
 // same doubts in the same order whatever is chosen.
-func (f *FS) reboot(choose chooser) *FS {
+func (f *FS) reboot(reachable []bool, choose chooser) *FS {
 	next := &FS{options: f.options, clock: f.clock, inodes: make([]*inode, len(f.inodes))}
-	reachable := make([]bool, len(f.inodes))
-	f.markReachable(top, reachable)
+	survivors := make([]inode, len(f.inodes))
 	for _, n := range f.inodes[top:] {
-		survivor := &inode{number: n.number, modTime: n.modTime, changeTime: n.changeTime}
+		survivor := &survivors[n.number]
+		survivor.number, survivor.modTime, survivor.changeTime = n.number, n.modTime, n.changeTime
 		if reachable[n.number] {
 			survivor.live = n.survivingState(choose)
 			survivor.entries = f.survivingEntries(n, choose)
@@ -112,19 +106,25 @@ func (f *FS) reboot(choose chooser) *FS {
 	return next
 }
 
-// markReachable finds the inodes that could have a name after a power loss.
-func (f *FS) markReachable(from number, reachable []bool) {
-	if from == 0 || reachable[from] {
-		return
+// reachable marks the inodes that could have a name after a power loss.
+func (f *FS) reachable() []bool {
+	marks := make([]bool, len(f.inodes))
+	var mark func(number)
+	mark = func(from number) {
+		if from == 0 || marks[from] {
+			return
+		}
+		marks[from] = true
+		n := f.inodes[from]
+		for _, child := range n.durableEntries() {
+			mark(child)
+		}
+		for _, c := range n.changes[n.disk.changes:] {
+			mark(c.inode)
+		}
 	}
-	reachable[from] = true
-	n := f.inodes[from]
-	for _, child := range n.durableEntries() {
-		f.markReachable(child, reachable)
-	}
-	for _, c := range n.changes[n.disk.changes:] {
-		f.markReachable(c.inode, reachable)
-	}
+	mark(top)
+	return marks
 }
 
 func (n *inode) survivingState(choose chooser) state {
@@ -178,7 +178,8 @@ func (f *FS) survivingEntries(n *inode, choose chooser) map[string]number {
 // result durable.
 func (f *FS) repair(n *inode) {
 	n.links++
-	for _, name := range slices.Sorted(maps.Keys(n.entries)) {
+	n.changes = make([]change, 0, len(n.entries))
+	for _, name := range n.names() {
 		child := f.inodes[n.entries[name]]
 		if child.live.mode.IsDir() && child.links > 0 {
 			delete(n.entries, name)

@@ -2,7 +2,6 @@ package simfs
 
 import (
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"syscall"
@@ -74,7 +73,7 @@ func (d *dir) Stat(name string) (info vfs.Info, err error) {
 // forgets to sort.
 func (d *dir) Names() (names []string, err error) {
 	err = d.call("list", d.name, func() syscall.Errno {
-		names = slices.Sorted(maps.Keys(d.inode.entries))
+		names = d.inode.names()
 		slices.Reverse(names)
 		return ok
 	})

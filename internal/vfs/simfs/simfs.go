@@ -212,6 +212,15 @@ func (n *inode) loseWrites() {
 	n.doomed = n.doomed || len(n.live.data) > len(n.cached.data)
 }
 
+func (n *inode) names() []string {
+	if len(n.entries) == 0 {
+		return nil
+	}
+	names := slices.AppendSeq(make([]string, 0, len(n.entries)), maps.Keys(n.entries))
+	slices.Sort(names)
+	return names
+}
+
 func (n *inode) info() vfs.Info {
 	return vfs.Info{
 		Mode: n.live.mode, Size: int64(len(n.live.data)), Owner: n.live.owner,

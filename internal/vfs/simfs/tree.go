@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io/fs"
-	"maps"
 	"path"
-	"slices"
 
 	"wvbatch/internal/vfs"
 )
@@ -114,7 +112,7 @@ var digestSeed = maphash.MakeSeed()
 func (f *FS) Digest() uint64 {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	var text []byte
+	text := make([]byte, 0, 4<<10)
 	order := make([]int, len(f.inodes)) // in which inodes were first met
 	met := 0
 	var walk func(*inode)
@@ -128,7 +126,7 @@ func (f *FS) Digest() uint64 {
 			text = binary.AppendVarint(text, int64(field))
 		}
 		text = append(text, s.data...)
-		for _, name := range slices.Sorted(maps.Keys(n.entries)) {
+		for _, name := range n.names() {
 			text = append(append(text, name...), '/')
 			walk(f.inodes[n.entries[name]])
 		}
