@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"wvbatch/internal/journal"
+	"wvbatch/internal/limittext"
 	"wvbatch/internal/portable"
 	"wvbatch/internal/tree"
 	"wvbatch/plan"
@@ -194,7 +195,7 @@ func (s *session) checkUndoRoom(next *journal.Journal) error {
 	limits, kept := &s.engine.options.Limits, s.with(retained)
 	const makeRoom = "make room with wvbatch undo list and wvbatch undo discard ID"
 	if int64(len(kept)) >= limits.Get(plan.MaxUndoReceipts) {
-		return failf(plan.ErrUndoStoreFull, plan.PhasePrepare, nil, "the undo store is full, with %d commits; %s, or note that %s", len(kept), makeRoom, limits.Explain(plan.MaxUndoReceipts))
+		return failf(plan.ErrUndoStoreFull, plan.PhasePrepare, nil, "the undo store is full, with %d commits; %s, or note that %s", len(kept), makeRoom, limittext.Explain(*limits, plan.MaxUndoReceipts))
 	}
 	var used int64
 	for _, e := range kept {
@@ -206,7 +207,7 @@ func (s *session) checkUndoRoom(next *journal.Journal) error {
 	}
 	if need := next.BackupBytes(); used+need > limits.Get(plan.MaxUndoBytes) {
 		return failf(plan.ErrUndoStoreFull, plan.PhasePrepare, nil, "the undo store holds %s, and this commit needs %s more; %s, or note that %s",
-			humanize.IBytes(uint64(used)), humanize.IBytes(uint64(need)), makeRoom, limits.Explain(plan.MaxUndoBytes))
+			humanize.IBytes(uint64(used)), humanize.IBytes(uint64(need)), makeRoom, limittext.Explain(*limits, plan.MaxUndoBytes))
 	}
 	return nil
 }

@@ -1,11 +1,6 @@
 package plan
 
-import (
-	"fmt"
-	"strings"
-
-	"github.com/dustin/go-humanize"
-)
+import "fmt"
 
 // Limit identifies one bound on a plan or on a root's undo store.
 type Limit int
@@ -34,7 +29,7 @@ const (
 	MaxCodeBytes
 	MaxUndoReceipts
 	MaxUndoBytes
-	limitCount
+	limitCount // new limits go right above, so that no number changes
 )
 
 const (
@@ -83,16 +78,23 @@ func AllLimits() []Limit {
 }
 
 // String returns the limit's name on the command line.
-func (l Limit) String() string { return limitTable[l].name }
+func (l Limit) String() string {
+	if l < 0 || l >= limitCount {
+		return fmt.Sprintf("Limit(%d)", int(l))
+	}
+	return limitTable[l].name
+}
 
-// Limits holds a value for each [Limit]. The zero Limits holds the defaults.
+// Limits holds a value for each [Limit]. The zero Limits holds the defaults. A
+// copy is independent of its original.
 type Limits struct {
-	values [limitCount]int64
+	_      [0]func()          // == would compare the pointers
+	values *[limitCount]int64 // never written once it is here; 0 is the default
 }
 
 // ReferenceLimits returns the limits of the Weavatrix reference implementation.
 func ReferenceLimits() Limits {
-	var l Limits
+	l := Limits{values: new([limitCount]int64)}
 	for i, row := range limitTable {
 		l.values[i] = row.reference
 	}
@@ -100,9 +102,9 @@ func ReferenceLimits() Limits {
 }
 
 // Get returns the value of a limit.
-func (l *Limits) Get(limit Limit) int64 {
-	if value := l.values[limit]; value != 0 {
-		return value
+func (l Limits) Get(limit Limit) int64 {
+	if l.values != nil && l.values[limit] != 0 {
+		return l.values[limit]
 	}
 	return limitTable[limit].standard
 }
@@ -118,18 +120,13 @@ func (l *Limits) Set(limit Limit, value int64) error {
 	case limit == MaxJSONDepth && value > deepest:
 		problem = fmt.Sprintf("limit %s can be at most %d, not %d", limit, deepest, value)
 	default:
-		l.values[limit] = value
+		var values [limitCount]int64
+		if l.values != nil {
+			values = *l.values
+		}
+		values[limit] = value
+		l.values = &values
 		return nil
 	}
 	return &Error{Code: ErrInvalidOptions, Phase: PhaseOpen, Message: problem}
-}
-
-// Explain returns the end of a message about something that passes a limit:
-// its value, its name, and how to raise it.
-func (l *Limits) Explain(limit Limit) string {
-	value := humanize.Comma(l.Get(limit))
-	if strings.HasSuffix(limit.String(), "-bytes") {
-		value += " bytes"
-	}
-	return fmt.Sprintf("the limit is %s; raise it with --limit %s=VALUE", value, limit)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"wvbatch/internal/limittext"
 	"wvbatch/internal/record"
 	"wvbatch/internal/scan"
 	"wvbatch/plan"
@@ -167,6 +168,6 @@ func (r *Reader) tooLarge(what, consequence string) *record.Record {
 	place := r.in.place
 	return record.Broken(place, &plan.Error{
 		Code: plan.ErrPlanTooLarge, Phase: plan.PhaseValidate, Line: place.Line, Offset: &place.Offset,
-		Message: fmt.Sprintf("line %d: %s; %s%s", place.Line, what, r.limits.Explain(plan.MaxRecordBytes), consequence),
+		Message: fmt.Sprintf("line %d: %s; %s%s", place.Line, what, limittext.Explain(r.limits, plan.MaxRecordBytes), consequence),
 	})
 }

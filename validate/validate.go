@@ -21,6 +21,7 @@ import (
 	"slices"
 
 	"wvbatch/internal/decode"
+	"wvbatch/internal/limittext"
 	"wvbatch/internal/record"
 	"wvbatch/plan"
 	"wvbatch/stream"
@@ -66,7 +67,7 @@ func Record(rec *stream.Record, options Options) (Job, error) {
 		return Job{}, &plan.Error{Code: plan.ErrInvalidOptions, Phase: plan.PhaseOpen, Message: fmt.Sprintf("the profile %q is unknown; use one of %v", profile, Profiles())}
 	}
 	if int64(rec.Len()) > options.Limits.Get(plan.MaxRecordBytes) {
-		return Job{}, &plan.Error{Code: plan.ErrPlanTooLarge, Phase: plan.PhaseValidate, Message: "the record is too large; " + options.Limits.Explain(plan.MaxRecordBytes)}
+		return Job{}, &plan.Error{Code: plan.ErrPlanTooLarge, Phase: plan.PhaseValidate, Message: "the record is too large; " + limittext.Explain(options.Limits, plan.MaxRecordBytes)}
 	}
 	decoded, err := decode.Record((*record.Record)(rec), &decode.Options{Limits: options.Limits, Planner: profile == Planner})
 	job := Job{Root: decoded.Root, ID: decoded.ID}

@@ -19,6 +19,7 @@ import (
 	sha256 "github.com/minio/sha256-simd"
 
 	"wvbatch/internal/canon"
+	"wvbatch/internal/limittext"
 	"wvbatch/internal/record"
 	"wvbatch/internal/safetext"
 	"wvbatch/internal/scan"
@@ -236,7 +237,7 @@ func (d *decoder) limit(limit plan.Limit) int64 { return d.options.Limits.Get(li
 
 func (d *decoder) within(limit plan.Limit, amount int64, code plan.Code, offset int, what string) {
 	if amount > d.limit(limit) {
-		d.failf(code, offset, "%s; %s", what, d.options.Limits.Explain(limit))
+		d.failf(code, offset, "%s; %s", what, limittext.Explain(d.options.Limits, limit))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"wvbatch/internal/limittext"
 	"wvbatch/internal/safetext"
 	"wvbatch/internal/scan"
 	"wvbatch/internal/spool"
@@ -117,7 +118,7 @@ func Locate(err *plan.Error, start Place, data []byte, offset int, release func(
 func FromScan(fault *scan.Error, limits *plan.Limits) *plan.Error {
 	switch fault.Fault {
 	case scan.TooDeep:
-		return &plan.Error{Code: plan.ErrPlanTooLarge, Message: fault.Message + "; " + limits.Explain(plan.MaxJSONDepth)}
+		return &plan.Error{Code: plan.ErrPlanTooLarge, Message: fault.Message + "; " + limittext.Explain(*limits, plan.MaxJSONDepth)}
 	case scan.Truncated:
 		return &plan.Error{Code: plan.ErrJSONEncoding, Message: fault.Message + "; check that the program that wrote it finished"}
 	}

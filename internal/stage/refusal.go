@@ -12,6 +12,7 @@ import (
 	sha256 "github.com/minio/sha256-simd"
 
 	"wvbatch/internal/decode"
+	"wvbatch/internal/limittext"
 	"wvbatch/internal/tree"
 	"wvbatch/internal/vfs"
 	"wvbatch/plan"
@@ -34,7 +35,7 @@ func (r *run) refuseSource(path string, info vfs.Info) error {
 	case info.Mode&0o222 == 0:
 		return refuse(plan.ErrReadOnlyFile, "%q is read-only (mode %04o); run chmod u+w on it if it may change", path, info.Mode.Perm())
 	case info.Size > r.Limits.Get(plan.MaxFileSourceBytes):
-		return refuse(plan.ErrSourceTooLarge, "%q has %d bytes; %s", path, info.Size, r.Limits.Explain(plan.MaxFileSourceBytes))
+		return refuse(plan.ErrSourceTooLarge, "%q has %d bytes; %s", path, info.Size, limittext.Explain(*r.Limits, plan.MaxFileSourceBytes))
 	}
 	return nil
 }

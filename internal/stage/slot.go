@@ -11,6 +11,7 @@ import (
 	sha256 "github.com/minio/sha256-simd"
 
 	"wvbatch/internal/decode"
+	"wvbatch/internal/limittext"
 	"wvbatch/internal/portable"
 	"wvbatch/internal/textedit"
 	"wvbatch/internal/tree"
@@ -173,7 +174,7 @@ func (r *run) edit(w *worker, index int, source []byte) ([]byte, error) {
 
 func (r *run) checkOutputSize(path string, size int64) error {
 	if size > r.Limits.Get(plan.MaxFileOutputBytes) {
-		return refuse(plan.ErrTransactionTooLarge, "%q would have %d bytes; %s", path, size, r.Limits.Explain(plan.MaxFileOutputBytes))
+		return refuse(plan.ErrTransactionTooLarge, "%q would have %d bytes; %s", path, size, limittext.Explain(*r.Limits, plan.MaxFileOutputBytes))
 	}
 	return nil
 }

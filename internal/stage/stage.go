@@ -13,6 +13,7 @@ import (
 
 	"wvbatch/internal/decode"
 	"wvbatch/internal/journal"
+	"wvbatch/internal/limittext"
 	"wvbatch/internal/pool"
 	"wvbatch/internal/tree"
 	"wvbatch/internal/vfs"
@@ -129,9 +130,9 @@ func (r *run) firstError() error {
 		switch {
 		case err != nil:
 		case read > r.Limits.Get(plan.MaxPlanSourceBytes):
-			err = refuse(plan.ErrTransactionTooLarge, "the plan's sources are too large; %s", r.Limits.Explain(plan.MaxPlanSourceBytes))
+			err = refuse(plan.ErrTransactionTooLarge, "the plan's sources are too large; %s", limittext.Explain(*r.Limits, plan.MaxPlanSourceBytes))
 		case written > r.Limits.Get(plan.MaxPlanOutputBytes):
-			err = refuse(plan.ErrTransactionTooLarge, "the plan's outputs are too large; %s", r.Limits.Explain(plan.MaxPlanOutputBytes))
+			err = refuse(plan.ErrTransactionTooLarge, "the plan's outputs are too large; %s", limittext.Explain(*r.Limits, plan.MaxPlanOutputBytes))
 		default:
 			continue
 		}
