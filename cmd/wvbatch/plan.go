@@ -13,6 +13,8 @@ import (
 	"wvbatch/internal/safetext"
 )
 
+var errPlanInterrupted = errors.New("interrupted before planning was done")
+
 // planOptions are the flags of every producer.
 type planOptions struct {
 	root         string
@@ -60,8 +62,8 @@ func (o *planOptions) emit(cmd *cobra.Command, build func(*produce.Tree) (*produ
 	if _, named := errors.AsType[*exitError](err); named {
 		return err
 	}
-	if err == nil {
-		err = cmd.Context().Err()
+	if cmd.Context().Err() != nil {
+		err = errPlanInterrupted
 	}
 	if err == nil {
 		_, err = cmd.OutOrStdout().Write(append(result.JSON, '\n'))
@@ -118,7 +120,7 @@ func readToolOutput(cmd *cobra.Command, args []string) ([]byte, error) {
 	}()
 	select {
 	case <-cmd.Context().Done():
-		return nil, cmd.Context().Err()
+		return nil, errPlanInterrupted
 	case err := <-done:
 		if err != nil {
 			return nil, err

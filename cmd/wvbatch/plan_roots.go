@@ -62,6 +62,8 @@ func (o *planRootsOptions) emitEach(cmd *cobra.Command, build func(context.Conte
 	})
 	total := english.Plural(len(roots), "root", "")
 	switch {
+	case errors.Is(err, context.Canceled):
+		err = errPlanInterrupted
 	case err != nil:
 	case failed > 0:
 		err = fmt.Errorf("%d of %s could not be planned; %d planned, %d with nothing to change", failed, total, planned, len(roots)-planned-failed)

@@ -2,8 +2,11 @@ package produce
 
 import "slices"
 
-// ReasonModeChange is why a file that gains or loses its execute bit is refused.
-const ReasonModeChange = "a plan cannot change a file's mode"
+// Reasons for refusals that checkouts and diffs share.
+const (
+	ReasonModeChange = "a plan cannot change a file's mode"
+	ReasonSymlink    = "a plan cannot add, change or remove a symbolic link"
+)
 
 // AddDifference adds changes that together turn one tree into another, with
 // their edits in order. Each is required, and those that share a path stand or

@@ -84,14 +84,13 @@ type entry struct {
 // readCurrent reads the file as it is now, or returns why no plan can hold the
 // change.
 func (e *entry) readCurrent(tree *produce.Tree, trustsModes bool) (refusal string, err error) {
-	const symlink = "a plan cannot add, change or remove a symbolic link"
 	switch {
 	case e.oldMode == modeSubmodule || e.newMode == modeSubmodule:
 		return "a plan cannot change a submodule or a nested repository; make it a root of its own", nil
 	case produce.InReserved(e.path):
 		return "a plan cannot change a tool's own state", nil
 	case e.newMode == modeAbsent && e.oldMode == modeSymlink:
-		return symlink, nil
+		return produce.ReasonSymlink, nil
 	case e.newMode == modeAbsent:
 		return "", nil
 	}
@@ -114,7 +113,7 @@ func (e *entry) readCurrent(tree *produce.Tree, trustsModes bool) (refusal strin
 		if isLink && e.oldMode == modeSymlink && bytes.Equal(e.before.Data, e.after.Data) {
 			return "", nil
 		}
-		return symlink, nil
+		return produce.ReasonSymlink, nil
 	}
 	if e.newMode != modeUntracked {
 		e.after.Executable = e.newMode == modeExecutable

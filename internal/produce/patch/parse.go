@@ -70,7 +70,7 @@ var notices = []struct {
 }{
 	{regexp.MustCompile(`^Only in (.+?)/?: (.+)$`), "$1/$2", "the diff lacks the contents of a file that only one side has; make it with diff -ruN"},
 	{regexp.MustCompile(`^Binary files .+ and (.+) differ$`), "$1", reasonBinary},
-	{regexp.MustCompile(`^Symbolic links .+ and (.+) differ$`), "$1", reasonSymlink},
+	{regexp.MustCompile(`^Symbolic links .+ and (.+) differ$`), "$1", produce.ReasonSymlink},
 	{regexp.MustCompile(`^File .+ is a .+ while file (.+) is a .+$`), "$1", "a plan cannot change what kind of file a path is"},
 	{regexp.MustCompile(`^Common subdirectories: .+ and (.+)$`), "$1", "the diff did not look inside; make it with diff -ruN"},
 	{regexp.MustCompile(`^Submodule (.+?) (?:[0-9a-f]+\.\.|contains ).*$`), "$1", reasonSubmodule},

@@ -24,7 +24,6 @@ const GuessDepth = -1
 
 const (
 	reasonBinary    = "a plan cannot hold new binary contents"
-	reasonSymlink   = "a plan cannot add, change or remove a symbolic link"
 	reasonSubmodule = "a plan cannot change a submodule"
 )
 
@@ -130,7 +129,7 @@ const modeExecutable = "100755"
 func (e *entry) refusal() string {
 	switch mode := cmp.Or(e.oldMode, e.newMode); {
 	case mode == "120000":
-		return reasonSymlink
+		return produce.ReasonSymlink
 	case mode == "160000":
 		return reasonSubmodule
 	case e.binary && !e.deleted:

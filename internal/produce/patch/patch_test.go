@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"wvbatch/internal/produce"
 	pt "wvbatch/internal/produce/producetest"
 )
 
@@ -52,7 +53,7 @@ func TestDiffs(t *testing.T) {
 			"diff --git a/é b/é\ndeleted file mode 100644\n--- a/é\n+++ /dev/null\n@@ -1 +0,0 @@\n-one\n" +
 			"diff --git a/é b/é\nnew file mode 120000\n--- /dev/null\n+++ b/é\n@@ -0,0 +1 @@\n+f\n" +
 			"diff --git a/m b/m\nindex 1..2 160000\n--- a/m\n+++ b/m\n" + oneLine,
-			plannedF, "refuse dos: a plan cannot change a file's mode", "refuse image: " + reasonBinary, "refuse m: " + reasonSubmodule, "refuse é: " + reasonSymlink},
+			plannedF, "refuse dos: a plan cannot change a file's mode", "refuse image: " + reasonBinary, "refuse m: " + reasonSubmodule, "refuse é: " + produce.ReasonSymlink},
 		"notices": {"Only in a/d: x\ndiff -ru a/f b/f\n" + diffF + "Binary files a/image and b/image differ\nOnly in b: y\n",
 			plannedF, "refuse d/x: the diff lacks...", "refuse image: " + reasonBinary, "refuse y: the diff lacks..."},
 		"reserved": {diffF + "--- /dev/null\n+++ b/.git/x\n@@ -0,0 +1 @@\n+x\n", plannedF, "refuse .git/x: a plan cannot name..."},
