@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"wvbatch/internal/report"
-	"wvbatch/internal/safetext"
 )
 
 type reportOptions struct {
@@ -34,7 +33,7 @@ func newReportCommand() *cobra.Command {
 			"  wvbatch report --format markdown shard-*.jsonl >> \"$GITHUB_STEP_SUMMARY\"",
 		RunE: options.run,
 	}
-	cmd.Flags().StringVar(&options.format, "format", "text", "`FORMAT` of the output: text, json, markdown or junit")
+	choiceFlag(cmd, &options.format, "format", "the form of the output", "text", "json", "markdown", "junit")
 	cmd.Flags().BoolVar(&options.json, "json", false, "the same as --format json")
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
 	return cmd
@@ -44,10 +43,6 @@ func (o *reportOptions) run(cmd *cobra.Command, names []string) error {
 	if o.json {
 		o.format = "json"
 	}
-	write, ok := reportFormats[o.format]
-	if !ok {
-		return usageErrorf("--format must be text, json, markdown or junit, not %s", safetext.Quote(o.format))
-	}
 	if len(names) == 0 {
 		return usageErrorf("name the reports to merge, or - for standard input; see %s --help", cmd.CommandPath())
 	}
@@ -56,7 +51,7 @@ func (o *reportOptions) run(cmd *cobra.Command, names []string) error {
 		return err
 	}
 	merged := report.Merge(reports)
-	if err := write(merged, cmd.OutOrStdout()); err != nil || merged.Summary.Failed() {
+	if err := reportFormats[o.format](merged, cmd.OutOrStdout()); err != nil || merged.Summary.Failed() {
 		return &exitError{exitFailed, err}
 	}
 	return nil

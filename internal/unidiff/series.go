@@ -119,9 +119,9 @@ func (h *history) net() (string, error) {
 
 func parseEntry(text string) entry {
 	e := entry{text: text}
-	header := text
-	if i := strings.Index(text, "\n@@ "); i >= 0 {
-		header, e.hunks = text[:i], text[i+1:]
+	header, _, hasHunks := strings.Cut(text, "\n@@ ")
+	if hasHunks {
+		e.hunks = text[len(header)+1:]
 	}
 	mode := map[string]fs.FileMode{"100644": 0o644, "100755": 0o755}
 	for line := range strings.SplitSeq(header, "\n") {
