@@ -158,7 +158,11 @@ func (tx *Transaction) backUp(source *stage.Source, began time.Time) error {
 	err := source.Dir.Link(source.Name, tx.work, name)
 	linked := !linksUnavailable(err)
 	if !linked {
-		_, err = writeFile(tx.work, name, read.Permissions(), &read.Owner, contents(source.Data), tx.written)
+		var kept fs.FileMode
+		kept, err = writeFile(tx.work, name, read.Permissions(), &read.Owner, contents(source.Data), tx.written)
+		if err == nil && kept != read.Permissions() {
+			return failf(plan.ErrStageFailed, plan.PhaseStage, nil, "%q could not be restored with its mode %v, which a copy by this user does not keep; run as its owner", path, read.Mode)
+		}
 	}
 	if errors.Is(err, vfs.ErrCrossDevice) {
 		return failf(plan.ErrCrossFilesystem, plan.PhasePrepare, err, "%q is on another mount than the root; give it a root and a plan of its own", path)
