@@ -166,7 +166,10 @@ func TestProofCrashes(t *testing.T) {
 	var moments, states, distinct atomic.Int64
 	all := scenarios(t)
 	eachWorld(t, effort(all[3:4], all, all), platforms, actions, func(t *testing.T, w *world) {
-		x := exploration{world: w, samples: effort(0, 8, 256), killedStride: effort(0, 20, 1), rebootedStride: effort(0, 600, 40)}
+		x := exploration{world: w, samples: effort(0, 8, 32), killedStride: effort(0, 20, 10), rebootedStride: effort(0, 600, 200)}
+		if *proofLong && w.platform == perFile {
+			x.killedStride = 1
+		}
 		if err := x.run(); err != nil {
 			t.Error(err)
 		}

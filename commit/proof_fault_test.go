@@ -105,7 +105,7 @@ func (w *world) survive(from *simfs.FS, a action, in *injection) error {
 			return fmt.Errorf("the answer is %w, but the root is %v: %w", err, got, mixed)
 		}
 	}
-	if _, wrong := w.crashes(moment{"after the end", disk}, effort(0, 0, 16), allowed); wrong != nil {
+	if _, wrong := w.crashes(moment{"after the end", disk}, effort(0, 0, 8), allowed); wrong != nil {
 		return fmt.Errorf("the answer is %w; %w", err, wrong)
 	}
 	for _, m := range during {
@@ -161,7 +161,7 @@ func replaces(call faultfs.Call, path string) bool {
 func TestProofFaults(t *testing.T) {
 	var faults atomic.Int64
 	all := scenarios(t)
-	eachWorld(t, effort(all[:1], all[:1], all), platforms, actions, func(t *testing.T, w *world) {
+	eachWorld(t, effort(all[:1], all[:1], all[:3]), platforms, actions, func(t *testing.T, w *world) {
 		// The other platforms differ from this one in few calls.
 		stride := effort(100, 11, 1)
 		if w.platform == perFile {

@@ -115,7 +115,7 @@ func (w *world) editDuring(nth int, target string, edit editor) (reached bool, e
 func eachEdit(t *testing.T, actions []action, try func(w *world, target string, edit editor) (int, error)) {
 	var edits atomic.Int64
 	all := scenarios(t)
-	eachWorld(t, effort(all[2:3], all, all), effort(platforms[:1], []platform{perFile, withoutLinks}, platforms), actions, func(t *testing.T, w *world) {
+	eachWorld(t, effort(all[2:3], all, all), []platform{perFile, withoutLinks}, actions, func(t *testing.T, w *world) {
 		for _, target := range w.targets {
 			for name, edit := range editors {
 				n, err := try(w, target, edit)

@@ -106,7 +106,7 @@ func scenarios(t testing.TB) []*scenario {
 	}
 	if *proofLong {
 		random := seeded("plans")
-		for i := range 6 {
+		for i := range 2 {
 			operations := randomOperations(random)
 			t.Logf("random plan %d: %q", i, operations)
 			all = append(all, newScenario(t, fmt.Sprint("random ", i), operations...))

@@ -179,8 +179,10 @@ func inState(path string) bool {
 }
 
 // sources returns the tree without the state directory.
-func sources(disk *simfs.FS) simfs.Tree {
-	tree := disk.Tree(simRoot)
+func sources(disk *simfs.FS) simfs.Tree { return sourcesOf(disk, simRoot) }
+
+func sourcesOf(disk *simfs.FS, root string) simfs.Tree {
+	tree := disk.Tree(root)
 	maps.DeleteFunc(tree, func(path string, _ simfs.Entry) bool { return inState(path) })
 	return tree
 }

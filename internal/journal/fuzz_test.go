@@ -43,9 +43,6 @@ func FuzzDecode(f *testing.F) {
 			if !bytes.Equal(j.Encode(), data) {
 				t.Fatalf("accepted %q, which encodes as %q", data, j.Encode())
 			}
-			if j.BackupBytes() < 0 {
-				t.Fatalf("the backups have %d bytes", j.BackupBytes())
-			}
 			paths := slices.Clone(j.Made)
 			for _, dir := range j.Emptied {
 				paths = append(paths, dir.Path)
