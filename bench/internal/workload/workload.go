@@ -49,7 +49,10 @@ func OnePlan(files iter.Seq[File]) Workload {
 
 func generate[T any](count int, item func(index int) T) iter.Seq[T] {
 	return func(yield func(T) bool) {
-		for i := 0; i < count && yield(item(i)); i++ {
+		for i := range count {
+			if !yield(item(i)) {
+				return
+			}
 		}
 	}
 }
