@@ -76,6 +76,9 @@ type loaded struct {
 }
 
 func (s *staged) load() (*loaded, error) {
+	if s.loaded != nil {
+		return s.loaded, nil
+	}
 	text, err := os.ReadFile(s.plans)
 	if err != nil {
 		return nil, err
@@ -92,6 +95,7 @@ func (s *staged) load() (*loaded, error) {
 		plans.canonical = append(plans.canonical, string(canonical))
 		plans.fingerprints = append(plans.fingerprints, fingerprintOf(canonical))
 	}
+	s.loaded = plans
 	return plans, nil
 }
 

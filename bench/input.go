@@ -33,6 +33,7 @@ type staged struct {
 	patches string
 
 	fresh, patched bool
+	loaded         *loaded
 }
 
 func (l *lab) stage(ctx context.Context, in *input) (*staged, error) {

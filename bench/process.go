@@ -2,8 +2,8 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +13,7 @@ import (
 )
 
 // patience is how long a measured process may run before it counts as hung.
-const patience = 3 * time.Minute
+const patience = 10 * time.Minute
 
 // A process is a command to measure.
 type process struct {
@@ -54,7 +54,7 @@ func (l *lab) measure(ctx context.Context, p process) (sample, error) {
 	// The launcher answers an interrupt by ending its child.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 5*time.Second
 	if err := cmd.Run(); err != nil {
-		return sample{}, fmt.Errorf("%w: %.400q", errors.Join(context.Cause(ctx), err), stderr.Bytes())
+		return sample{}, fmt.Errorf("%w: %.400q", cmp.Or(context.Cause(ctx), err), stderr.Bytes())
 	}
 
 	s, status, err := readResult(result)

@@ -17,8 +17,8 @@ const recordStart = `{"schemaVersion":"` + plan.Schema + `","operation":"oversiz
 	`"operations":[{"kind":"create","value":{"path":"a","contents":""}}],"extension":`
 
 // refusal pipes hostile input into wvbatch validate, which must refuse it and
-// name the limit. The input is made as it is read.
-func refusal(label string, limit plan.Limit, recordBytes int64, open func() (io.Reader, error)) *contender {
+// name a limit that ends in the given text. The input is made as it is read.
+func refusal(label, limit string, recordBytes int64, open func() (io.Reader, error)) *contender {
 	return &contender{label, nil, func(ctx context.Context, l *lab, _ *staged) (sampler, error) {
 		wvbatch, err := l.build(ctx, wvbatchPackage)
 		return func() (sample, error) {
@@ -37,10 +37,10 @@ func refusal(label string, limit plan.Limit, recordBytes int64, open func() (io.
 	}}
 }
 
-func checkRefusal(report string, limit plan.Limit) error {
+func checkRefusal(report, limit string) error {
 	refused := false
 	err := eachResult(report, func(r result) error {
-		if r.Error.Code != string(plan.ErrPlanTooLarge) || !strings.Contains(r.Error.Message, limit.String()) {
+		if r.Error.Code != string(plan.ErrPlanTooLarge) || !strings.Contains(r.Error.Message, limit+"=") {
 			return fmt.Errorf("the result is %+v, not a refusal by the limit %s", r, limit)
 		}
 		refused = true

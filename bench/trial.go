@@ -94,8 +94,8 @@ func inputsOf(trials []trial) []*input {
 // runTrials takes the given number of samples, or for 0 each trial's own.
 func (l *lab) runTrials(ctx context.Context, trials []trial, samples int) (*figures.Run, error) {
 	run := &figures.Run{Machine: l.describeMachine(ctx)}
+	start := time.Now()
 	for i, t := range trials {
-		start := time.Now()
 		if samples > 0 {
 			t.samples = samples
 		}
@@ -106,7 +106,7 @@ func (l *lab) runTrials(ctx context.Context, trials []trial, samples int) (*figu
 		for _, r := range t.rows {
 			run.Rows = append(run.Rows, t.result(r, outcomes))
 		}
-		fmt.Fprintf(os.Stderr, "[%d/%d] %s took %.1f s\n", i+1, len(trials), t.id, time.Since(start).Seconds())
+		fmt.Fprintf(os.Stderr, "[%d/%d, %.0f s] %s\n", i+1, len(trials), time.Since(start).Seconds(), t.id)
 	}
 	run.Inputs = l.described
 	return run, nil

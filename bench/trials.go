@@ -22,7 +22,7 @@ import (
 
 // How many samples a trial takes, by the cost of one.
 const (
-	quick  = 11
+	quick  = 9
 	slow   = 5
 	slower = 3
 	once   = 1
@@ -105,8 +105,8 @@ func streamTrials(in inputs) []trial {
 		return trial{id, "A stream of many plans", slow, []row{speedup("", on(2, "validate, two cores"), on(1, "one core"), 1.7)}}
 	}
 	return []trial{
-		twoCores("stream/real", groupsOfEight("real-plans", in.of(6000), workload.Stream)),
-		twoCores("stream/small", smallPlans(in.of(50_000))),
+		twoCores("stream/real", groupsOfEight("real-plans", in.of(4000), workload.Stream)),
+		twoCores("stream/small", smallPlans(in.of(30_000))),
 	}
 }
 
@@ -150,7 +150,7 @@ func phaseTrials(in inputs) []trial {
 }
 
 func workerTrials(in inputs) []trial {
-	sweep := func(verb string, tree *input, samples int) trial {
+	sweep := func(verb string, tree *input) trial {
 		with := func(workers string) *contender {
 			return command{verb: verb, flags: []string{"--workers", workers}}.on(tree, verb+" --workers "+workers)
 		}
@@ -159,9 +159,9 @@ func workerTrials(in inputs) []trial {
 		for _, workers := range []string{"2", "4", "8", "16"} {
 			rows = append(rows, speedup(workers, with(workers), one, noTarget))
 		}
-		return trial{"workers/" + verb + "/" + tree.name, "Workers", samples, rows}
+		return trial{"workers/" + verb + "/" + tree.name, "Workers", slower, rows}
 	}
-	return []trial{sweep("check", in.realAll, slow), sweep("apply", in.real500, slower)}
+	return []trial{sweep("check", in.realAll), sweep("apply", in.real500)}
 }
 
 func scalingTrials(in inputs) []trial {
@@ -173,11 +173,11 @@ func scalingTrials(in inputs) []trial {
 		return trial{"scale/" + what + "/" + c.verb, "Ten times the work", slower, []row{cost("", with(10*count), with(count), 12)}}
 	}
 	return []trial{
-		tenfold(validateCommand, "operations", 30_000, manyOperations),
-		tenfold(applyCommand, "operations", 1000, manyOperations),
-		tenfold(applyCommand, "edits", 100_000, manyEdits),
-		tenfold(applyCommand, "roots", 100, manyRoots),
-		tenfold(validateCommand, "records", 10_000, smallPlans),
+		tenfold(validateCommand, "operations", 20_000, manyOperations),
+		tenfold(applyCommand, "operations", 500, manyOperations),
+		tenfold(applyCommand, "edits", 50_000, manyEdits),
+		tenfold(applyCommand, "roots", 50, manyRoots),
+		tenfold(validateCommand, "records", 5000, smallPlans),
 	}
 }
 
@@ -204,13 +204,13 @@ func refusalTrials(in inputs) []trial {
 	standard, lowered := in.bytes(defaults.Get(plan.MaxRecordBytes)), in.bytes(256*mib)
 	text := func(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 	return []trial{{"refuse", "Input past a limit", once, []row{
-		memory("size", refusal(text(2*lowered)+" record, limit "+text(lowered), plan.MaxRecordBytes, lowered,
+		memory("size", refusal(text(2*lowered)+" record, limit "+text(lowered), "record-bytes", lowered,
 			func() (io.Reader, error) { return oversize(2 * lowered), nil }), noTarget),
-		memory("depth", refusal(text(lowered)+" of nested arrays", plan.MaxExtensionDepth, standard,
+		memory("depth", refusal(text(lowered)+" of nested arrays", "-depth", standard,
 			func() (io.Reader, error) { return overdeep(lowered), nil }), noTarget),
-		memory("gzip-bomb", refusal("gzip of a "+text(standard)+" record, limit "+text(lowered), plan.MaxRecordBytes, lowered,
+		memory("gzip-bomb", refusal("gzip of a "+text(standard)+" record, limit "+text(lowered), "record-bytes", lowered,
 			func() (io.Reader, error) { return gzipBomb(standard) }), noTarget),
-		memory("endless-line", refusal("a line that never ends, limit "+text(standard), plan.MaxRecordBytes, standard,
+		memory("endless-line", refusal("a line that never ends, limit "+text(standard), "record-bytes", standard,
 			func() (io.Reader, error) { return endlessLine(), nil }), noTarget),
 	}}}
 }

@@ -8,6 +8,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Tree yields the path and the contents of each file below a directory.
@@ -59,39 +63,49 @@ func (t Tree) Write(dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	for name, text := range t {
+	return t.each(func(name string, text []byte) error {
 		name = filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 			return err
 		}
-		if err := os.WriteFile(name, text, 0o644); err != nil {
-			return err
-		}
+		return os.WriteFile(name, text, 0o644)
+	})
+}
+
+// each visits the files on all cores, since most of a benchmark run goes into
+// writing and comparing trees.
+func (t Tree) each(visit func(name string, text []byte) error) error {
+	var group errgroup.Group
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for name, text := range t {
+		group.Go(func() error { return visit(name, text) })
 	}
-	return nil
+	return group.Wait()
 }
 
 // Compare returns an error unless dir holds the tree and no other file,
 // wvbatch's state directories aside.
 func (t Tree) Compare(dir string) error {
-	expected := map[string]bool{}
-	for name, want := range t {
+	var expected sync.Map
+	err := t.each(func(name string, want []byte) error {
+		expected.Store(name, nil)
 		got, err := os.ReadFile(filepath.Join(dir, name))
-		if err != nil {
-			return err
+		if err == nil && !bytes.Equal(got, want) {
+			err = fmt.Errorf("%s differs from the expected file", name)
 		}
-		if !bytes.Equal(got, want) {
-			return fmt.Errorf("%s differs from the expected file", name)
-		}
-		expected[name] = true
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		_, isExpected := expected.Load(name)
 		switch {
 		case err != nil:
 			return err
 		case entry.IsDir() && entry.Name() == ".weavatrix":
 			return fs.SkipDir
-		case !entry.IsDir() && !expected[name]:
+		case !entry.IsDir() && !isExpected:
 			return fmt.Errorf("%s should not exist", name)
 		}
 		return nil
