@@ -11,8 +11,7 @@ import { check, inOrder } from "./validate.js";
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /**
- * Writes every output beside its target, then renames them all. The calls are
- * synchronous because, for files of this size, Node's thread pool is slower.
+ * Writes every output beside its target, then renames them all.
  * @param {JsonObject} plan from parsePlan
  * @param {string} root
  */
