@@ -22,6 +22,10 @@ func TestMain(m *testing.M) {
 		mock(os.Args[2])
 		return
 	}
+	// Under the race detector, each mock would otherwise wait a second as it exits.
+	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
+		panic(err)
+	}
 	os.Exit(m.Run())
 }
 

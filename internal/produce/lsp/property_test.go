@@ -21,7 +21,11 @@ func TestPlanEqualsSteps(t *testing.T) {
 	tree := producetest.Tree(t, start)
 	paths := []string{"a", "b", "c", "d/a", "d/b", "e/a", "e/b"}
 	texts := []string{"", "x", "😀", "\n", "\r\n", "\r", "two\n"}
-	for seed := range uint64(1000) {
+	seeds := uint64(1000)
+	if testing.Short() {
+		seeds = 100
+	}
+	for seed := range seeds {
 		random := rand.New(rand.NewPCG(seed, 0))
 		want := maps.Clone(start)
 		var all []string

@@ -121,7 +121,7 @@ func (c *count) explain(ctx context.Context, l *leftover) error {
 	case err != nil:
 		l.reason = "cannot be resolved: " + err.Error()
 		return nil
-	case len(found) == 0:
+	case len(found) == 0 || c.profile.isFallback(l.place, found):
 		l.reason = "cannot be resolved"
 		return nil
 	}

@@ -18,7 +18,7 @@ import (
 	"wvbatch/internal/langserver"
 )
 
-type gopls struct{}
+type gopls struct{ anyServer }
 
 func (gopls) configure(ctx context.Context, config *langserver.Config, setup setup) error {
 	config.Settings = map[string]any{"gopls": map[string]any{

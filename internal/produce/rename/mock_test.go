@@ -28,6 +28,10 @@ func TestMain(m *testing.M) {
 		<-jsonrpc2.NewConn(context.Background(), jsonrpc2.NewBufferedStream(streams, jsonrpc2.VSCodeObjectCodec{}), handler).DisconnectNotify()
 		return
 	}
+	// Under the race detector, each mock would otherwise wait a second as it exits.
+	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
+		panic(err)
+	}
 	os.Exit(m.Run())
 }
 

@@ -20,6 +20,9 @@ type profile interface {
 	settle(ctx context.Context, client *langserver.Client, opened []string) error
 	// version makes sense of the version that the server reports.
 	version(reported string) string
+	// isFallback reports whether definitions only stand in for the real one,
+	// which the server did not find.
+	isFallback(use place, found []definition) bool
 	// kinship says what another definition is to the renamed one, if the two
 	// must keep one name though the server tells them apart. Otherwise it is "".
 	kinship(ctx context.Context, client *langserver.Client, renamed, other definition) (string, error)
@@ -65,6 +68,8 @@ func (anyServer) settle(ctx context.Context, client *langserver.Client, opened [
 }
 
 func (anyServer) version(reported string) string { return reported }
+
+func (anyServer) isFallback(place, []definition) bool { return false }
 
 func (anyServer) kinship(context.Context, *langserver.Client, definition, definition) (string, error) {
 	return "", nil

@@ -77,6 +77,18 @@ func (N *T[X]) N() { N := 1 }`)
 	}
 }
 
+func TestPythonFallback(t *testing.T) {
+	for before, want := range map[string]bool{
+		"from a import ": true, "from a import b as c, \\\r\n  ": true, "from a import (\n  b,  # (old)\n  ": true,
+		"": false, "import a\n": false, "import a; ": false, "from a import (b)\nf(": false,
+	} {
+		use := place{&produce.File{Data: []byte(before + "Name")}, len(before)}
+		if (pyright{}).isFallback(use, []definition{{place: use}}) != want || (pyright{}).isFallback(use, []definition{{}}) {
+			t.Errorf("after %q: want %v, and false for a definition elsewhere", before, want)
+		}
+	}
+}
+
 func TestImportRoots(t *testing.T) {
 	got := importRoots([]string{
 		"setup.py", "top/__init__.py", "top/src/inner.py", "svc/src/space/pkg/__init__.py", "lib/py/pkg/__init__.py", "lib/py/pkg/sub/x.py", "web/src/a.ts",

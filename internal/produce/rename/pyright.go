@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -77,12 +78,13 @@ func (pyright) configure(_ context.Context, config *langserver.Config, setup set
 // checkPythonMoves refuses the moves after which imports would not work.
 func checkPythonMoves(setup setup) error {
 	for _, t := range setup.tasks {
-		if !t.isMove() {
+		switch {
+		case !t.isMove():
 			continue
-		} else if t.changesFolder() {
+		case t.changesFolder():
 			return fmt.Errorf("%s: this server changes only the last name in an import, so a module must stay in its folder; "+
 				"move it yourself, edit its imports, and use plan git", t.label)
-		} else if wordEnd([]byte(t.newName), 0) < len(t.newName) && len(setup.census.places[t.oldName]) > 0 {
+		case wordEnd([]byte(t.newName), 0) < len(t.newName) && len(setup.census.places[t.oldName]) > 0:
 			return fmt.Errorf("%s: an import cannot name %q", t.label, t.newName)
 		}
 		_, hasStub := slices.BinarySearch(setup.census.paths, t.from+"i")
@@ -121,6 +123,18 @@ func importRoots(paths []string) []string {
 // earlier rename would cover the open files alone.
 func (pyright) settle(ctx context.Context, client *langserver.Client, opened []string) error {
 	return client.Settle(ctx, opened...)
+}
+
+// importedNames matches the rest of an import statement that is still open.
+var importedNames = regexp.MustCompile(`\A[ \t]*(\((#.*\n|[^)#])*|([\pL\pN_., \t]|\\\r?\n)*)\z`)
+
+// isFallback finds an import that the server could not follow, and resolves to
+// an assignment in the same file, as in "except ImportError: Name = None".
+func (pyright) isFallback(use place, found []definition) bool {
+	before := use.file.Data[:use.offset]
+	keywords := findWord(before, "import")
+	return len(keywords) > 0 && importedNames.Match(before[keywords[len(keywords)-1]+len("import"):]) &&
+		!slices.ContainsFunc(found, func(def definition) bool { return def.file != use.file })
 }
 
 // kinship finds the stub of a module, an installed copy of it, and members that
