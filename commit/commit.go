@@ -81,6 +81,7 @@ func (tx *Transaction) commit(ctx context.Context, verify func(context.Context, 
 	// On disk: committed-ID or undo-ID. The commit is final.
 
 	defer tx.end()
+	tx.engine.reached.Store(tx.rootPath, tx.entry.id)
 	if err := tx.cleanUp(); err != nil {
 		tx.result.Warning = fmt.Sprintf("the plan is applied, but %s could not be tidied: %v; run wvbatch recover", statePath, err)
 	}
@@ -132,7 +133,7 @@ func (tx *Transaction) install() *plan.Error {
 	cursor := tx.root.Cursor()
 	defer cursor.Close()
 	for _, path := range tx.journal.Made {
-		if _, err := cursor.MakeDir(path); err != nil {
+		if err := tx.makeDirectory(cursor, path); err != nil {
 			return commitFailed(path, err)
 		}
 	}
@@ -145,6 +146,25 @@ func (tx *Transaction) install() *plan.Error {
 		if err := removeIfEmpty(cursor, dir.Path); err != nil {
 			return commitFailed(dir.Path, err)
 		}
+	}
+	return nil
+}
+
+func (tx *Transaction) makeDirectory(cursor *tree.Cursor, path string) error {
+	dir, err := cursor.MakeDir(path)
+	owner := tx.ownerOfNew(nil)
+	if err != nil || owner == nil {
+		return err
+	}
+	info, err := dir.Stat(".")
+	if err != nil {
+		return err
+	}
+	if info.Mode&fs.ModeSetgid != 0 {
+		owner.GID = info.Owner.GID // inherited
+	}
+	if err := dir.Chown(*owner); !notAllowed(err) {
+		return err
 	}
 	return nil
 }

@@ -206,11 +206,32 @@ func TestReruns(t *testing.T) {
 		root, first := t.TempDir(), planOf(t, plan.Create{Path: "f", Contents: "1"})
 		id := run(root, first, false).UndoID
 		run(root, planOf(t, move("f", "g", "1")), false)
+		engine = engineWith(t, commit.Options{KeepUndo: true})
 		if again := run(root, first, true); again.UndoID != id {
 			t.Errorf("the rerun names the commit %q, want %q", again.UndoID, id)
 		}
 		check(t, os.Remove(filepath.Join(root, "g")))
+		engine = engineWith(t, commit.Options{KeepUndo: true})
 		run(root, first, false)
+	})
+	t.Run("a plan that another took back", func(t *testing.T) {
+		for _, oneRun := range []bool{true, false} {
+			root, p := files{"x": "0", "y": "0"}.writeTo(t, t.TempDir()), planOf(t, rewrite("x", "0", "1"))
+			for _, next := range []*validate.Plan{p, planOf(t, rewrite("x", "1", "0"), rewrite("y", "0", "1")), p} {
+				if run(root, next, false); !oneRun {
+					engine = engineWith(t, commit.Options{KeepUndo: true})
+				}
+			}
+		}
+	})
+	t.Run("a receipt without a record", func(t *testing.T) {
+		root, p := t.TempDir(), planOf(t, plan.Create{Path: "f"})
+		id := run(root, p, false).UndoID
+		records, _ := filepath.Glob(filepath.Join(root, ".weavatrix/wvbatch/done-*"))
+		check(t, os.Remove(records[0]))
+		if again := run(root, p, true); again.UndoID != id {
+			t.Errorf("the rerun names the commit %q, want %q", again.UndoID, id)
+		}
 	})
 	t.Run("a reset tree", func(t *testing.T) {
 		before := files{"a": "1", "b": "2"}
@@ -246,28 +267,73 @@ func TestReruns(t *testing.T) {
 	})
 }
 
-// Random plans on a few paths, where files and directories take each other's
-// places, and of which many must fail or are repeated.
+// randomPlan works on a few paths, where files and directories take each
+// other's places. It may be invalid, or fail.
+func randomPlan(random *rand.Rand, now files) (*validate.Plan, error) {
+	paths := []string{"a", "b", "a/x", "a/y", "a/x/z", "c/d/e"}
+	var operations []plan.Operation
+	for range 1 + random.IntN(2) {
+		path, other, text := paths[random.IntN(len(paths))], paths[random.IntN(len(paths))], fmt.Sprint(random.IntN(3))
+		choices := []plan.Operation{plan.Create{Path: path, Contents: text}}
+		if old, ok := now[path]; ok {
+			choices = []plan.Operation{rewrite(path, old, text), move(path, other, old), remove(path, old)}
+		}
+		operations = append(operations, choices[random.IntN(len(choices))])
+	}
+	return validate.Struct(&plan.Plan{Operation: "test", Operations: operations}, validate.Options{})
+}
+
+// A stream is run to a random point, then whole, then again, and all that once
+// more after a reset of the files. Every whole run must succeed and give one tree.
+func TestTheSameStreamAgainFinishesTheJob(t *testing.T) {
+	for _, seed := range []uint64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 13, 17, 66, 83, 199, 227, 311, 503, 534, 558, 577, 1400} {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(seed, 1))
+			start := files{"a/x": "0", "b": "1"}
+			first, root, engine := start.writeTo(t, t.TempDir()), start.writeTo(t, t.TempDir()), engineWith(t, commit.Options{})
+			var plans []*validate.Plan
+			for range 12 {
+				if p, err := randomPlan(random, filesIn(t, first)); err == nil {
+					if result, err := engine.Apply(t.Context(), first, p); err == nil && !result.AlreadyApplied {
+						plans = append(plans, p)
+					}
+				}
+			}
+			run := func(when string, plans []*validate.Plan) {
+				engine := engineWith(t, commit.Options{})
+				for i, p := range plans {
+					result, err := engine.Apply(t.Context(), root, p)
+					if t.Log(when, i, p.Fingerprint()[:4], describeOutcome(result, err)); err != nil {
+						t.FailNow()
+					}
+				}
+			}
+			for _, when := range []string{"at first", "after a reset"} {
+				run(when, plans[:random.IntN(len(plans)+1)])
+				for range 2 {
+					run(when, plans)
+					filesIn(t, first).expectIn(t, root)
+				}
+				for _, top := range []string{"a", "b", "c"} {
+					check(t, os.RemoveAll(filepath.Join(root, top)))
+				}
+				start.writeTo(t, root)
+			}
+		})
+	}
+}
+
 func TestPreviewPredictsApply(t *testing.T) {
 	engine, seen := engineWith(t, commit.Options{}), map[string]int{}
-	paths := []string{"a", "b", "a/x", "a/y", "a/x/z", "c/d/e"}
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		start := files{"a/x": "0", "b": "1"}
 		applied, previewed, preview := start.writeTo(t, t.TempDir()), start.writeTo(t, t.TempDir()), engine.NewPreview()
 		var plans []*validate.Plan
 		for range 25 {
-			var operations []plan.Operation
 			now := filesIn(t, applied)
-			for range 1 + random.IntN(2) {
-				path, other, text := paths[random.IntN(len(paths))], paths[random.IntN(len(paths))], fmt.Sprint(random.IntN(3))
-				choices := []plan.Operation{plan.Create{Path: path, Contents: text}}
-				if old, ok := now[path]; ok {
-					choices = []plan.Operation{rewrite(path, old, text), move(path, other, old), remove(path, old)}
-				}
-				operations = append(operations, choices[random.IntN(len(choices))])
-			}
-			p, err := validate.Struct(&plan.Plan{Operation: "test", Operations: operations}, validate.Options{})
+			p, err := randomPlan(random, now)
 			if err == nil {
 				plans = append(plans, p)
 			} else if len(plans) > 0 {
@@ -309,4 +375,20 @@ func TestDeletedBackupsAreNotReportedAsRestored(t *testing.T) {
 		})
 		expectError(t, err, plan.ErrRollbackFailed, "deleted the backups")
 	}
+}
+
+func TestUndoLeavesAnotherProgramsDirectoryAlone(t *testing.T) {
+	root, engine := files{"d/a": "1"}.writeTo(t, t.TempDir()), engineWith(t, commit.Options{KeepUndo: true})
+	result, err := engine.Apply(t.Context(), root, planOf(t, remove("d/a", "1")))
+	check(t, errors.Join(err, os.Mkdir(filepath.Join(root, "d"), 0o700)))
+	expectError(t, engine.UndoRollback(t.Context(), root, result.UndoID), plan.ErrUndoConflict, "another mode")
+}
+
+func TestPreviewKnowsWhatTheHostRefuses(t *testing.T) {
+	root, preview := t.TempDir(), engineWith(t, commit.Options{}).NewPreview()
+	defer preview.Close()
+	_, err := preview.DryRun(t.Context(), root, planOf(t, plan.Create{Path: "d/a"}))
+	check(t, err)
+	_, err = preview.DryRun(t.Context(), root, planOf(t, plan.Create{Path: "d/" + strings.Repeat("n", 300)}))
+	expectError(t, err, plan.ErrIO, "too long")
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 
 	"wvbatch/internal/barrier"
 	"wvbatch/internal/decode"
@@ -34,12 +35,17 @@ type Options struct {
 
 // Engine runs transactions. Several goroutines may use it at once, for roots
 // that do not lie inside each other.
+//
+// The plans that one engine applies to a root are a series, in which a plan may
+// come twice. To rerun a series and have its finished plans recognised, take a
+// new engine.
 type Engine struct {
 	options  Options
 	fs       vfs.FS
 	workers  *pool.Pool
 	budget   *pool.Budget
 	barriers *barrier.Source
+	reached  sync.Map // series.last, by root
 }
 
 // New returns an engine.
@@ -121,6 +127,12 @@ func (e *Engine) ApplyIf(ctx context.Context, root string, p *validate.Plan, ver
 
 func (e *Engine) job(p *decode.Plan, root tree.Root) stage.Job {
 	return stage.Job{Plan: p, Root: root, Limits: &e.options.Limits, Workers: e.workers, Budget: e.budget}
+}
+
+func (e *Engine) seriesIn(root string) series {
+	last, _ := e.reached.Load(root)
+	id, _ := last.(string)
+	return series{last: id}
 }
 
 func unseal(p *validate.Plan) (*decode.Plan, *plan.Error) {

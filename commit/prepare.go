@@ -22,14 +22,15 @@ import (
 type Transaction struct {
 	*session // nil once the transaction has ended
 
-	plan    *decode.Plan
-	entry   entry
-	work    vfs.Dir // the entry's directory, made for the first file
-	journal *journal.Journal
-	record  entry // the journal's name for reruns
-	sources []identity
-	touched int // files that the commit has begun to change
-	result  Result
+	rootPath string
+	plan     *decode.Plan
+	entry    entry
+	work     vfs.Dir // the entry's directory, made for the first file
+	journal  *journal.Journal
+	record   entry // the journal's name for reruns
+	sources  []identity
+	touched  int // files that the commit has begun to change
+	result   Result
 }
 
 // identity tells whether a source is still the file that was read.
@@ -73,18 +74,19 @@ func (tx *Transaction) prepare(ctx context.Context, e *Engine, root string, p *v
 		tx.end()
 		return problem
 	}
-	tx.entry = entry{status: staging, id: tx.newID()}
+	tx.rootPath, tx.entry = root, entry{status: staging, id: tx.newID()}
 	if err := tx.stage(ctx); err != nil {
 		return tx.abandon(inPhase(plan.PhasePrepare, err))
 	}
 	return nil
 }
 
-func (tx *Transaction) stage(ctx context.Context) (err error) {
+func (tx *Transaction) stage(ctx context.Context) error {
 	tx.sources = make([]identity, len(tx.plan.Slots))
 	makeWork := sync.OnceValue(tx.makeWork)
 	began := time.Now()
-	tx.journal, err = tx.examine(ctx, tx.plan, nil, func(step *stage.Step) error {
+	so := tx.engine.seriesIn(tx.rootPath)
+	j, provedBy, err := tx.examine(ctx, tx.plan, &so, func(step *stage.Step) error {
 		if err := makeWork(); err != nil {
 			return err
 		}
@@ -93,12 +95,13 @@ func (tx *Transaction) stage(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if tx.journal == nil {
+	if tx.journal = j; j == nil {
 		// The commit that brought the result may have been cut off just before its last sync.
 		if err := tx.barrier.SyncNode(tx.dir); err != nil {
 			return syncFailed(plan.PhasePrepare, "the earlier commit", err)
 		}
-		tx.result.AlreadyApplied, tx.result.UndoID = true, tx.retainedCommit(tx.plan.Fingerprint)
+		tx.result.AlreadyApplied, tx.result.UndoID = true, tx.retainedCommit(provedBy, tx.plan.Fingerprint)
+		tx.engine.reached.Store(tx.rootPath, so.last)
 		return nil
 	}
 	if err := tx.checkUndoRoom(tx.journal); err != nil {
@@ -146,6 +149,9 @@ func (tx *Transaction) stageStep(step *stage.Step, began time.Time) (err error) 
 		}
 	}
 	if output := step.Output; output != nil {
+		if step.Source == nil {
+			output.Owner = tx.ownerOfNew(output.Owner)
+		}
 		if output.Mode, err = writeFile(tx.work, outputName(output.Slot), output.Mode, output.Owner, contents(output.Data), tx.written); err != nil {
 			return stageFailed("the new "+strconv.Quote(tx.plan.Slots[output.Slot].Path), err)
 		}

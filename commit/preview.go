@@ -3,6 +3,7 @@ package commit
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"path"
 	"sync"
 
@@ -28,13 +29,13 @@ type Preview struct {
 	engine  *Engine
 	overlay *overlay.FS // nil for a single dry run
 
-	mu      sync.Mutex
-	pending map[string][]*journal.Journal // by root
+	mu     sync.Mutex
+	series map[string]series // by root
 }
 
 // NewPreview returns a preview of no plans. Close it after use.
 func (e *Engine) NewPreview() *Preview {
-	return &Preview{engine: e, overlay: overlay.New(e.fs), pending: map[string][]*journal.Journal{}}
+	return &Preview{engine: e, overlay: overlay.New(e.fs), series: map[string]series{}}
 }
 
 // Close frees the temporary file in which a large preview keeps its outputs.
@@ -78,7 +79,7 @@ func (v *Preview) run(ctx context.Context, root string, p *validate.Plan, visit 
 	if problem != nil {
 		return nil, problem
 	}
-	host := v.engine.fs
+	host, so := v.engine.fs, v.engine.seriesIn(root)
 	if v.overlay != nil {
 		resolved, err := realPath(root)
 		if err != nil {
@@ -95,11 +96,16 @@ func (v *Preview) run(ctx context.Context, root string, p *validate.Plan, visit 
 		return nil, problem
 	}
 
-	v.mu.Lock()
-	pending := v.pending[root]
-	v.mu.Unlock()
+	if v.overlay != nil {
+		v.overlay.AddState(root)
+		v.mu.Lock()
+		if earlier, ok := v.series[root]; ok {
+			so = earlier
+		}
+		v.mu.Unlock()
+	}
 	outputs := make([]overlay.Contents, len(inner.Slots))
-	j, err := s.examine(ctx, inner, pending, func(step *stage.Step) (err error) {
+	j, _, err := s.examine(ctx, inner, &so, func(step *stage.Step) (err error) {
 		if visit != nil {
 			visit(step)
 		}
@@ -111,16 +117,25 @@ func (v *Preview) run(ctx context.Context, root string, p *validate.Plan, visit 
 	if err != nil {
 		return nil, inPhase(plan.PhaseDryRun, err)
 	}
+	if v.overlay != nil {
+		v.remember(root, so, j, outputs)
+	}
 	if j == nil {
 		return &Result{AlreadyApplied: true}, nil
 	}
-	if v.overlay != nil {
-		v.overlay.Record(root, j, outputs)
-		v.mu.Lock()
-		v.pending[root] = append(pending[max(0, len(pending)-maxRecords+1):], j)
-		v.mu.Unlock()
-	}
 	return &Result{Changes: changesOf(inner, j)}, nil
+}
+
+// remember lets later plans see a commit, if j is one, and how far the series came.
+func (v *Preview) remember(root string, so series, j *journal.Journal, outputs []overlay.Contents) {
+	if j != nil {
+		v.overlay.Record(root, j, outputs)
+		j.ID = rand.Text()
+		so = series{j.ID, append(so.imagined[max(0, len(so.imagined)-maxRecords+1):], j)}
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.series[root] = so
 }
 
 // checkReady finds what would keep a transaction from starting.

@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,97 +9,196 @@ import (
 
 	"wvbatch/internal/decode"
 	"wvbatch/internal/journal"
+	"wvbatch/internal/portable"
 	"wvbatch/internal/stage"
 	"wvbatch/internal/tree"
 	"wvbatch/plan"
 )
 
-// The journals of the latest commits are kept, to prove what content cannot:
-// that a delete was done, or that later plans built on a result.
-const (
-	maxRecords     = 256
-	maxRecordBytes = 16 << 20
-)
-
-// examine runs the plan into a sink, and returns nil if its result is there
-// already. pending holds commits that a preview only imagined.
-func (s *session) examine(ctx context.Context, p *decode.Plan, pending []*journal.Journal, sink stage.Sink) (*journal.Journal, error) {
-	// The record comes first. A plan may fit again only because a later one moved
-	// its result away, and must then not run twice.
-	if proved, err := s.provedByRecord(p.Fingerprint, pending); proved || err != nil {
-		return nil, err
-	}
-	job := s.engine.job(p, s.root)
-	j, err := stage.Run(ctx, job, sink)
-	stale := errors.Is(err, plan.ErrSourceHashMismatch) || errors.Is(err, plan.ErrPathMissing) || errors.Is(err, plan.ErrPathExists)
-	if stale && stage.Applied(ctx, job) {
-		return nil, nil
-	}
-	if stale && ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	return j, err
+// series is how far the plans of one engine or preview have come in a root.
+type series struct {
+	// last is the ID of the last commit that the series made or found done. A
+	// series goes through the record once, so one commit answers one plan.
+	last string
+	// imagined holds the commits that a preview did not make.
+	imagined []*journal.Journal
 }
 
-// provedByRecord reports whether the plan was committed here, and the tree
-// still is exactly what it and the plans that built on it left.
-func (s *session) provedByRecord(fingerprint string, pending []*journal.Journal) (bool, error) {
-	since, err := s.commitsSince(fingerprint, pending)
-	if err != nil || len(since) == 0 {
-		return false, err
+// staleCodes are the refusals that a plan's own result, or a later plan's, can cause.
+var staleCodes = []plan.Code{plan.ErrSourceHashMismatch, plan.ErrPathMissing, plan.ErrPathExists, plan.ErrNotRegularFile}
+
+// examine runs the plan into a sink, and returns nil if its result is there
+// already. If a recorded commit proves that, its ID is returned too.
+func (s *session) examine(ctx context.Context, p *decode.Plan, so *series, sink stage.Sink) (j *journal.Journal, provedBy string, err error) {
+	job := s.engine.job(p, s.root)
+	j, misfit := stage.Run(ctx, job, sink)
+	stale := slices.ContainsFunc(staleCodes, func(code plan.Code) bool { return errors.Is(misfit, code) })
+	if misfit != nil && !stale {
+		return nil, "", misfit
 	}
-	net := map[string]journal.File{}
-	for i, j := range since {
-		builtOn := i == 0 || slices.ContainsFunc(j.Files, func(file journal.File) bool { return net[file.Path].Path != "" })
-		if !builtOn {
-			continue
+	if provedBy, err = s.newHistory(so).find(p.Fingerprint, !stale); provedBy != "" || err != nil {
+		return nil, provedBy, err
+	}
+	if stale && stage.Applied(ctx, job) {
+		return nil, "", nil
+	}
+	if stale {
+		return nil, "", cmp.Or(ctx.Err(), misfit)
+	}
+	j.Follows = so.last
+	return j, "", nil
+}
+
+// history is a root's commits, oldest first. A journal is read when it is needed.
+type history struct {
+	*session
+	so       *series
+	records  []entry
+	journals []*journal.Journal
+}
+
+func (s *session) newHistory(so *series) *history {
+	h := &history{session: s, so: so, records: s.with(done)}
+	h.journals = append(make([]*journal.Journal, len(h.records)), so.imagined...)
+	for _, j := range so.imagined {
+		h.records = append(h.records, entry{id: j.ID, fingerprint: j.Fingerprint})
+	}
+	return h
+}
+
+// find returns the commit that proves a plan applied, or "", and moves the
+// series on to it.
+//
+// A plan that fits the tree can still be done, when the plans after it moved
+// its result away. That is taken to be so only while the series repeats an
+// earlier one, step by step. Otherwise the tree was reset, or the plan is meant
+// to run again.
+func (h *history) find(fingerprint string, fits bool) (string, error) {
+	next := 0
+	if h.so.last != "" {
+		if next = 1 + slices.IndexFunc(h.records, func(e entry) bool { return e.id == h.so.last }); next == 0 {
+			next = len(h.records)
 		}
-		for _, file := range j.Files {
-			if earlier, ok := net[file.Path]; ok {
-				if !sameState(earlier.After, file.Before) {
-					return false, nil // something else changed the file in between
-				}
-				file.Before = earlier.Before
+	}
+	var ahead, behind []int
+	for i, record := range h.records {
+		if record.fingerprint == fingerprint && i >= next {
+			ahead = append(ahead, i)
+		} else if record.fingerprint == fingerprint {
+			behind = append(behind, i)
+		}
+	}
+	for _, attempt := range []struct {
+		wanted     bool
+		candidates []int
+		test       test
+	}{
+		{fits || len(ahead) > 1, ahead, seriesStands},
+		{!fits, ahead, builtOn},
+		{!fits, behind, builtOnOnce}, // the input repeats itself
+	} {
+		for _, i := range attempt.candidates {
+			if !attempt.wanted {
+				break
 			}
-			net[file.Path] = file
+			// A record only adds proof, so a damaged one stops nothing.
+			if holds, err := h.holds(i, attempt.test); err != nil && !isDamage(err) {
+				return "", err
+			} else if !holds {
+				continue
+			}
+			if i >= next {
+				h.so.last = h.records[i].id
+			}
+			return h.records[i].id, nil
 		}
 	}
-	files := make([]journal.File, 0, len(net))
-	for _, path := range slices.Sorted(maps.Keys(net)) {
-		files = append(files, net[path])
+	return "", nil
+}
+
+// test says which later commits may have changed a commit's files.
+type test int
+
+const (
+	// builtOn allows any.
+	builtOn test = iota
+	// builtOnOnce allows any but a plan from before it, which starts the job over.
+	builtOnOnce
+	// seriesStands allows only the rest of its own series. All of that must still
+	// be there, and a series must not have taken everything back.
+	seriesStands
+)
+
+// holds reports whether the tree is exactly what a commit, and those that built
+// on it, left.
+func (h *history) holds(first int, t test) (bool, error) {
+	net, sameSeries := netChange{files: map[string]journal.File{}, parents: map[string]bool{}}, map[string]bool{}
+	for i := first; i < len(h.records); i++ {
+		if h.journals[i] == nil {
+			var err error
+			if h.journals[i], err = h.readJournal(h.records[i]); err != nil {
+				return false, err
+			}
+		}
+		switch j := h.journals[i]; {
+		case i == first || t == seriesStands && sameSeries[j.Follows]:
+			sameSeries[j.ID] = true
+		case !slices.ContainsFunc(j.Files, net.meets):
+			continue
+		case t == seriesStands && sharesPath(h.journals[first], j),
+			t == builtOnOnce && slices.ContainsFunc(h.records[:first], func(e entry) bool { return e.fingerprint == j.Fingerprint }):
+			return false, nil
+		}
+		if !net.add(h.journals[i]) {
+			return false, nil
+		}
 	}
-	if !slices.ContainsFunc(files, func(file journal.File) bool { return !sameState(file.Before, file.After) }) {
-		return false, nil // later plans took it all back
+	files := slices.SortedFunc(maps.Values(net.files), func(a, b journal.File) int { return cmp.Compare(a.Path, b.Path) })
+	inStep := h.so.last != "" && h.journals[first].Follows == h.so.last
+	if t == seriesStands && !inStep && !slices.ContainsFunc(files, func(file journal.File) bool { return !sameState(file.Before, file.After) }) {
+		return false, nil
 	}
-	different, err := firstDifferent(s.root, files)
+	different, err := firstDifferent(h.root, files)
 	return err == nil && different == "", err
 }
 
-// commitsSince returns the last commit of a plan, and all after it.
-func (s *session) commitsSince(fingerprint string, pending []*journal.Journal) ([]*journal.Journal, error) {
-	for i, j := range slices.Backward(pending) {
-		if j.Fingerprint == fingerprint {
-			return pending[i:], nil
+func sharesPath(a, b *journal.Journal) bool {
+	paths := map[string]bool{}
+	for _, file := range a.Files {
+		paths[file.Path] = true
+	}
+	return slices.ContainsFunc(b.Files, func(file journal.File) bool { return paths[file.Path] })
+}
+
+// netChange is what several commits did, taken together.
+type netChange struct {
+	files   map[string]journal.File
+	parents map[string]bool
+}
+
+// meets reports whether a file is at, above or below one of the change.
+func (n netChange) meets(file journal.File) bool {
+	for path := file.Path; path != ""; path, _ = portable.Split(path) {
+		if _, ok := n.files[path]; ok {
+			return true
 		}
 	}
-	records := s.with(done)
-	for i, record := range slices.Backward(records) {
-		if record.fingerprint != fingerprint {
-			continue
-		}
-		var since []*journal.Journal
-		for _, later := range records[i:] {
-			j, err := s.readJournal(later)
-			if isDamage(err) {
-				return nil, nil // a record only adds proof, so a damaged one stops nothing
-			} else if err != nil {
-				return nil, err
+	return n.parents[file.Path]
+}
+
+// add reports false if something else changed one of the files before j did.
+func (n netChange) add(j *journal.Journal) bool {
+	for _, file := range j.Files {
+		if earlier, ok := n.files[file.Path]; ok {
+			if !sameState(earlier.After, file.Before) {
+				return false
 			}
-			since = append(since, j)
+			file.Before = earlier.Before
 		}
-		return append(since, pending...), nil
+		n.files[file.Path] = file
+		journal.AddParents(n.parents, file.Path)
 	}
-	return nil, nil
+	return true
 }
 
 func sameState(a, b *tree.State) bool { return a == b || a != nil && b != nil && *a == *b }
@@ -130,37 +230,4 @@ func firstDifferent(root tree.Root, files []journal.File) (string, error) {
 		}
 	}
 	return "", nil
-}
-
-// keepRecord is part of the commit, so a rollback takes it back with dropRecord.
-func (tx *Transaction) keepRecord() error {
-	if tx.record.size > maxRecordBytes {
-		return nil
-	}
-	return tx.duplicate(tx.work, journalName, tx.dir, tx.record.name())
-}
-
-func (s *session) dropRecord(id string) error {
-	for _, record := range s.with(done) {
-		if record.id == id {
-			return ignoreAbsence(s.dir.Remove(record.name()))
-		}
-	}
-	return nil
-}
-
-// pruneRecords drops the oldest records beyond the bounds.
-func (s *session) pruneRecords(records []entry) error {
-	count, size := 0, int64(0)
-	for _, record := range slices.Backward(records) {
-		if record.size <= maxRecordBytes {
-			count, size = count+1, size+record.size
-		}
-		if count > maxRecords || size > maxRecordBytes {
-			if err := ignoreAbsence(s.dir.Remove(record.name())); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

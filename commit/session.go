@@ -136,11 +136,23 @@ func (s *session) subdirectory(parent vfs.Dir, name string, create bool) (vfs.Di
 	return dir, err
 }
 
-// giveToRootOwner keeps a run as root from locking a repository's owner out of
-// its state. A failure costs only that.
+// ownerOfNew returns who gets something new: the usual owner, which may be nil,
+// but in a run as root the root's owner, who would otherwise be locked out.
+func (s *session) ownerOfNew(usual *vfs.Owner) *vfs.Owner {
+	owner := s.root.Info.Owner
+	if owner.UID == 0 || !vfs.Superuser() {
+		return usual
+	}
+	if usual != nil {
+		owner.GID = usual.GID
+	}
+	return &owner
+}
+
+// giveToRootOwner is for state, where a failure costs no source.
 func (s *session) giveToRootOwner(node vfs.Node) {
-	if s.root.Info.Owner.UID != 0 && vfs.Superuser() {
-		_ = node.Chown(s.root.Info.Owner)
+	if owner := s.ownerOfNew(nil); owner != nil {
+		_ = node.Chown(*owner)
 	}
 }
 

@@ -122,12 +122,16 @@ func (s *session) findRetained(id string) (entry, *plan.Error) {
 	return entry{}, failf(plan.ErrUndoNotFound, plan.PhaseOpen, nil, "no commit %q is retained here: it was undone or discarded, or belongs to another root; see wvbatch undo list", id)
 }
 
-// retainedCommit returns the ID of a plan's last commit if that is retained, so
-// that the report of a rerun can undo the whole job.
-func (s *session) retainedCommit(fingerprint string) string {
-	for _, record := range slices.Backward(s.with(done)) {
-		if record.fingerprint == fingerprint {
-			kept, _ := s.findRetained(record.id)
+// retainedCommit returns the retained commit of a plan that is already applied,
+// or "", so that the report of a rerun can undo the whole job. id is the commit,
+// if the record knows it; receipts outlive records.
+func (s *session) retainedCommit(id, fingerprint string) string {
+	if id != "" {
+		kept, _ := s.findRetained(id)
+		return kept.id
+	}
+	for _, kept := range slices.Backward(s.with(retained)) {
+		if j, err := s.readJournal(kept); err == nil && j.Fingerprint == fingerprint {
 			return kept.id
 		}
 	}
@@ -153,6 +157,11 @@ func (s *session) checkUndo(kept entry, j *journal.Journal) error {
 	defer work.Close()
 	cursor := s.root.Cursor()
 	defer cursor.Close()
+	for _, dir := range j.Emptied {
+		if info, err := cursor.Stat(dir.Path); err == nil && info.Permissions() != dir.Mode {
+			return conflict(dir.Path, "%q was removed by the commit, and is there again with another mode; nothing was touched; move it away, or give it the mode %04o", dir.Path, dir.Mode.Perm())
+		}
+	}
 	for i, file := range j.Files {
 		parent, _ := portable.Split(file.Path)
 		dir, reached, err := cursor.Deepest(parent)

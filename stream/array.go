@@ -36,6 +36,9 @@ func (r *Reader) cutFromArray() *record.Record {
 		return r.endWith(s.Err)
 	default:
 		end, fault := r.valueEnd()
+		if fault == nil {
+			fault = r.closedEarly(end)
+		}
 		if fault != nil {
 			return r.endWith(fault)
 		}

@@ -7,6 +7,7 @@ import (
 	"wvbatch/internal/limittext"
 	"wvbatch/internal/record"
 	"wvbatch/internal/scan"
+	"wvbatch/internal/textinput"
 	"wvbatch/plan"
 )
 
@@ -59,6 +60,9 @@ func (r *Reader) cutDocument(lineLength int) *record.Record {
 		// Text after the end may mean that a bracket closed the record too early.
 		next, found := r.nextOnLine(end)
 		if end > lineLength && (!found || r.in.data[next] == '{' || r.in.data[next] == byteOrderMark[0]) {
+			if fault := r.closedEarly(end); fault != nil {
+				return r.endWith(fault)
+			}
 			return r.take(end)
 		}
 		fault = &scan.Error{Offset: next, Message: "more text follows a complete record"}
@@ -101,7 +105,7 @@ func (r *Reader) cutBrokenLine(lineLength int) *record.Record {
 		return r.take(lineLength)
 	}
 	start, end := r.nextLine(lineLength)
-	if start == end || isJob(r.in.data[start:end]) {
+	if isJob, _ := jobMembers(r.in.data[start:end], r.in.release()); start == end || isJob {
 		return r.take(lineLength)
 	}
 	fault := &scan.Error{Fault: scan.Truncated, Offset: lineLength, Message: "the job is broken, and the next line may be its plan, so neither is run"}
@@ -113,26 +117,44 @@ func (r *Reader) cutBrokenLine(lineLength int) *record.Record {
 	return broken
 }
 
-// isJob reports whether line is an object with a plan and no schemaVersion.
-func isJob(line []byte) bool {
-	s := scan.Scanner{Data: line, GrammarOnly: true}
-	hasPlan := false
-	for more := s.Peek() == '{' && s.Open('}'); more; more = s.Next('}') {
-		name, _ := s.Name()
-		if string(name) == "schemaVersion" {
-			return false
+// closedEarly looks past the end of a job that names no root. If a stray brace
+// ended it, its root may follow, and the job alone would run in the wrong one.
+func (r *Reader) closedEarly(end int) *scan.Error {
+	if isJob, hasRoot := jobMembers(r.in.data[:end], r.in.release()); !isJob || hasRoot {
+		return nil
+	}
+	for at := end; at < len(r.in.data) || r.more(end); at++ {
+		if c := r.in.data[at]; c == '"' || c == '}' {
+			return &scan.Error{Offset: at, Message: "more of the job follows its closing brace"}
+		} else if c != ',' && !scan.IsSpace(c) {
+			break
 		}
-		hasPlan = hasPlan || string(name) == "plan"
+	}
+	return nil
+}
+
+// jobMembers reports whether text is an object with a plan and no schemaVersion.
+func jobMembers(text []byte, release func()) (isJob, hasRoot bool) {
+	s := scan.Scanner{Data: text, GrammarOnly: true, Release: release}
+	for more := s.Peek() == '{' && s.Open('}'); more; more = s.Next('}') {
+		switch name, _ := s.Name(); string(name) {
+		case "schemaVersion":
+			return false, false
+		case "plan":
+			isJob = true
+		case "root":
+			hasRoot = true
+		}
 		s.Skip()
 	}
-	return hasPlan
+	return isJob, hasRoot
 }
 
 // take cuts a record of n bytes.
 func (r *Reader) take(n int) *record.Record {
 	switch {
-	case n == len(r.in.data) && r.in.failed():
-		r.ended = true // the record may be cut short, and the read error says why
+	case r.in.failed() && (n == len(r.in.data) || textinput.Corrupt(r.in.err)):
+		r.ended = true // the record may be cut short or damaged, and the read error says why
 		return nil
 	case int64(n) > r.limits.Get(plan.MaxRecordBytes):
 		tooLarge := r.tooLarge("the record is too large", "")

@@ -52,7 +52,6 @@ type Reader struct {
 	in     window
 	limits plan.Limits
 
-	keepArrays bool
 	mayBeArray bool // nothing but arrays came so far
 	array      arrayState
 	indent     int // of the line that the window starts in
@@ -67,7 +66,7 @@ func NewReader(r io.Reader, limits plan.Limits) *Reader {
 
 // NewValueReader is like [NewReader], but an array is one record.
 func NewValueReader(r io.Reader, limits plan.Limits) *Reader {
-	return &Reader{in: newWindow(r), limits: limits, keepArrays: true}
+	return &Reader{in: newWindow(r), limits: limits}
 }
 
 // Next returns the next record, or [io.EOF]. A broken record is returned like

@@ -87,7 +87,7 @@ func (o *canonOptions) convert(ctx context.Context, name string, limits plan.Lim
 		o.read++
 		if err = o.write(record, limits); errors.As(err, new(*plan.Error)) {
 			o.failed++
-			fmt.Fprintln(o.stderr, safetext.Line(fmt.Sprintf("wvbatch: the record at %s:%d: %v", name, record.Line(), err)))
+			fmt.Fprintln(o.stderr, safetext.Line(fmt.Sprintf("wvbatch: %s:%d: %v", name, record.Line(), err)))
 		} else if err := errors.Join(err, o.out.WriteByte('\n'), o.out.Flush()); err != nil {
 			return err
 		}
@@ -100,7 +100,10 @@ func (o *canonOptions) write(record *stream.Record, limits plan.Limits) error {
 		if err != nil {
 			return err
 		}
-		return jcs.Write(o.out, text)
+		if err := jcs.Write(o.out, text); err != nil {
+			return fmt.Errorf("counting from the start of this value: %w", err)
+		}
+		return nil
 	}
 	job, err := validate.Record(record, validate.Options{Limits: limits})
 	switch {

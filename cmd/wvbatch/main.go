@@ -3,10 +3,7 @@
 package main
 
 import (
-	"context"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -18,12 +15,7 @@ func main() {
 }
 
 func run(args []string) int {
-	// A closed standard output must be a failed write, not the end of the process
-	// in the middle of a transaction. Ignoring the signal would pass to children.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-
+	ctx := watchSignals()
 	root := newRootCommand()
 	root.SetArgs(args)
 	return exitStatus(ctx, root.ExecuteContext(ctx), root.ErrOrStderr())

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"wvbatch/commit"
@@ -61,13 +63,21 @@ func (o *undoOptions) run(cmd *cobra.Command, args []string) error {
 		task.UndoID = args[0]
 		return runTasks(cmd, &o.runFlags, []batch.Task{task}, o.action(engine, false))
 	}
-	results, err := readFlagFile("--report", o.report, report.ReadResults)
+	reports, err := readFlagFile("--report", o.report, report.Read)
 	if err != nil {
 		return err
+	}
+	var results []*report.Result
+	cutShort := false
+	for _, r := range reports {
+		results, cutShort = append(results, r.Results...), cutShort || r.Summary == nil
 	}
 	tasks := batch.UndoTasks(o.root, results)
 	if len(tasks) == 0 {
 		return usageErrorf("--report %s names no commit; give the report of apply --keep-undo --json", o.report)
 	}
-	return runTasks(cmd, &o.runFlags, tasks, o.action(engine, true))
+	if err := runTasks(cmd, &o.runFlags, tasks, o.action(engine, true)); err != nil || !cutShort {
+		return err
+	}
+	return &exitError{exitFailed, errors.New("the report is cut short, so the run may have made more commits; see wvbatch undo list, or apply again and use that report")}
 }

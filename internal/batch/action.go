@@ -2,6 +2,8 @@ package batch
 
 import (
 	"context"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"wvbatch/commit"
@@ -80,6 +82,10 @@ func Recover(engine *commit.Engine) Action {
 		recovery, err := engine.Recover(ctx, t.Dir)
 		if t.Status, t.Recovered = report.Clean, recoveryOf(recovery); recovery != nil {
 			t.Status = report.Recovered
+		}
+		// After apply --root repos, "clean" for repos itself would mislead.
+		if inner, _ := fs.Glob(os.DirFS(t.Dir), "*/.weavatrix"); len(inner) > 0 && err == nil {
+			t.Message = "the roots inside it were not looked at; name them, as in wvbatch recover repos/*"
 		}
 		return err
 	}

@@ -1,6 +1,8 @@
 package batch
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -108,6 +110,20 @@ func TestFailures(t *testing.T) {
 		if got := fmt.Sprint(statusesOf(t.Context(), t, Options{Action: action, FailFast: failFast}, input)); got != want {
 			t.Errorf("with fail-fast %v: got %s, want %s", failFast, got, want)
 		}
+	}
+}
+
+func TestDamagedGzipNeverRuns(t *testing.T) {
+	var zipped bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&zipped, gzip.NoCompression)
+	fmt.Fprint(w, job("hello"))
+	w.Close()
+	name := filepath.Join(t.TempDir(), "input.gz")
+	if err := os.WriteFile(name, bytes.Replace(zipped.Bytes(), []byte("hello"), []byte("jello"), 1), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if err := CheckInputs([]string{name}); !errors.Is(err, gzip.ErrChecksum) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"wvbatch/internal/report"
+	"wvbatch/internal/textinput"
 	"wvbatch/plan"
 	"wvbatch/stream"
 )
@@ -28,14 +29,24 @@ func CheckInputs(inputs []string) error {
 		}
 		// Opening a named pipe would wait for its writer, and closing it would break it.
 		if err == nil && info.Mode().IsRegular() {
-			var file *os.File
-			if file, err = os.Open(name); err == nil {
-				file.Close()
-			}
+			err = checkFile(name, info.Size())
 		}
 		if err != nil {
 			return fmt.Errorf("the input cannot be opened: %w", err)
 		}
+	}
+	return nil
+}
+
+func checkFile(name string, size int64) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// On some systems /dev/stdin shares its position, which must stay where it is.
+	if err := textinput.Verify(io.NewSectionReader(file, 0, size), size); err != nil {
+		return fmt.Errorf("%s is damaged: %w; fetch or make it again", name, err)
 	}
 	return nil
 }

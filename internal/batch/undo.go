@@ -16,7 +16,7 @@ func UndoTasks(base string, results []*report.Result) []Task {
 	seen := map[[2]string]bool{}
 	for _, result := range results {
 		commitOf := [2]string{result.Root, result.UndoID}
-		if result.UndoID == "" && result.Status != report.Applied || result.UndoID != "" && seen[commitOf] {
+		if result.Status != report.Applied && result.Status != report.AlreadyApplied || result.UndoID != "" && seen[commitOf] {
 			continue
 		}
 		seen[commitOf] = true
@@ -24,8 +24,6 @@ func UndoTasks(base string, results []*report.Result) []Task {
 		var err error
 		if t.Dir, err = commit.ResolveRoot(base, result.Root); err != nil {
 			t.Fail(err)
-		} else if result.UndoID == "" {
-			t.Fail(&plan.Error{Code: plan.ErrUndoNotFound, Phase: plan.PhaseOpen, Message: "the plan was applied without --keep-undo; restore this root from version control"})
 		}
 		tasks = append(tasks, t)
 	}
@@ -39,6 +37,9 @@ func UndoTasks(base string, results []*report.Result) []Task {
 // Rollback returns the action that takes a task's commit back.
 func Rollback(engine *commit.Engine) Action {
 	return func(ctx context.Context, t *Task) error {
+		if t.UndoID == "" {
+			return &plan.Error{Code: plan.ErrUndoNotFound, Phase: plan.PhaseOpen, Message: "the plan was applied without --keep-undo; restore this root from version control"}
+		}
 		t.Status = report.Undone
 		return engine.UndoRollback(ctx, t.Dir, t.UndoID)
 	}
@@ -51,7 +52,7 @@ func Discard(engine *commit.Engine, mayBeGone bool) Action {
 		t.Status = report.Discarded
 		err := engine.UndoDiscard(ctx, t.Dir, t.UndoID)
 		if mayBeGone && errors.Is(err, plan.ErrUndoNotFound) {
-			t.Status, t.Message, err = report.Clean, "the commit was no longer retained", nil
+			t.Status, t.Message, err = report.Clean, "the commit is not retained", nil
 		}
 		return err
 	}

@@ -73,6 +73,8 @@ func (j *Journal) decodeLine(fields []string) error {
 		j.Created, _ = time.Parse(time.RFC3339, fields[1])
 	case kind == "label" && n == 1:
 		j.Label, _ = strconv.Unquote(fields[1])
+	case kind == "follows" && n == 1:
+		j.Follows = fields[1]
 	case kind == "file" && n == 3 && (fields[1] != "-" || fields[2] != "-"):
 		j.Files = append(j.Files, File{fields[3], decodeState(fields[1]), decodeState(fields[2])})
 	case kind == "made" && n == 1:

@@ -11,6 +11,7 @@
 //	fingerprint  <64 hex digits>
 //	created      2026-01-02T03:04:05Z
 //	label        "a Go string literal"
+//	follows      000006-03be55aa              the commit before it in one run, if any
 //	file         <before>  <after>  <path>    in portable path order
 //	made         <path>                       parents first
 //	emptied      <mode>  <uid>  <gid>  <path> parents first
@@ -49,6 +50,7 @@ type Journal struct {
 	Fingerprint string
 	Created     time.Time
 	Label       string
+	Follows     string
 
 	Files   []File
 	Made    []string
@@ -84,6 +86,9 @@ func (j *Journal) Encode() []byte {
 	out := make([]byte, 0, 512+200*len(j.Files))
 	out = fmt.Appendf(out, "%s\nid\t%s\nfingerprint\t%s\ncreated\t%s\nlabel\t%q\n",
 		Schema, j.ID, j.Fingerprint, j.Created.UTC().Format(time.RFC3339), j.Label)
+	if j.Follows != "" {
+		out = fmt.Appendf(out, "follows\t%s\n", j.Follows)
+	}
 	for _, file := range j.Files {
 		out = appendState(appendState(append(out, "file\t"...), file.Before), file.After)
 		out = append(append(out, file.Path...), '\n')

@@ -31,6 +31,12 @@ func (d *dir) Stat(name string) (vfs.Info, error) {
 	if onHost {
 		return d.Dir.Stat(name)
 	}
+	if child == nil {
+		// Only the host knows whether it can hold such a name.
+		if _, err := d.Dir.Stat(name); err != nil {
+			return vfs.Info{}, err
+		}
+	}
 	if child == nil || child.kind == removed {
 		return vfs.Info{}, child.notDirectory(name)
 	}

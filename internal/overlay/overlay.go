@@ -66,12 +66,18 @@ func (n *node) descend(names []string) *node {
 	return n
 }
 
+// AddState notes that a root would have a state directory, and so never be empty.
+func (o *FS) AddState(root string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.top.descend(segments(root)).hasState = true
+}
+
 // Record lays a transaction over the root. outputs is indexed like j.Files.
 func (o *FS) Record(root string, j *journal.Journal, outputs []Contents) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	top := o.top.descend(segments(root))
-	top.hasState = true
 	set := func(path string, to node) { *top.descend(strings.Split(path, "/")) = to }
 	for _, path := range j.Made {
 		set(path, node{kind: newDir})

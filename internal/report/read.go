@@ -49,16 +49,6 @@ func Read(r io.Reader) ([]*Report, error) {
 	return reports, nil
 }
 
-// ReadResults returns every whole result in r, also of a report cut short.
-func ReadResults(r io.Reader) ([]*Result, error) {
-	reports, err := Read(r)
-	var results []*Result
-	for _, report := range reports {
-		results = append(results, report.Results...)
-	}
-	return results, err
-}
-
 func readText(r io.Reader) ([]byte, error) {
 	decoded, err := textinput.Open(r)
 	if err != nil {

@@ -117,9 +117,9 @@ func TestAnyTextStaysText(t *testing.T) {
 		if !inert(asJSON.String()) || !inert(asText.String()) {
 			t.Fatalf("printed %q and %q", &asJSON, &asText)
 		}
-		results, err := ReadResults(strings.NewReader(asJSON.String()))
-		if err != nil || results[0].ID != string([]rune(text)) {
-			t.Fatalf("read back %+v, %v", results, err)
+		reports, err := Read(strings.NewReader(asJSON.String()))
+		if err != nil || reports[0].Results[0].ID != string([]rune(text)) {
+			t.Fatalf("read back %+v, %v", reports, err)
 		}
 	})
 }

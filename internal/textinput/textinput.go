@@ -4,6 +4,7 @@ package textinput
 
 import (
 	"bufio"
+	"compress/flate"
 	"compress/gzip"
 	"encoding/binary"
 	"errors"
@@ -42,6 +43,26 @@ func Open(r io.Reader) (io.Reader, error) {
 		return &utf16Reader{in: in, order: mark.order, raw: make([]byte, 0, 64<<10)}, nil
 	}
 	return in, nil
+}
+
+// Corrupt reports whether a read error casts doubt on the text that came before it.
+func Corrupt(err error) bool {
+	_, garbled := errors.AsType[flate.CorruptInputError](err)
+	return garbled || errors.Is(err, gzip.ErrChecksum)
+}
+
+// Verify returns the error of a gzip file of that size that is [Corrupt]. The
+// checksum comes last, too late for a reader that acts on each line.
+func Verify(file io.Reader, size int64) error {
+	unzipped, err := gzip.NewReader(file)
+	if err == nil {
+		// Text does not shrink this much. A bomb is left to the limits, which stop it sooner.
+		_, err = io.CopyN(io.Discard, unzipped, 200*size)
+	}
+	if Corrupt(err) {
+		return err
+	}
+	return nil
 }
 
 func starts(in *bufio.Reader, prefix string) (bool, error) {
