@@ -94,7 +94,7 @@ func (w *world) survive(from *simfs.FS, a action, in *injection) error {
 		return errors.New("success, although a file that was written could not be closed")
 	case err == nil:
 	case !typed || problem.Code == plan.ErrWorkerPanicked || problem.Phase == "":
-		return fmt.Errorf("the error is %#v", err)
+		return fmt.Errorf("a panic, or an error without a code and a phase: %w", err)
 	case problem.RecoveryRequired:
 		allowed = a.from | a.to
 	default:

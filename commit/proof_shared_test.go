@@ -64,11 +64,12 @@ func TestProofSharedBarriers(t *testing.T) {
 		e := w.engine(disk, func(call faultfs.Call) faultfs.Fault {
 			mu.Lock()
 			defer mu.Unlock()
-			if call.Op == faultfs.SyncAll {
+			switch call.Op {
+			case faultfs.SyncAll:
 				if syncs++; syncs == failing {
 					return faultfs.Fault{Effect: faultfs.None, Errno: syscall.EIO}
 				}
-			} else if call.Op == faultfs.SyncDir {
+			case faultfs.SyncDir:
 				root := "/" + strings.Split(call.Path, "/")[1]
 				claims = append(claims, claim{moment{"before " + call.String(), disk.Kill()}, root, []simfs.Tree{w.old, w.new}})
 			}

@@ -197,12 +197,12 @@ func (p *process) expect(status, count int) []report.Result {
 	return results
 }
 
-// expectFailure demands that the one record fails with a code.
-func (p *process) expectFailure(code plan.Code) *plan.Error {
+// expectFailure demands that the one record fails with a code, and a message
+// that mentions something.
+func (p *process) expectFailure(code plan.Code, mention string) {
 	p.t.Helper()
 	problem := p.expect(exitFailed, 1)[0].Error
-	if problem == nil || problem.Code != code {
-		p.t.Fatalf("%q: got %v, want %s", p.Args, problem, code)
+	if problem == nil || problem.Code != code || !strings.Contains(problem.Message, mention) {
+		p.t.Fatalf("%q: got %v, want %s with %q", p.Args, problem, code, mention)
 	}
-	return problem
 }

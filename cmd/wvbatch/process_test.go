@@ -183,8 +183,8 @@ func TestProcessFindsTheRootBusy(t *testing.T) {
 	m := newMigration(t, base, "repo", 3, "new")
 	first := newProcess(t, base, m.job, "apply", "--verify", hold).start()
 	first.reach(holding(base))
-	newProcess(t, base, m.job, "apply").start().expectFailure(plan.ErrRootBusy)
-	newProcess(t, m.dir, "", "recover").start().expectFailure(plan.ErrRootBusy)
+	newProcess(t, base, m.job, "apply").start().expectFailure(plan.ErrRootBusy, "another")
+	newProcess(t, m.dir, "", "recover").start().expectFailure(plan.ErrRootBusy, "another")
 	noError(t, os.WriteFile(filepath.Join(base, "release"), nil, 0o644))
 	first.expect(exitOK, 1)
 	m.expect("new")
@@ -215,16 +215,14 @@ func TestProcessesRaceForOneRoot(t *testing.T) {
 }
 
 func TestProcessWithFileSizeLimit(t *testing.T) {
-	for name, m := range map[string]*migration{
-		"an output":   newMigration(t, t.TempDir(), "repo", 3, strings.Repeat("long", 4<<10)),
-		"the journal": newMigration(t, t.TempDir(), "repo", 100, "new"),
+	for _, m := range []*migration{
+		newMigration(t, t.TempDir(), "repo", 3, strings.Repeat("long", 4<<10)), // an output is too large
+		newMigration(t, t.TempDir(), "repo", 100, "new"),                       // the journal is
 	} {
 		base := filepath.Dir(m.dir)
 		p := newProcess(t, base, m.job, "apply")
 		p.Path, p.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 8 && exec "$@"`, "sh"}, p.Args...)
-		if problem := p.start().expectFailure(plan.ErrStageFailed); !strings.Contains(problem.Message, syscall.EFBIG.Error()) {
-			t.Errorf("%s: the message lacks the cause: %v", name, problem)
-		}
+		p.start().expectFailure(plan.ErrStageFailed, syscall.EFBIG.Error())
 		m.expect("old")
 		newProcess(t, base, m.job, "apply").start().expect(exitOK, 1)
 		m.expect("new")

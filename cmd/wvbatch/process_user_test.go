@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -40,18 +39,21 @@ func (p *process) unprivileged() *process {
 	return p
 }
 
-func (m *migration) giveToPlainUser() {
+func plainUsersMigration(t *testing.T) (base string, m *migration) {
+	base = sharedDir(t)
+	m = newMigration(t, base, "repo", 3, "new")
 	if os.Geteuid() == 0 {
-		noError(m.t, filepath.WalkDir(m.dir, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, plainUser, plainGroup) }))
+		noError(t, filepath.WalkDir(m.dir, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, plainUser, plainGroup) }))
 	}
+	return base, m
 }
 
-func (m *migration) expectOwner(path string, user, group uint32, mode fs.FileMode) {
+func (m *migration) expectPlainUsers(path string, mode fs.FileMode) {
 	m.t.Helper()
 	info, err := os.Stat(m.path(path))
 	noError(m.t, err)
-	if stat := info.Sys().(*syscall.Stat_t); stat.Uid != user || stat.Gid != group || info.Mode() != mode {
-		m.t.Errorf("%s is %v %d:%d, want %v %d:%d", path, info.Mode(), stat.Uid, stat.Gid, mode, user, group)
+	if stat := info.Sys().(*syscall.Stat_t); stat.Uid != plainUser || stat.Gid != plainGroup || info.Mode() != mode {
+		m.t.Errorf("%s is %v %d:%d, want %v %d:%d", path, info.Mode(), stat.Uid, stat.Gid, mode, plainUser, plainGroup)
 	}
 }
 
@@ -62,13 +64,9 @@ func needRoot(t *testing.T) {
 }
 
 func TestProcessWithUnwritableDirectory(t *testing.T) {
-	base := sharedDir(t)
-	m := newMigration(t, base, "repo", 3, "new")
-	m.giveToPlainUser()
+	base, m := plainUsersMigration(t)
 	noError(t, os.Chmod(m.path("src"), 0o555))
-	if problem := newProcess(t, base, m.job, "apply").unprivileged().start().expectFailure(plan.ErrReadOnlyFile); !strings.Contains(problem.Message, `"src"`) {
-		t.Errorf("the message does not name the directory: %v", problem)
-	}
+	newProcess(t, base, m.job, "apply").unprivileged().start().expectFailure(plan.ErrReadOnlyFile, `"src"`)
 	m.expect("old")
 
 	// The directory is locked once the files are in place, so the rollback fails too.
@@ -82,9 +80,7 @@ func TestProcessWithUnwritableDirectory(t *testing.T) {
 // Linux lets a user link only to files that they may write, so backups are copies here.
 func TestProcessReplacesAnotherUsersFiles(t *testing.T) {
 	needRoot(t)
-	base := sharedDir(t)
-	m := newMigration(t, base, "repo", 3, "new")
-	m.giveToPlainUser()
+	base, m := plainUsersMigration(t)
 	noError(t, os.Chown(m.path(modifiedFile(0)), 0, 0))
 	id := newProcess(t, base, m.job, "apply", "--keep-undo").unprivileged().start().expect(exitOK, 1)[0].UndoID
 	m.expect("new")
@@ -95,9 +91,7 @@ func TestProcessReplacesAnotherUsersFiles(t *testing.T) {
 // A copy of another user's file loses its set-user-ID bit, so it is no backup.
 func TestProcessWithAnotherUsersSetIDFile(t *testing.T) {
 	needRoot(t)
-	base := sharedDir(t)
-	m := newMigration(t, base, "repo", 3, "new")
-	m.giveToPlainUser()
+	base, m := plainUsersMigration(t)
 	noError(t, os.Chown(m.path(modifiedFile(0)), plainUser+1, plainGroup))
 	noError(t, os.Chmod(m.path(modifiedFile(0)), 0o644|fs.ModeSetuid))
 	newProcess(t, base, m.job, "apply", "--verify", "false").unprivileged().start().expect(exitFailed, 1)
@@ -106,23 +100,21 @@ func TestProcessWithAnotherUsersSetIDFile(t *testing.T) {
 
 func TestProcessAsRootKeepsOwners(t *testing.T) {
 	needRoot(t)
-	base := sharedDir(t)
-	m := newMigration(t, base, "repo", 3, "new")
-	m.giveToPlainUser()
+	base, m := plainUsersMigration(t)
 	noError(t, os.Chmod(m.path(modifiedFile(0)), 0o750|fs.ModeSetgid))
 	noError(t, os.Chmod(m.path("gone/moved"), 0o640))
 	noError(t, os.Chmod(m.path("gone"), 0o751))
 
 	id := newProcess(t, base, m.job, "apply", "--keep-undo").start().expect(exitOK, 1)[0].UndoID
 	m.expect("new")
-	m.expectOwner(modifiedFile(0), plainUser, plainGroup, 0o750|fs.ModeSetgid)
-	m.expectOwner("made/moved", plainUser, plainGroup, 0o640)
+	m.expectPlainUsers(modifiedFile(0), 0o750|fs.ModeSetgid)
+	m.expectPlainUsers("made/moved", 0o640)
 
 	newProcess(t, m.dir, "", "undo", "rollback", id).start().expect(exitOK, 1)
 	m.expect("old")
-	m.expectOwner(modifiedFile(0), plainUser, plainGroup, 0o750|fs.ModeSetgid)
-	m.expectOwner("gone/moved", plainUser, plainGroup, 0o640)
-	m.expectOwner("gone", plainUser, plainGroup, 0o751|fs.ModeDir)
+	m.expectPlainUsers(modifiedFile(0), 0o750|fs.ModeSetgid)
+	m.expectPlainUsers("gone/moved", 0o640)
+	m.expectPlainUsers("gone", 0o751|fs.ModeDir)
 
 	// The state that root made does not lock the owner out.
 	newProcess(t, base, m.job, "apply").unprivileged().start().expect(exitOK, 1)
