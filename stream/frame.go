@@ -37,14 +37,24 @@ func (r *Reader) cut() *record.Record {
 	if !fits {
 		return r.skipLongLine()
 	}
-	// The common case needs no scan. A document that goes on after a line ending
-	// in '}' cannot go on with '{', nor at the end of the input.
-	line := bytes.TrimRight(r.in.data[:end], " \t\r")
-	rest := bytes.TrimLeft(r.in.data[end:], " \t\r\n")
-	if line[len(line)-1] == '}' && (len(rest) > 0 && rest[0] == '{' || len(rest) == 0 && r.in.err != nil) {
-		return r.take(len(line))
+	length := len(bytes.TrimRight(r.in.data[:end], " \t\r"))
+	if r.in.data[length-1] == '}' && r.endsRecord(length) {
+		return r.take(length)
 	}
-	return r.cutDocument(len(line))
+	return r.cutDocument(length)
+}
+
+// endsRecord reports whether a line that ends in '}' is all of its record.
+func (r *Reader) endsRecord(length int) bool {
+	// The common case needs no scan: a document cannot go on from there with '{',
+	// nor at the end of the input. Only a file can be asked without waiting.
+	rest := bytes.TrimLeft(r.in.data[length:], " \t\r\n")
+	if len(rest) > 0 && rest[0] == '{' || len(rest) == 0 && r.in.atEnd() {
+		return true
+	}
+	s := scan.Scanner{Data: r.in.data[:length], Release: r.in.release()}
+	s.Skip()
+	return s.Err == nil && s.Pos == length
 }
 
 // cutDocument cuts a record whose first line may not be all of it.

@@ -147,6 +147,11 @@ func (w *window) close() {
 	w.data, w.file, w.view = nil, nil, nil
 }
 
+// atEnd reports whether it is known, without waiting, that no more data comes.
+func (w *window) atEnd() bool {
+	return w.err != nil || w.place.Offset+int64(len(w.data)) == w.expected && !w.fill()
+}
+
 // failed reports whether reading stopped before the end of the input.
 func (w *window) failed() bool { return w.err != nil && !errors.Is(w.err, io.EOF) }
 

@@ -158,7 +158,7 @@ func (w *Writer) value(s *scan.Scanner) {
 		shape := s.Value(scan.Bounds{})
 		w.Raw(s.Data[shape.Start:shape.End])
 	default:
-		if token, integer := s.Number(); scan.ExactInteger(token, integer) {
+		if token, integer := s.Number(); scan.Exact(token, integer) {
 			w.Raw(token)
 		} else {
 			w.Buf = appendNumber(w.Buf, scan.Float(token))

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"wvbatch/internal/scan"
 	"wvbatch/internal/textedit"
@@ -100,8 +101,7 @@ func (d *decoder) readEdit(e *edit) {
 	var texts [3]scan.Text
 	var seen uint
 	for more := d.enter(plan.ErrInvalidPlan, "an edit", '{', levelEdit); more; more = d.Next('}') {
-		name, offset := d.Name()
-		i := editMemberIndex(name)
+		name, offset, i := d.editMember()
 		switch {
 		case i < 0:
 			op.editExtensions = append(op.editExtensions, d.readExtension(name, offset, levelEdit))
@@ -126,75 +126,35 @@ func (d *decoder) readEdit(e *edit) {
 	d.sortExtensions(op.editExtensions[e.extensionsFrom:])
 }
 
-func editMemberIndex(name []byte) int {
-	switch string(name) {
-	case "startLine":
-		return 0
-	case "startChar":
-		return 1
-	case "endLine":
-		return 2
-	case "endChar":
-		return 3
-	case "before":
-		return 4
-	case "after":
-		return 5
-	case "provenance":
-		return 6
-	}
-	return -1
-}
-
-func (d *decoder) writeEdits() {
-	separator := "["
-	for i := range d.op.edits {
-		d.out.Literal(separator)
-		separator = ","
-		if e := &d.op.edits[i]; e.extensionsFrom == e.extensionsTo && !d.generalOnly {
-			d.writeBareEdit(e)
-		} else {
-			d.writeEdit(e)
+// editMember reads a name, and returns its index in editMembers, or -1.
+func (d *decoder) editMember() (name []byte, offset, index int) {
+	const longest = len(`"provenance":`)
+	if d.Peek(); len(d.Data)-d.Pos >= longest && !d.generalOnly {
+		window := (*[longest]byte)(d.Data[d.Pos:])
+		guess := &editLabels[labelSlot(window[:])]
+		if guess.length > 0 && binary.LittleEndian.Uint64(window[:]) == guess.head && binary.LittleEndian.Uint64(window[guess.length-8:]) == guess.tail {
+			offset = d.Pos
+			d.Pos += guess.length
+			return window[1 : guess.length-2], offset, guess.index
 		}
 	}
-	d.out.Literal("]")
+	name, offset = d.Name()
+	return name, offset, slices.IndexFunc(editMembers[:], func(member string) bool { return member == string(name) })
 }
 
-// writeBareEdit is writeEdit for an edit without extensions.
-func (d *decoder) writeBareEdit(e *edit) {
-	out := &d.out
-	out.Literal(`{"after":`)
-	out.Text(d.Data, e.after)
-	out.Literal(`,"before":`)
-	out.Text(d.Data, e.before)
-	buf := appendInteger(append(out.Buf, `,"endChar":`...), e.end.Char())
-	buf = appendInteger(append(buf, `,"endLine":`...), e.end.Line())
-	out.Buf = append(buf, `,"provenance":`...)
-	out.Text(d.Data, e.provenance)
-	buf = appendInteger(append(out.Buf, `,"startChar":`...), e.start.Char())
-	buf = appendInteger(append(buf, `,"startLine":`...), e.start.Line())
-	out.Buf = append(buf, '}')
-}
-
-func (d *decoder) writeEdit(e *edit) {
-	w := objectWriter{d: d, extensions: d.op.editExtensions[e.extensionsFrom:e.extensionsTo]}
-	w.text("after", e.after)
-	w.text("before", e.before)
-	w.number("endChar", e.end.Char())
-	w.number("endLine", e.end.Line())
-	w.text("provenance", e.provenance)
-	w.number("startChar", e.start.Char())
-	w.number("startLine", e.start.Line())
-	w.close()
-}
-
-// appendInteger is quicker than strconv for the short numbers of positions.
-func appendInteger(out []byte, n uint32) []byte {
-	switch {
-	case n < 10:
-		return append(out, byte('0'+n))
-	case n < 100:
-		return append(out, byte('0'+n/10), byte('0'+n%10))
+// editLabels holds each of editMembers with its quotes and colon, as two words.
+var editLabels = func() (table [32]struct {
+	head, tail    uint64
+	length, index int
+}) {
+	for index, name := range editMembers {
+		label := []byte(`"` + name + `":`)
+		slot := &table[labelSlot(label)]
+		slot.head, slot.tail = binary.LittleEndian.Uint64(label), binary.LittleEndian.Uint64(label[len(label)-8:])
+		slot.length, slot.index = len(label), index
 	}
-	return append(appendInteger(out, n/100), byte('0'+n/10%10), byte('0'+n%10))
-}
+	return table
+}()
+
+// labelSlot is a hash that differs for each of editMembers.
+func labelSlot(label []byte) byte { return (label[0] + label[7]) % 32 }

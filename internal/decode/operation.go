@@ -174,29 +174,3 @@ func (d *decoder) readPermissions() {
 		seen = true
 	}
 }
-
-func (d *decoder) writeOperation(asLegacy bool) {
-	op := &d.op
-	if !asLegacy {
-		d.out.Literal(`{"kind":"`)
-		d.out.Literal(string(op.form.kind))
-		d.out.Literal(`","value":`)
-	}
-	w := objectWriter{d: d, extensions: op.extensions}
-	for _, member := range op.form.members {
-		switch {
-		case member.role < textCount:
-			w.text(member.name, op.texts[member.role])
-		case member.role == edits && len(op.edits) > 0:
-			w.member(member.name)
-			d.writeEdits()
-		case member.role == permissions && op.executable:
-			w.member(member.name)
-			d.out.Literal(`{"executable":true}`)
-		}
-	}
-	w.close()
-	if !asLegacy {
-		d.out.Literal("}")
-	}
-}

@@ -18,7 +18,9 @@
 package scan
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"unicode/utf8"
 )
 
@@ -51,8 +53,8 @@ type Scanner struct {
 
 	// GrammarOnly lets [Content] faults pass, to find where a value ends.
 	GrammarOnly bool
-	// noVectors turns the fast path for long strings off, for tests to compare.
-	noVectors bool
+	// generalOnly turns the fast paths for strings off, for tests to compare.
+	generalOnly bool
 	// Release, if set, is called each time the scanner has moved some megabytes,
 	// so that the owner of a mapped file can drop the pages behind it.
 	Release    func()
@@ -85,11 +87,25 @@ func (s *Scanner) Fail(fault Fault, offset int, message string) {
 
 // Peek skips white space and returns the next byte, or 0 at the end.
 func (s *Scanner) Peek() byte {
-	data := s.Data
-	for i := s.Pos; i < len(data); i++ {
-		if c := data[i]; c > ' ' || !IsSpace(c) {
+	if s.Pos < len(s.Data) && s.Data[s.Pos] > ' ' {
+		return s.Data[s.Pos]
+	}
+	return s.skipSpace()
+}
+
+func (s *Scanner) skipSpace() byte {
+	data, i := s.Data, s.Pos
+	for i < len(data) {
+		c := data[i]
+		if c > ' ' || !IsSpace(c) {
 			s.Pos = i
 			return c
+		}
+		// Indentation comes in runs.
+		if i++; c == '\n' {
+			for run := 8; run == 8 && i+8 <= len(data); i += run {
+				run = bits.TrailingZeros64(binary.LittleEndian.Uint64(data[i:])^lowBits*' ') / 8
+			}
 		}
 	}
 	s.Pos = len(data)
@@ -137,6 +153,14 @@ func (s *Scanner) moved() {
 // Name reads a member's name and its colon, and returns the name unescaped
 // with the offset of its opening quote. It leaves Pos at the value.
 func (s *Scanner) Name() (name []byte, offset int) {
+	if s.Peek() == '"' && !s.generalOnly {
+		offset = s.Pos
+		if end := shortText(s.Data, offset+1); end > 0 && s.Data[end+1] == ':' {
+			s.Pos = end + 2
+			s.Peek()
+			return s.Data[offset+1 : end], offset
+		}
+	}
 	if s.Peek() != '"' {
 		s.Unexpected(s.Pos, "a member's name in double quotes")
 		return nil, s.Pos
@@ -185,16 +209,15 @@ func (s *Scanner) Literal(word string) bool {
 // exponent.
 func (s *Scanner) Number() (token []byte, integer bool) {
 	start := s.Pos
-	s.Literal("-")
-	if !s.Literal("0") {
+	if s.at('-'); !s.at('0') {
 		s.digits()
 	}
 	whole := s.Pos
-	if s.Literal(".") {
+	if s.at('.') {
 		s.digits()
 	}
-	if s.Literal("e") || s.Literal("E") {
-		_ = s.Literal("+") || s.Literal("-")
+	if s.at('e') || s.at('E') {
+		_ = s.at('+') || s.at('-')
 		s.digits()
 	}
 	if s.Err != nil {
@@ -203,9 +226,18 @@ func (s *Scanner) Number() (token []byte, integer bool) {
 	return s.Data[start:s.Pos], s.Pos == whole
 }
 
+// at steps over c if it comes next.
+func (s *Scanner) at(c byte) bool {
+	if s.Pos < len(s.Data) && s.Data[s.Pos] == c {
+		s.Pos++
+		return true
+	}
+	return false
+}
+
 func (s *Scanner) digits() {
-	i := s.Pos
-	for i < len(s.Data) && s.Data[i]-'0' < 10 {
+	data, i := s.Data, s.Pos
+	for i < len(data) && data[i]-'0' < 10 {
 		i++
 	}
 	if i == s.Pos {

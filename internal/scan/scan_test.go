@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"reflect"
 	"strings"
@@ -52,13 +53,13 @@ func TestExtentIsTheSameInBlocksAndInBytes(t *testing.T) {
 	}
 }
 
-func TestTextIsTheSameWithoutVectors(t *testing.T) {
+func TestTextIsTheSameWithoutFastPaths(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	common := []string{"a", "text ", "nrt", `\n`, `\t`, `\r`, `\"`, `\\`, `\\\\`}
 	rare := []string{`"`, `\`, `\/`, `\b`, `\u001f`, `\u00e9`, `\x`, "é", "\xff", "\n", "\x7f"}
 	for range 20_000 {
 		data, plain := []byte(`"`), random.IntN(4) == 0
-		for range random.IntN(150) {
+		for range random.IntN(1 + random.IntN(200)) {
 			piece := common[random.IntN(len(common))]
 			if random.IntN(60) == 0 {
 				piece = rare[random.IntN(len(rare))]
@@ -68,7 +69,16 @@ func TestTextIsTheSameWithoutVectors(t *testing.T) {
 			data = append(data, piece...)
 		}
 		data = append(data, `"`+strings.Repeat(`\n`, random.IntN(2)*40)...)
-		fast, general := Scanner{Data: data}, Scanner{Data: data, noVectors: true}
+		fast, general := Scanner{Data: data}, Scanner{Data: data, generalOnly: true}
+		if random.IntN(2) == 0 {
+			fast.Data = bytes.Replace(data, []byte(`b"`), []byte(`b": `), 1)
+			general.Data = fast.Data
+			got, _ := fast.Name()
+			if want, _ := general.Name(); !bytes.Equal(got, want) || fast.Pos != general.Pos {
+				t.Fatalf("%q: got the name %q, want %q", fast.Data, got, want)
+			}
+			continue
+		}
 		if got, want := fast.Text(), general.Text(); got != want || fast.Pos != general.Pos || !reflect.DeepEqual(fast.Err, general.Err) {
 			t.Fatalf("%q: got %v, %v; want %v, %v", data, got, fast.Err, want, general.Err)
 		}

@@ -44,12 +44,38 @@ func special(word uint64) uint64 {
 	return (word | (word - lowBits*' ') | (word ^ lowBits*'"' - lowBits) | (word ^ lowBits*'\\' - lowBits)) & highBits
 }
 
+// shortText returns the closing quote of a string of up to 15 plain ASCII bytes
+// from i on, or 0. At least one byte follows that quote.
+func shortText(data []byte, i int) int {
+	if len(data)-i <= 16 {
+		return 0
+	}
+	window := (*[17]byte)(data[i:])
+	n := bits.TrailingZeros64(special(binary.LittleEndian.Uint64(window[:]))) / 8
+	if n == 8 {
+		n += bits.TrailingZeros64(special(binary.LittleEndian.Uint64(window[8:]))) / 8
+	}
+	if n == 16 || window[n] != '"' {
+		return 0
+	}
+	return i + n
+}
+
 // Text reads the string whose opening quote Peek returned.
 func (s *Scanner) Text() Text {
+	start := s.Pos + 1
+	if end := shortText(s.Data, start); end > 0 && !s.generalOnly {
+		s.Pos = end + 1
+		return Text{Start: start, End: end}
+	}
+	return s.anyText()
+}
+
+func (s *Scanner) anyText() Text {
 	data := s.Data
 	text := Text{Start: s.Pos + 1}
 	for i, long := text.Start, text.Start+longText; i < len(data); {
-		if i >= long && vectors && !s.noVectors {
+		if i >= long && vectors && !s.generalOnly {
 			i = skipCommon(data, i, &text.Form)
 			long = i + longText
 		}
@@ -125,6 +151,10 @@ var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 
 // runes steps over characters that are not ASCII.
 func (s *Scanner) runes(i int) int {
 	for i < len(s.Data) && s.Data[i] >= utf8.RuneSelf {
+		if s.Data[i]-0xc2 < 0xe0-0xc2 && i+1 < len(s.Data) && !utf8.RuneStart(s.Data[i+1]) {
+			i += 2 // most alphabets
+			continue
+		}
 		_, size := utf8.DecodeRune(s.Data[i:])
 		if size == 1 && !s.GrammarOnly {
 			s.Fail(Content, i, fmt.Sprintf("a string holds the byte 0x%02x, which is not UTF-8 here", s.Data[i]))

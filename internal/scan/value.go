@@ -138,7 +138,7 @@ func (s *Scanner) Repeated(name []byte, offset int) {
 func (s *Scanner) number(shape *Shape) {
 	start := s.Pos
 	token, integer := s.Number()
-	if s.GrammarOnly || ExactInteger(token, integer) {
+	if s.GrammarOnly || s.Err != nil || Exact(token, integer) {
 		return
 	}
 	shape.Canonical = false
@@ -151,10 +151,25 @@ func (s *Scanner) number(shape *Shape) {
 	}
 }
 
-// ExactInteger reports whether a number is an integer so short that it is safe
-// and canonical as it stands.
-func ExactInteger(token []byte, integer bool) bool {
-	return integer && len(token) <= 15 && string(token) != "-0"
+// Exact reports whether a number is safe and canonical as it stands. A float64
+// keeps 15 digits, so it prints a plain decimal that short as it was written.
+func Exact(token []byte, integer bool) bool {
+	if len(token) > 15 {
+		return false
+	}
+	if integer {
+		return string(token) != "-0"
+	}
+	// ECMAScript drops zeros at the end, and takes an exponent below 1e-6.
+	zeros := 0
+	for _, c := range token {
+		if c > '9' {
+			return false
+		} else if c == '0' {
+			zeros++
+		}
+	}
+	return zeros <= 6 && token[len(token)-1] != '0'
 }
 
 // Float returns the value of a scanned number, an infinity if it is too large.

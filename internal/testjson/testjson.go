@@ -127,7 +127,11 @@ func (s *Speller) number(safe bool) Number {
 	if anyBits := math.Float64frombits(s.Uint64()); !safe && !math.IsNaN(anyBits) && !math.IsInf(anyBits, 0) {
 		value = []float64{anyBits, value * 1e12, math.Copysign(0, -1)}[s.IntN(3)]
 	}
-	return Number(strconv.FormatFloat(value, "eEf"[s.IntN(3)], -1, 64))
+	digits := -1
+	if value > 0 && s.IntN(2) == 0 {
+		digits = s.IntN(12)
+	}
+	return Number(strconv.FormatFloat(value, "eEff"[s.IntN(4)], digits, 64))
 }
 
 // Damage deletes, repeats or inserts a few bytes.
