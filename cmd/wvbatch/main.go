@@ -46,5 +46,6 @@ func newRootCommand() *cobra.Command {
 		newReportCommand(),
 		newCatalogCommand(),
 	)
+	addBuiltins(root)
 	return root
 }
