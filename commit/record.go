@@ -1,6 +1,11 @@
 package commit
 
-import "slices"
+import (
+	"errors"
+	"slices"
+
+	"wvbatch/internal/journal"
+)
 
 // The journals of the latest commits are kept, to prove what content cannot:
 // that a delete was done, or that later plans built on a result.
@@ -26,7 +31,7 @@ func (s *session) dropRecord(id string) error {
 	return nil
 }
 
-// pruneRecords drops the oldest records beyond the bounds.
+// pruneRecords drops the oldest records beyond the bounds, except a newer version's.
 func (s *session) pruneRecords(records []entry) error {
 	count, size := 0, int64(0)
 	for _, record := range slices.Backward(records) {
@@ -34,7 +39,11 @@ func (s *session) pruneRecords(records []entry) error {
 			count, size = count+1, size+record.size
 		}
 		if count > maxRecords || size > maxRecordBytes {
-			if err := ignoreAbsence(s.dir.Remove(record.name())); err != nil {
+			err := checkVersion(s.dir, record.name())
+			if err == nil {
+				err = s.dir.Remove(record.name())
+			}
+			if ignoreAbsence(err) != nil && !errors.Is(err, journal.ErrNewer) {
 				return err
 			}
 		}

@@ -105,7 +105,7 @@ func (s *session) removeKnown(e entry) error {
 	if err != nil {
 		return err
 	}
-	err = checkVersion(work)
+	err = checkVersion(work, journalName)
 	if work.Close(); err != nil {
 		return err
 	}

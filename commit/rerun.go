@@ -136,7 +136,10 @@ func (h *history) holds(first int, t test) (bool, error) {
 	for i := first; i < len(h.records); i++ {
 		if h.journals[i] == nil {
 			var err error
-			if h.journals[i], err = h.readJournal(h.records[i]); err != nil {
+			if h.journals[i], err = h.readJournal(h.records[i]); errors.Is(err, journal.ErrNewer) {
+				// Unlike damage this stops the plan, which without the proof might run twice.
+				return false, failf(plan.ErrJournalCorrupt, "", journal.ErrNewer, "the record %s cannot be used, and nothing was touched: %v; use that version", h.records[i].path(), err)
+			} else if err != nil {
 				return false, err
 			}
 		}

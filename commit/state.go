@@ -156,11 +156,11 @@ func isDamage(err error) bool {
 }
 
 // checkVersion looks only at the start of a journal, which may be torn or absent.
-func checkVersion(work vfs.Dir) error {
-	if info, err := work.Stat(journalName); tree.Absent(err) || err == nil && !info.Mode.IsRegular() {
+func checkVersion(dir vfs.Dir, name string) error {
+	if info, err := dir.Stat(name); tree.Absent(err) || err == nil && !info.Mode.IsRegular() {
 		return nil
 	}
-	file, err := work.Open(journalName)
+	file, err := dir.Open(name)
 	if err != nil {
 		return err
 	}
