@@ -30,9 +30,9 @@ type acceptanceCase struct {
 
 // caseFile is a string of text, or an object that says more.
 type caseFile struct {
-	Text, Mode, Symlink, Hardlink string
-	Base64                        []byte
-	Dir, Fifo                     bool
+	Text, Mode, Symlink, Hardlink string `json:",omitempty"`
+	Base64                        []byte `json:",omitempty"`
+	Dir, Fifo                     bool   `json:",omitempty"`
 }
 
 func (f *caseFile) UnmarshalJSON(data []byte) error {
@@ -171,11 +171,4 @@ func describeTree(t *testing.T, root string) map[string]string {
 		return nil
 	}))
 	return found
-}
-
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
