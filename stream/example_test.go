@@ -21,7 +21,7 @@ func ExampleReader() {
 	records := stream.NewReader(strings.NewReader(input), plan.Limits{})
 	for {
 		record, err := records.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			log.Fatal(err) // the input itself failed

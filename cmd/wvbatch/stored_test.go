@@ -109,13 +109,8 @@ func (f storedFormat) testUndoStore(t *testing.T) {
 func (f storedFormat) testReports(t *testing.T) {
 	f.run(t, f.root(t, "before", nil), exitOK, "apply --approved checked.jsonl plans.jsonl", "2 applied")
 	for _, name := range []string{"checked.jsonl", "applied.jsonl"} {
-		stored, err := report.ReadResults(strings.NewReader(readText(t, f.file(name))))
-		noError(t, err)
-		if len(stored) != 2 || len(stored[0].Changes) != 5 {
-			t.Errorf("%s reads as %+v", name, stored)
-		}
 		// No member is lost on the way through.
-		got, _, _ := strings.Cut(f.run(t, "", exitOK, "report --json "+name), "\n")
+		got, _, _ := strings.Cut(f.run(t, "", exitOK, "report --json "+name, `"total":2,`, `"path":"last.txt"`), "\n")
 		want, _, _ := strings.Cut(readText(t, f.file(name)), "\n")
 		var gotResult, wantResult map[string]any
 		noError(t, json.Unmarshal([]byte(got), &gotResult))
