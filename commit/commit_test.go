@@ -334,11 +334,12 @@ func TestPreviewPredictsApply(t *testing.T) {
 		for range 25 {
 			now := filesIn(t, applied)
 			p, err := randomPlan(random, now)
-			if err == nil {
+			switch {
+			case err == nil:
 				plans = append(plans, p)
-			} else if len(plans) > 0 {
+			case len(plans) > 0:
 				p = plans[random.IntN(len(plans))]
-			} else {
+			default:
 				continue
 			}
 			predicted, happened := describeOutcome(preview.DryRun(t.Context(), previewed, p)), describeOutcome(engine.Apply(t.Context(), applied, p))
