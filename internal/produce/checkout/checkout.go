@@ -21,7 +21,7 @@ func Draft(ctx context.Context, tree *produce.Tree, revision string) (*produce.D
 	if err != nil {
 		return nil, err
 	}
-	entries, err := repo.candidates(ctx)
+	entries, err := repo.candidates(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +53,7 @@ func Draft(ctx context.Context, tree *produce.Tree, revision string) (*produce.D
 	if modified, err = repo.withoutConversions(ctx, modified); err != nil {
 		return nil, err
 	}
+	modified, deleted = omitOverlooked(draft, modified), omitOverlooked(draft, deleted)
 	pairRenames(deleted, created, repo.trustsModes)
 
 	changed := slices.Concat(modified, deleted, slices.DeleteFunc(created, func(e *entry) bool { return e.moved }))
@@ -60,6 +61,17 @@ func Draft(ctx context.Context, tree *produce.Tree, revision string) (*produce.D
 	produce.Parallel(len(changed), func(_, i int) { changes[i] = changed[i].change() })
 	draft.AddDifference(changes)
 	return draft, nil
+}
+
+// omitOverlooked sets aside the changes that git would not commit. They may be
+// a codemod's, but are as often local settings that must not travel.
+func omitOverlooked(draft *produce.Draft, changed []*entry) []*entry {
+	return slices.DeleteFunc(changed, func(e *entry) bool {
+		if e.overlooked {
+			draft.Omit(produce.Note{Path: e.path, Reason: "it has changed, but is marked assume-unchanged or skip-worktree; clear that with git update-index"})
+		}
+		return e.overlooked
+	})
 }
 
 // Git's modes.
@@ -76,6 +88,7 @@ type entry struct {
 	path             string
 	oldMode, newMode string
 	object           string // of the old contents
+	overlooked       bool   // whether git was told not to look at the file
 	// A rename is an entry whose files have different paths.
 	before, after *produce.File
 	moved         bool // whether a rename accounts for this new file

@@ -50,7 +50,7 @@ func open(ctx context.Context, dir, revision string) (*repository, error) {
 
 // candidates returns the paths that differ from the commit, in order, along
 // with those that were only touched.
-func (r *repository) candidates(ctx context.Context) ([]*entry, error) {
+func (r *repository) candidates(ctx context.Context, tree *produce.Tree) ([]*entry, error) {
 	fields, err := r.List(ctx, "", "diff-index", "-z", "--raw", "--no-abbrev", "--no-renames", "--relative", "--ignore-submodules=none", r.commit, "--")
 	if err != nil {
 		return nil, err
@@ -65,6 +65,9 @@ func (r *repository) candidates(ctx context.Context) ([]*entry, error) {
 		if words[0] != modeAbsent || words[1] != modeAbsent {
 			entries[pair[1]] = &entry{path: pair[1], oldMode: words[0], newMode: words[1], object: words[2]}
 		}
+	}
+	if err := r.addOverlooked(ctx, tree, entries); err != nil {
+		return nil, err
 	}
 	untracked, err := r.List(ctx, "", "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
@@ -83,6 +86,34 @@ func (r *repository) candidates(ctx context.Context) ([]*entry, error) {
 		}
 	}
 	return slices.SortedFunc(maps.Values(entries), func(a, b *entry) int { return strings.Compare(a.path, b.path) }), nil
+}
+
+// addOverlooked adds the files that git was told not to look at, and so calls
+// unchanged whatever they hold.
+func (r *repository) addOverlooked(ctx context.Context, tree *produce.Tree, entries map[string]*entry) error {
+	tracked, err := r.List(ctx, "", "ls-files", "-z", "-v", "--stage")
+	for _, line := range tracked {
+		// "tag mode object stage", where h is assume-unchanged, S skip-worktree and s both.
+		if !strings.Contains("hSs", line[:1]) {
+			continue
+		}
+		head, path, _ := strings.Cut(line, "\t")
+		words := strings.Fields(head)
+		if len(words) != 4 {
+			return fmt.Errorf("git ls-files printed %q", line)
+		} else if entries[path] != nil || words[1] == modeSubmodule || produce.InReserved(path) {
+			continue
+		}
+		e := &entry{path: path, oldMode: words[1], newMode: words[1], object: words[2], overlooked: true}
+		if info, err := tree.Lstat(path); err != nil || info.IsDir() {
+			if words[0] != "h" {
+				continue // outside a sparse checkout
+			}
+			e.newMode = modeAbsent
+		}
+		entries[path] = e
+	}
+	return err
 }
 
 // readBase reads the old contents as a clean checkout has them, after line end
