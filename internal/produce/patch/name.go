@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -70,12 +71,30 @@ func commonDepth(a, b string) (depth int, ok bool) {
 	return depth, a != ""
 }
 
+var slashes = regexp.MustCompile(`/+`)
+
+// treeDepth is like commonDepth for the old name of a file in two directories,
+// which may lie at different depths, as in diff -ruN . ../new.
+func (e *entry) treeDepth() (depth int, ok bool) {
+	if !e.ofTrees || e.old == "" || e.new == "" {
+		return 0, false
+	}
+	oldParts, newParts := slashes.Split(e.old, -1), slashes.Split(e.new, -1)
+	depth = len(oldParts)
+	for i := len(newParts); depth > 0 && i > 0 && oldParts[depth-1] == newParts[i-1]; i-- {
+		depth--
+	}
+	return depth, depth < len(oldParts)
+}
+
 // guessDepth takes the prefixes from the entries that name a file twice. The
 // deepest counts, since git diff --no-index names a new file by one side only.
 func guessDepth(entries []*entry) int {
 	deepest := -1
 	for _, e := range entries {
-		if depth, ok := commonDepth(e.old, e.new); ok && e.from == "" {
+		if depth, ok := e.treeDepth(); ok {
+			deepest = max(deepest, depth)
+		} else if depth, ok := commonDepth(e.old, e.new); ok && e.from == "" {
 			deepest = max(deepest, depth)
 		}
 	}
@@ -121,12 +140,15 @@ func (n namer) paths(e *entry) (from, to string, err error) {
 	if from, err = n.path(cmp.Or(e.old, e.new), n.depth); err != nil {
 		return "", "", err
 	}
-	if to, err = n.path(cmp.Or(e.new, e.old), n.depth); err != nil || from == to {
-		return from, to, err
+	if _, ok := e.treeDepth(); ok {
+		return from, from, nil
 	}
-	// Outside git, two names are a file and its copy, as in x.orig and x.
-	if _, err := n.tree.Lstat(from); err != nil || e.created || strings.HasPrefix(from, to) {
-		return to, to, nil
+	// Outside git, two names are a file and its copy, as in x.orig and x. The new
+	// side may lie anywhere, or be a pipe.
+	_, missing := n.tree.Lstat(from)
+	to, err = n.path(cmp.Or(e.new, e.old), n.depth)
+	if missing != nil || e.created || err == nil && strings.HasPrefix(from, to) {
+		return to, to, err
 	}
 	return from, from, nil
 }

@@ -15,6 +15,8 @@ import (
 type entry struct {
 	line int // where it starts in the diff
 	git  bool
+	// ofTrees says that diff compared two directories.
+	ofTrees bool
 	// old and new are the names with their prefixes. from and to are those of a
 	// rename or copy, which have none.
 	old, new, from, to string
@@ -70,6 +72,7 @@ var notices = []struct {
 }{
 	{regexp.MustCompile(`^Only in (.+?)/?: (.+)$`), "$1/$2", "the diff lacks the contents of a file that only one side has; make it with diff -ruN"},
 	{regexp.MustCompile(`^Binary files .+ and (.+) differ$`), "$1", reasonBinary},
+	{regexp.MustCompile(`^Files .+ and (.+) differ$`), "$1", "the diff does not say how it differs; make it with diff -ruN"},
 	{regexp.MustCompile(`^Symbolic links .+ and (.+) differ$`), "$1", produce.ReasonSymlink},
 	{regexp.MustCompile(`^File .+ is a .+ while file (.+) is a .+$`), "$1", "a plan cannot change what kind of file a path is"},
 	{regexp.MustCompile(`^Common subdirectories: .+ and (.+)$`), "$1", "the diff did not look inside; make it with diff -ruN"},
@@ -94,7 +97,9 @@ func parse(diff string) (*parser, error) {
 		case strings.HasPrefix(line, "diff --git "):
 			err = p.gitEntry()
 		case p.atNames():
-			err = p.body(p.begin())
+			e := p.begin()
+			e.ofTrees = p.next > 0 && strings.HasPrefix(p.lines[p.next-1], "diff -")
+			err = p.body(e)
 		case strings.HasPrefix(line, "diff --cc "), strings.HasPrefix(line, "diff --combined "):
 			err = p.errorf("the diff of a merge has no single old side; compare with one parent")
 		case strings.HasPrefix(line, "@@ -"):

@@ -30,6 +30,11 @@ func TestDiffs(t *testing.T) {
 		"deep prefixes":    {"--- /tmp/old/f\t2026-01-01 00:00:00 +0000\n+++ /tmp/new/f\t2026-01-01 00:00:00 +0000\n" + hunkF, plannedF},
 		"git diff --no-index": {"diff --git a/new/e b/new/e\nnew file mode 100644\nindex 0000000..e69de29\ndiff --git a/old/f b/new/f\n--- a/old/f\n+++ b/new/f\n" + hunkF,
 			`create e ""`, plannedF},
+		"uneven directories": {"diff -ruN ./a b/c d ../x/new/a b/c d\n--- \"./a b/c d\"\n+++ \"../x/new/a b/c d\"\n" + oneLine +
+			"diff -ruN ./n ../x/new/n\n--- ./n" + epoch + "+++ ../x/new/n\n@@ -0,0 +1 @@\n+n\n", `modify a b/c d 1:0-1:3 "one">"two"`, `create n "n\n"`},
+		"deeper old side":   {"diff -ru /tmp//old/f new/f\n--- /tmp//old/f\n+++ new/f\n" + hunkF, plannedF},
+		"new side outside":  {"--- f\n+++ /dev/fd/63\n" + hunkF, plannedF},
+		"names only":        {diffF + "Files a/dos and b/dos differ\n", plannedF, "refuse dos: the diff does not say how..."},
 		"trimmed context":   {strings.Replace(gitF, "\n \n", "\n\n", 1), plannedF},
 		"no last line feed": {strings.TrimSuffix(gitF, "\n"), plannedF},
 		"converted":         {strings.ReplaceAll(gitF, "\n", "\r\n"), plannedF},
