@@ -53,6 +53,8 @@ func (f *limitFlags) limits() (limits plan.Limits, err error) {
 	return limits, nil
 }
 
+var errEmptyRoot = usageErrorf("--root is empty; name a directory, or leave the flag out for the current one")
+
 // runFlags are those of every command that reports results.
 type runFlags struct {
 	root     string
@@ -72,7 +74,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 
 func (f *runFlags) check(cmd *cobra.Command) error {
 	if f.root == "" {
-		return usageErrorf("--root is empty; name a directory, or leave the flag out for the current one")
+		return errEmptyRoot
 	}
 	if !cmd.Flags().Changed("workers") {
 		f.workers = runtime.GOMAXPROCS(0)
@@ -100,9 +102,8 @@ func (f *streamFlags) register(cmd *cobra.Command) {
 	for _, profile := range validate.Profiles() {
 		profiles = append(profiles, string(profile))
 	}
-	choiceFlag(cmd, &f.profile, "profile", "the evidence that a plan must carry", profiles...)
 	f.profile = string(validate.Executor)
-	cmd.Flags().Lookup("profile").DefValue = f.profile
+	optionalChoiceFlag(cmd, &f.profile, "profile", "the evidence that a plan must carry", profiles...)
 	cmd.Flags().StringVar(&f.shard, "shard", "", "take only part `K/N` of the roots, counted from 1")
 	cmd.Flags().BoolVar(&f.files, "files", false, "list the paths that each plan changes in its root")
 }
@@ -127,11 +128,13 @@ func inputsOf(cmd *cobra.Command, args []string) ([]string, error) {
 	if len(args) > 0 {
 		return args, batch.CheckInputs(args)
 	}
-	if term.IsTerminal(int(os.Stdin.Fd())) {
+	if stdinIsTerminal() {
 		return nil, usageErrorf("no input: name a file of plans, or pipe them in; see %s --help", cmd.CommandPath())
 	}
 	return []string{batch.Stdin}, nil
 }
+
+func stdinIsTerminal() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 
 // choice is a flag that takes one of a few words.
 type choice struct {
@@ -142,6 +145,11 @@ type choice struct {
 // choiceFlag adds such a flag. The first word is the default.
 func choiceFlag(cmd *cobra.Command, value *string, name, usage string, words ...string) {
 	*value = words[0]
+	optionalChoiceFlag(cmd, value, name, usage, words...)
+}
+
+// optionalChoiceFlag is like choiceFlag, but leaves the default as it is.
+func optionalChoiceFlag(cmd *cobra.Command, value *string, name, usage string, words ...string) {
 	cmd.Flags().Var(choice{value, words}, name, usage)
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag was just added
 }

@@ -6,10 +6,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"wvbatch/internal/produce"
+	"wvbatch/internal/report"
 	"wvbatch/internal/safetext"
 )
 
@@ -38,6 +38,7 @@ func newPlanCommand() *cobra.Command {
 	}
 	flags := cmd.PersistentFlags()
 	flags.StringVar(&shared.root, "root", ".", "the `DIR` that the plan's paths start from")
+	_ = cmd.MarkPersistentFlagDirname("root") // fails only for a flag that is not there
 	flags.BoolVar(&shared.allowPartial, "allow-partial", false, "leave out the changes that a plan cannot express, instead of failing")
 	cmd.AddCommand(
 		newPlanReplaceCommand(&shared),
@@ -51,17 +52,20 @@ func newPlanCommand() *cobra.Command {
 	return cmd
 }
 
-// emit prints the plan that build drafts for --root. An error of build exits
-// with 1, unless it names a status.
-func (o *planOptions) emit(cmd *cobra.Command, build func(*produce.Tree) (*produce.Draft, error)) error {
-	tree, err := produce.OpenTree(o.root)
+func (o *planOptions) openRoot() (*produce.Tree, error) {
+	if o.root == "" {
+		return nil, errEmptyRoot
+	}
+	return produce.OpenTree(o.root)
+}
+
+// emit prints the plan that build makes for --root.
+func (o *planOptions) emit(cmd *cobra.Command, build func(*produce.Tree) (*produce.Result, error)) error {
+	tree, err := o.openRoot()
 	if err != nil {
 		return err
 	}
-	result, err := o.finish(build(tree))
-	if _, named := errors.AsType[*exitError](err); named {
-		return err
-	}
+	result, err := build(tree)
 	if cmd.Context().Err() != nil {
 		err = errPlanInterrupted
 	}
@@ -81,7 +85,7 @@ func (o *planOptions) emitFrom(cmd *cobra.Command, args []string, convert func(*
 	if err != nil {
 		return err
 	}
-	return o.emit(cmd, func(tree *produce.Tree) (*produce.Draft, error) { return convert(tree, output) })
+	return o.emit(cmd, func(tree *produce.Tree) (*produce.Result, error) { return o.finish(convert(tree, output)) })
 }
 
 func (o *planOptions) finish(draft *produce.Draft, err error) (*produce.Result, error) {
@@ -95,7 +99,7 @@ func (o *planOptions) finish(draft *produce.Draft, err error) (*produce.Result, 
 func describePlan(stderr io.Writer, lead string, result *produce.Result) {
 	lead = safetext.Line(lead)
 	fmt.Fprintf(stderr, "%splanned %s with %s\n", lead,
-		english.Plural(len(result.Plan.Operations), "operation", ""), english.Plural(result.Edits, "edit", ""))
+		report.Count(len(result.Plan.Operations), "operation"), report.Count(result.Edits, "edit"))
 	if count := len(result.Omissions); count > 0 {
 		fmt.Fprintf(stderr, "%sPARTIAL: %d not modified:%s\n", lead, count, produce.List(result.Omissions))
 	}
@@ -106,6 +110,9 @@ func describePlan(stderr io.Writer, lead string, result *produce.Result) {
 
 // readToolOutput reads a producer's optional FILE argument, or standard input.
 func readToolOutput(cmd *cobra.Command, args []string) ([]byte, error) {
+	if len(args) == 0 && stdinIsTerminal() {
+		return nil, usageErrorf("no input: name a file, or pipe the tool's output in; see %s --help", cmd.CommandPath())
+	}
 	var data []byte
 	done := make(chan error, 1)
 	// A read cannot be cancelled, so an interrupt leaves it behind.
@@ -123,7 +130,7 @@ func readToolOutput(cmd *cobra.Command, args []string) ([]byte, error) {
 		return nil, errPlanInterrupted
 	case err := <-done:
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the input cannot be opened: %w", err)
 		}
 		return produce.Unwrap(data)
 	}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"wvbatch/internal/produce"
@@ -26,18 +24,13 @@ func newPlanLSPCommand(shared *planOptions) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    o.run,
 	}
-	cmd.Flags().StringVar(&o.encoding, "position-encoding", string(lsp.UTF16), "the `UNIT` of characters: utf-8, utf-16 or utf-32")
-	cmd.Flags().StringVar(&o.bom, "bom", "", "`HOW` the server treats a byte order mark before an edit in line 1: counted or ignored")
+	choiceFlag(cmd, &o.encoding, "position-encoding", "the unit of characters that the server negotiated", string(lsp.UTF16), string(lsp.UTF8), string(lsp.UTF32))
+	optionalChoiceFlag(cmd, &o.bom, "bom", "how the server treats a byte order mark before an edit in line 1", string(lsp.BOMCounted), string(lsp.BOMIgnored))
 	return cmd
 }
 
 func (o *planLSPOptions) run(cmd *cobra.Command, args []string) error {
 	options := lsp.Options{Encoding: lsp.Encoding(o.encoding), BOM: lsp.BOM(o.bom)}
-	if !slices.Contains([]lsp.Encoding{lsp.UTF8, lsp.UTF16, lsp.UTF32}, options.Encoding) {
-		return usageErrorf("--position-encoding is utf-8, utf-16 or utf-32, not %q", o.encoding)
-	} else if !slices.Contains([]lsp.BOM{"", lsp.BOMCounted, lsp.BOMIgnored}, options.BOM) {
-		return usageErrorf("--bom is counted or ignored, not %q", o.bom)
-	}
 	return o.emitFrom(cmd, args, func(tree *produce.Tree, edit []byte) (*produce.Draft, error) {
 		return lsp.Draft(tree, edit, options)
 	})

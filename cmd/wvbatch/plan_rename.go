@@ -56,27 +56,18 @@ func (o *planRenameOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	tree, err := produce.OpenTree(o.root)
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeoutCause(cmd.Context(), o.timeout, fmt.Errorf("the --timeout of %v has passed", o.timeout))
 	defer cancel()
-	result, err := rename.Plan(ctx, tree, rename.Options{Server: server, Entries: entries, Strings: o.strings, AllowPartial: o.allowPartial})
-	if err == nil {
-		err = cmd.Context().Err()
-	}
-	if err == nil {
-		_, err = cmd.OutOrStdout().Write(append(result.JSON, '\n'))
-	}
-	if err != nil {
-		return &exitError{exitFailed, err}
-	}
-	for _, tally := range result.Tallies {
-		fmt.Fprintln(cmd.ErrOrStderr(), safetext.Line(tally.String()))
-	}
-	describePlan(cmd.ErrOrStderr(), "", result.Result)
-	return nil
+	return o.emit(cmd, func(tree *produce.Tree) (*produce.Result, error) {
+		result, err := rename.Plan(ctx, tree, rename.Options{Server: server, Entries: entries, Strings: o.strings, AllowPartial: o.allowPartial})
+		if err != nil {
+			return nil, err
+		}
+		for _, tally := range result.Tallies {
+			fmt.Fprintln(cmd.ErrOrStderr(), safetext.Line(tally.String()))
+		}
+		return result.Result, nil
+	})
 }
 
 func (o *planRenameOptions) readEntries(cmd *cobra.Command) ([]rename.Entry, error) {

@@ -32,19 +32,19 @@ func (o *planRootsOptions) addTo(cmd *cobra.Command) {
 // emitEach prints a job for each of --roots that changes, or else a plan for
 // --root.
 func (o *planRootsOptions) emitEach(cmd *cobra.Command, build func(context.Context, *produce.Tree) (*produce.Draft, error)) error {
-	if !cmd.Flags().Changed("roots") {
-		return o.emit(cmd, func(tree *produce.Tree) (*produce.Draft, error) { return build(cmd.Context(), tree) })
+	planRoot := func(ctx context.Context, tree *produce.Tree) (*produce.Result, error) {
+		return o.finish(build(ctx, tree))
 	}
-	base, err := produce.OpenTree(o.root)
+	if !cmd.Flags().Changed("roots") {
+		return o.emit(cmd, func(tree *produce.Tree) (*produce.Result, error) { return planRoot(cmd.Context(), tree) })
+	}
+	base, err := o.openRoot()
 	if err != nil {
 		return err
 	}
 	roots, err := fleet.Roots(base, o.roots)
 	if err != nil {
 		return err
-	}
-	planRoot := func(ctx context.Context, tree *produce.Tree) (*produce.Result, error) {
-		return o.finish(build(ctx, tree))
 	}
 	stderr := cmd.ErrOrStderr()
 	var planned, failed int

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"wvbatch/internal/produce"
@@ -25,17 +23,12 @@ func newPlanSarifCommand(shared *planOptions) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    o.run,
 	}
-	cmd.Flags().StringVar(&o.columnKind, "column-kind", "",
-		fmt.Sprintf("the `UNIT` of columns where the log does not say: %s or %s", sarif.UTF16, sarif.CodePoints))
+	optionalChoiceFlag(cmd, &o.columnKind, "column-kind", "the unit of columns where the log does not say", string(sarif.UTF16), string(sarif.CodePoints))
 	return cmd
 }
 
 func (o *planSarifOptions) run(cmd *cobra.Command, args []string) error {
-	unit := sarif.Unit(o.columnKind)
-	if unit != "" && unit != sarif.UTF16 && unit != sarif.CodePoints {
-		return usageErrorf("--column-kind is %s or %s, not %q", sarif.UTF16, sarif.CodePoints, unit)
-	}
 	return o.emitFrom(cmd, args, func(tree *produce.Tree, log []byte) (*produce.Draft, error) {
-		return sarif.Draft(tree, log, unit)
+		return sarif.Draft(tree, log, sarif.Unit(o.columnKind))
 	})
 }

@@ -23,10 +23,10 @@ var reportFormats = map[string]func(*report.Report, io.Writer) error{
 func newReportCommand() *cobra.Command {
 	var options reportOptions
 	cmd := &cobra.Command{
-		Use:   "report REPORT...",
+		Use:   "report [REPORT...]",
 		Short: "Merge the reports of one run's shards",
 		Long: "Merge the --json reports of one run's shards into one, in input order, or show a\n" +
-			"single report in another format. A REPORT of - is standard input.\n\n" +
+			"single report in another format. With no REPORT, or -, it reads standard input.\n\n" +
 			"The exit status is 1 if a record failed or was skipped, or if a shard is missing,\n" +
 			"repeated, cut short, interrupted or from other input. The report says which.",
 		Example: "  wvbatch report shard-*.jsonl\n" +
@@ -35,16 +35,21 @@ func newReportCommand() *cobra.Command {
 	}
 	choiceFlag(cmd, &options.format, "format", "the form of the output", "text", "json", "markdown", "junit")
 	cmd.Flags().BoolVar(&options.json, "json", false, "the same as --format json")
-	cmd.MarkFlagsMutuallyExclusive("format", "json")
 	return cmd
 }
 
 func (o *reportOptions) run(cmd *cobra.Command, names []string) error {
 	if o.json {
+		if cmd.Flags().Changed("format") && o.format != "json" {
+			return usageErrorf("give --json or --format %s, not both", o.format)
+		}
 		o.format = "json"
 	}
 	if len(names) == 0 {
-		return usageErrorf("name the reports to merge, or - for standard input; see %s --help", cmd.CommandPath())
+		if stdinIsTerminal() {
+			return usageErrorf("no input: name the reports to merge, or pipe them in; see %s --help", cmd.CommandPath())
+		}
+		names = []string{"-"}
 	}
 	reports, err := report.ReadFiles(names, cmd.InOrStdin())
 	if err != nil {

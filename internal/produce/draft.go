@@ -143,9 +143,13 @@ func (d *Draft) Finish(allowPartial bool) (*Result, error) {
 	result := &Result{Omissions: sorted(d.omissions, d.refusals), Doubts: sorted(d.doubts)}
 	operations, edits := d.claims.operations(d.Origin.Provenance)
 	partial := len(result.Omissions)+len(result.Doubts) > 0
-	if len(operations) == 0 && partial {
+	switch {
+	case len(operations) > 0:
+	case len(result.Omissions) > 0:
 		return nil, errors.New("no plan, because every change was left out:" + List(sorted(result.Omissions, result.Doubts)))
-	} else if len(operations) == 0 {
+	case partial:
+		return nil, errors.New("no change was found, but these places are uncertain:" + List(result.Doubts))
+	default:
 		return nil, ErrNothingToChange
 	}
 

@@ -2,6 +2,7 @@ package produce_test
 
 import (
 	"errors"
+	"io/fs"
 	"strings"
 	"testing"
 
@@ -16,6 +17,12 @@ type changes = []produce.Change
 
 func edit(start, end int, text string) produce.Edit {
 	return produce.Edit{Start: start, End: end, Text: text}
+}
+
+func TestDoubtsAloneAreNotCalledChanges(t *testing.T) {
+	draft := produce.NewDraft(nil, produce.Origin{})
+	draft.Doubt(produce.NotSearched("dir", fs.ErrPermission))
+	pt.Expect(t, pt.Describe(draft, nil), "error: no change was found...", "  dir: not searched: permission denied")
 }
 
 func TestFixes(t *testing.T) {

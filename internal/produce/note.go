@@ -25,6 +25,11 @@ type Note struct {
 	Reason string
 }
 
+// NotSearched is the doubt about a place that a search could not read.
+func NotSearched(path string, why error) Note {
+	return Note{Path: path, Kind: "NOT_SEARCHED", Reason: "not searched: " + why.Error()}
+}
+
 // String returns the note as one line that is safe to print.
 func (n Note) String() string {
 	place := n.Path

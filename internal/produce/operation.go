@@ -3,10 +3,7 @@ package produce
 import (
 	"bytes"
 	"maps"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"wvbatch/plan"
 )
@@ -28,25 +25,6 @@ func (c *claims) operations(provenance plan.Provenance) (operations []plan.Opera
 	}
 	return operations, edits
 }
-
-// Parallel calls do for each index below count, on up to [Workers] goroutines.
-// Calls with one worker number never overlap.
-func Parallel(count int, do func(worker, index int)) {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for worker := range min(count, Workers()) {
-		group.Go(func() {
-			for index := int(next.Add(1)) - 1; index < count; index = int(next.Add(1)) - 1 {
-				do(worker, index)
-			}
-		})
-	}
-	group.Wait()
-}
-
-// Workers is the number of goroutines that [Parallel] uses. The cap bounds open
-// descriptors on a large machine.
-func Workers() int { return min(runtime.GOMAXPROCS(0), 16) }
 
 func (c *Change) operation(provenance plan.Provenance) plan.Operation {
 	if c.sealed != nil {

@@ -33,7 +33,7 @@ func takeCensus(ctx context.Context, tree *produce.Tree, names []string) (c *cen
 	})
 	for i, file := range files {
 		if errs[i] != nil {
-			c.unsearched = append(c.unsearched, produce.Note{Path: c.paths[i], Kind: "NOT_SEARCHED", Reason: "not searched: " + errs[i].Error()})
+			c.unsearched = append(c.unsearched, produce.NotSearched(c.paths[i], errs[i]))
 		} else if file != nil {
 			c.mentioning = append(c.mentioning, file)
 			for _, name := range names {

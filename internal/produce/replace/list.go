@@ -11,35 +11,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"wvbatch/internal/portable"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/git"
 )
 
-// globs match a path, or a directory above it. One without a slash matches at
-// any depth.
-type globs []string
-
-func newGlobs(flag string, patterns []string) (globs, error) {
-	var all globs
-	for _, pattern := range patterns {
-		glob := strings.TrimSuffix(pattern, "/")
-		if glob == "" || !doublestar.ValidatePattern(glob) {
-			return nil, fmt.Errorf("%s %q is not a glob", flag, pattern)
-		}
-		if !strings.Contains(glob, "/") {
-			glob = "**/" + glob
-		}
-		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-		all = append(all, glob, glob+"/**")
-	}
-	return all, nil
-}
-
-func (g globs) match(path string) bool {
-	return slices.ContainsFunc(g, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
+// Files returns, in order, the paths that a search of the whole tree reads, and
+// notes on the places that it cannot list.
+func Files(ctx context.Context, tree *produce.Tree) ([]string, []produce.Note, error) {
+	files := listing{Search: &Search{}, tree: tree}
+	err := files.all(ctx)
+	return files.paths, files.doubts, err
 }
 
 // listing finds the files to search: by asking git in a checkout, nested ones
@@ -52,6 +34,9 @@ type listing struct {
 }
 
 func (l *listing) all(ctx context.Context) error {
+	if err := checkNotAbsolute(l.tree, l.patterns); err != nil {
+		return err
+	}
 	managed, err := git.Manages(ctx, l.tree.Dir())
 	if err != nil {
 		return err
@@ -79,7 +64,7 @@ func (l *listing) walk(ctx context.Context, dir string) error {
 	}
 	entries, err := os.ReadDir(l.host(dir))
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		l.doubts = append(l.doubts, notSearched(path.Clean(dir), pathErr.Err))
+		l.doubts = append(l.doubts, produce.NotSearched(path.Clean(dir), pathErr.Err))
 	}
 	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".git" }) && git.IsTop(l.host(dir)) {
 		return l.ask(ctx, dir)
@@ -128,7 +113,7 @@ func (l *listing) ask(ctx context.Context, dir string) error {
 		}
 	}
 	if absent > 0 {
-		l.doubts = append(l.doubts, notSearched(path.Clean(dir), fmt.Errorf("the sparse checkout lacks %d of its files", absent)))
+		l.doubts = append(l.doubts, produce.NotSearched(path.Clean(dir), fmt.Errorf("the sparse checkout lacks %d of its files", absent)))
 	}
 	return nil
 }
@@ -136,8 +121,4 @@ func (l *listing) ask(ctx context.Context, dir string) error {
 func (l *listing) exists(path string) bool {
 	_, err := l.tree.Lstat(path)
 	return err == nil
-}
-
-func notSearched(path string, why error) produce.Note {
-	return produce.Note{Path: path, Kind: "NOT_SEARCHED", Reason: "not searched: " + why.Error()}
 }

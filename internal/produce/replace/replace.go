@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"unicode/utf8"
 
 	"wvbatch/internal/produce"
@@ -25,6 +26,7 @@ type Options struct {
 type Search struct {
 	find             finder
 	include, exclude globs
+	patterns         []string // of both, as they were given
 	origin           produce.Origin
 }
 
@@ -35,7 +37,7 @@ func New(o Options) (*Search, error) {
 	} else if !utf8.ValidString(o.Pattern) || !utf8.ValidString(o.With) {
 		return nil, errors.New("the search and its replacement must be UTF-8")
 	}
-	s := &Search{origin: o.origin(), find: findLiteral(o.Pattern, o.With, o.Word)}
+	s := &Search{origin: o.origin(), patterns: slices.Concat(o.Include, o.Exclude), find: findLiteral(o.Pattern, o.With, o.Word)}
 	var err error
 	if o.Regex {
 		if s.find, err = findRegexp(o.Pattern, o.With, o.Word); err != nil {
@@ -96,7 +98,7 @@ func (s *Search) Draft(ctx context.Context, tree *produce.Tree) (*produce.Draft,
 	}
 	for i, found := range outcomes {
 		if found.err != nil {
-			draft.Doubt(notSearched(files.paths[i], found.err))
+			draft.Doubt(produce.NotSearched(files.paths[i], found.err))
 		}
 		draft.Add(produce.Fix{Changes: found.changes})
 	}

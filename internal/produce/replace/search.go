@@ -2,6 +2,7 @@ package replace
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -109,11 +110,21 @@ func wordMatches(re *regexp.Regexp) (func([]byte) [][]int, error) {
 	}, nil
 }
 
-var groupReference = regexp.MustCompile(`\$(?:\$|\{([\pL\p{Nd}_]+)\}|([\pL\p{Nd}_]+))`)
+var groupReference = regexp.MustCompile(`\$(?:\$|\{([\pL\p{Nd}_]+)\}|([\pL\p{Nd}_]+)|\{)`)
 
-// checkGroups refuses a reference that Expand would replace with nothing.
+var sedReference = regexp.MustCompile(`\\(?:g<)?([1-9])`)
+
+// checkGroups refuses a reference that Expand would replace with nothing, or
+// copy into the files as it stands.
 func checkGroups(re *regexp.Regexp, template string) error {
-	for _, reference := range groupReference.FindAllStringSubmatch(template, -1) {
+	references := groupReference.FindAllStringSubmatch(template, -1)
+	if sed := sedReference.FindStringSubmatch(template); sed != nil && len(references) == 0 && re.NumSubexp() > 0 {
+		return fmt.Errorf("--with has %s, which would be plain text; write ${%s} for the group, or (?:...) in --regex if the text is meant", sed[0], sed[1])
+	}
+	for _, reference := range references {
+		if reference[0] == "${" {
+			return errors.New("--with has a ${ that names no group; write ${1} or ${name}, and $$ for a dollar sign")
+		}
 		name := reference[1] + reference[2]
 		number, err := strconv.Atoi(name)
 		numbered := err == nil && number <= re.NumSubexp() && strconv.Itoa(number) == name
