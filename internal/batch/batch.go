@@ -154,7 +154,7 @@ func (r *run) validateRecord(t *Task, record *stream.Record) {
 		return
 	}
 	summary := job.Plan.Summary()
-	t.Status, t.Fingerprint, t.Operations, t.Edits = report.Valid, job.Plan.Fingerprint(), summary.Operations, summary.Edits
+	t.Status, t.Fingerprint, t.Operations, t.Edits = report.Valid, job.Plan.Fingerprint(), summary.Operations, new(summary.Edits)
 	t.Completeness, t.Uncertainties, t.Omissions = summary.Completeness, summary.Uncertainties, summary.Omissions
 }
 

@@ -20,7 +20,7 @@ import (
 
 func sample() []*Result {
 	return []*Result{
-		{Index: 0, Source: "plans.jsonl", Line: 1, Root: "services/billing", ID: "é", Status: Ready, Fingerprint: "f0", Operations: 1, Edits: 4000,
+		{Index: 0, Source: "plans.jsonl", Line: 1, Root: "services/billing", ID: "é", Status: Ready, Fingerprint: "f0", Operations: 1, Edits: new(4000),
 			Completeness: plan.Partial, Omissions: 2, Diff: "diff --git a/a b/a\n+\x1b\n",
 			Changes: []Change{{Path: "a", Kind: plan.KindCreate, After: &FileState{"0123456789abcdef", 2000}}}},
 		{Index: 1, Source: "plans.jsonl", Line: 2, Root: "web", Status: Failed, Fingerprint: "f1",

@@ -44,7 +44,7 @@ type Result struct {
 
 	Fingerprint   string            `json:"fingerprint,omitempty"`
 	Operations    int               `json:"operations,omitempty"`
-	Edits         int               `json:"edits,omitempty"`
+	Edits         *int              `json:"edits,omitempty"` // set along with Operations, also to 0
 	Completeness  plan.Completeness `json:"completeness,omitempty"`
 	Uncertainties int               `json:"uncertainties,omitempty"`
 	Omissions     int               `json:"omissions,omitempty"`

@@ -48,7 +48,7 @@ func (r *Result) place() string {
 func (r *Result) detail() (line, more string) {
 	var parts []string
 	if r.Status.Succeeded() && r.Operations > 0 {
-		parts = append(parts, Count(r.Operations, "operation")+", "+Count(r.Edits, "edit"))
+		parts = append(parts, Count(r.Operations, "operation")+", "+Count(*cmp.Or(r.Edits, new(0)), "edit"))
 	}
 	if r.Status.Succeeded() && r.isPartial() {
 		parts = append(parts, fmt.Sprintf("PARTIAL (%d uncertain, %d not modified)", r.Uncertainties, r.Omissions))
