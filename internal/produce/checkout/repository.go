@@ -94,7 +94,7 @@ func (r *repository) addOverlooked(ctx context.Context, tree *produce.Tree, entr
 	tracked, err := r.List(ctx, "", "ls-files", "-z", "-v", "--stage")
 	for _, line := range tracked {
 		// "tag mode object stage", where h is assume-unchanged, S skip-worktree and s both.
-		if !strings.Contains("hSs", line[:1]) {
+		if !strings.ContainsAny(line[:1], "hSs") {
 			continue
 		}
 		head, path, _ := strings.Cut(line, "\t")
