@@ -56,7 +56,7 @@ func encodingReport(label string, marshal func(any) ([]byte, error)) *contender 
 		for i, file := range files {
 			lines[i] = report.Result{
 				Index: i, Source: "plans.jsonl", Line: i + 1, Root: file.Path, Status: report.Applied,
-				Fingerprint: plan.Hash(file.Text), Operations: 1, Edits: len(file.Edits()),
+				Fingerprint: plan.Hash(file.Text), Operations: 1, Edits: new(len(file.Edits())),
 			}
 		}
 		encode := func(marshal func(any) ([]byte, error), text []byte) ([]byte, error) {
