@@ -88,7 +88,8 @@ type entry struct {
 	path             string
 	oldMode, newMode string
 	object           string // of the old contents
-	overlooked       bool   // whether git was told not to look at the file
+	unmerged         bool
+	overlooked       bool // whether git was told not to look at the file
 	// A rename is an entry whose files have different paths.
 	before, after *produce.File
 	moved         bool // whether a rename accounts for this new file
@@ -98,6 +99,8 @@ type entry struct {
 // change.
 func (e *entry) readCurrent(tree *produce.Tree, trustsModes bool) (refusal string, err error) {
 	switch {
+	case e.unmerged:
+		return "it has a merge conflict; resolve it, then git add the file", nil
 	case e.oldMode == modeSubmodule || e.newMode == modeSubmodule:
 		return "a plan cannot change a submodule or a nested repository; make it a root of its own", nil
 	case produce.InReserved(e.path):

@@ -66,7 +66,7 @@ func (r *repository) candidates(ctx context.Context, tree *produce.Tree) ([]*ent
 			entries[pair[1]] = &entry{path: pair[1], oldMode: words[0], newMode: words[1], object: words[2]}
 		}
 	}
-	if err := r.addOverlooked(ctx, tree, entries); err != nil {
+	if err := r.addFlagged(ctx, tree, entries); err != nil {
 		return nil, err
 	}
 	untracked, err := r.List(ctx, "", "ls-files", "-z", "--others", "--exclude-standard")
@@ -88,20 +88,24 @@ func (r *repository) candidates(ctx context.Context, tree *produce.Tree) ([]*ent
 	return slices.SortedFunc(maps.Values(entries), func(a, b *entry) int { return strings.Compare(a.path, b.path) }), nil
 }
 
-// addOverlooked adds the files that git was told not to look at, and so calls
-// unchanged whatever they hold.
-func (r *repository) addOverlooked(ctx context.Context, tree *produce.Tree, entries map[string]*entry) error {
+// addFlagged adds the files that have a merge conflict, and those that git was
+// told not to look at, and so calls unchanged whatever they hold.
+func (r *repository) addFlagged(ctx context.Context, tree *produce.Tree, entries map[string]*entry) error {
 	tracked, err := r.List(ctx, "", "ls-files", "-z", "-v", "--stage")
 	for _, line := range tracked {
-		// "tag mode object stage", where h is assume-unchanged, S skip-worktree and s both.
-		if !strings.ContainsAny(line[:1], "hSs") {
+		// "tag mode object stage", where M is unmerged, h assume-unchanged, S skip-worktree and s both.
+		if !strings.ContainsAny(line[:1], "MhSs") {
 			continue
 		}
 		head, path, _ := strings.Cut(line, "\t")
 		words := strings.Fields(head)
-		if len(words) != 4 {
+		switch {
+		case len(words) != 4:
 			return fmt.Errorf("git ls-files printed %q", line)
-		} else if entries[path] != nil || words[1] == modeSubmodule || produce.InReserved(path) {
+		case words[0] == "M":
+			entries[path] = &entry{path: path, oldMode: modeAbsent, unmerged: true}
+			continue
+		case entries[path] != nil, words[1] == modeSubmodule, produce.InReserved(path):
 			continue
 		}
 		e := &entry{path: path, oldMode: words[1], newMode: words[1], object: words[2], overlooked: true}

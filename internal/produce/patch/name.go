@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"wvbatch/internal/portable"
 	"wvbatch/internal/produce"
 )
 
@@ -127,6 +129,21 @@ func (n namer) path(name string, depth int) (string, error) {
 		}
 	}
 	return n.tree.Rel(filepath.FromSlash(rest))
+}
+
+// checkGuess refuses a depth that may be too small, where no old file would show
+// that. diff -ruN x/app y/app gives the same names as diff -ruN x y.
+func (n namer) checkGuess(entries []*entry) error {
+	if len(entries) == 0 || slices.ContainsFunc(entries, func(e *entry) bool { return !e.ofTrees || !e.created }) {
+		return nil
+	}
+	_, path, _ := n.paths(entries[0]) // an error is reported with its entry
+	for dir, _ := portable.Split(path); dir != ""; dir, _ = portable.Split(dir) {
+		if strings.HasSuffix(filepath.ToSlash(n.tree.Dir()), "/"+dir) {
+			return fmt.Errorf("%q may be the root or a directory in it; give -p %d for the root, or else -p %d", dir, n.depth+1+strings.Count(dir, "/"), n.depth)
+		}
+	}
+	return nil
 }
 
 // paths returns where an entry's file is, and where it goes.

@@ -35,6 +35,9 @@ func Draft(tree *produce.Tree, diff []byte, depth int) (*produce.Draft, error) {
 	}
 	if depth == GuessDepth {
 		depth = guessDepth(parsed.entries)
+		if err := (namer{tree, depth}).checkGuess(parsed.entries); err != nil {
+			return nil, err
+		}
 	}
 	c := converter{namer: namer{tree, depth}, changed: map[string]int{}, draft: produce.NewDraft(tree, produce.Origin{
 		Operation: "apply_diff", Provenance: plan.LexicalExact, Backend: "unified-diff",

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -85,6 +86,15 @@ func TestDiffs(t *testing.T) {
 	}
 	pt.Expect(t, pt.Describe(Draft(tree, []byte("--- a/x/f\n+++ b/x/f\n"+hunkF), 2)), plannedF)
 	pt.Expect(t, pt.Describe(Draft(tree, []byte(diffF), 2)), `error: line 1 of the diff: "a/f" has too few directories for -p 2`)
+}
+
+func TestNewFilesAloneDoNotSettleTheDepth(t *testing.T) {
+	tree := pt.Tree(t, files)
+	path := filepath.Base(tree.Dir()) + "/n"
+	diff := []byte("diff -ruN x/" + path + " y/" + path + "\n--- x/" + path + epoch + "+++ y/" + path + "\n@@ -0,0 +1 @@\n+n\n")
+	pt.Expect(t, pt.Describe(Draft(tree, diff, GuessDepth)),
+		`error: "`+filepath.Base(tree.Dir())+`" may be the root or a directory in it; give -p 2 for the root, or else -p 1`)
+	pt.Expect(t, pt.Describe(Draft(tree, diff, 2)), `create n "n\n"`)
 }
 
 func TestAnEntryCutShortGivesNoPlan(t *testing.T) {
