@@ -23,6 +23,7 @@ const (
 	ErrEvidenceMissing        Code = "EVIDENCE_MISSING"
 	ErrEvidenceInvalid        Code = "EVIDENCE_INVALID"
 	ErrFingerprintMismatch    Code = "FINGERPRINT_MISMATCH"
+	ErrProducerFailed         Code = "PRODUCER_FAILED"
 	ErrNotApproved            Code = "NOT_APPROVED"
 	ErrInvalidRoot            Code = "INVALID_ROOT"
 	ErrInvalidOptions         Code = "INVALID_OPTIONS"
@@ -79,6 +80,7 @@ var codeTable = []codeRow{
 	{ErrEvidenceMissing, "evidence that the planner profile needs is absent"},
 	{ErrEvidenceInvalid, "evidence breaks another rule"},
 	{ErrFingerprintMismatch, "a job's fingerprint is not its plan's"},
+	{ErrProducerFailed, "the program that makes the plans failed, and wrote why"},
 	{ErrNotApproved, "the root and fingerprint did not pass in the approved report"},
 	{ErrInvalidRoot, "the root is missing or is not a directory"},
 	{ErrInvalidOptions, "an option or argument has no meaning"},

@@ -72,7 +72,7 @@ func TestRefusals(t *testing.T) {
 		{`{"plan":[]}`, plan.ErrInvalidPlan, "/plan"},
 		{`{"root":null,"plan":` + planWith(`"x":1`) + `}`, plan.ErrInvalidPlan, "/root"},
 		{`{"root":"","plan":` + planWith(`"x":1`) + `}`, plan.ErrInvalidPlan, "/root"},
-		{`{"root":"a","error":"disk full"}`, plan.ErrInvalidPlan, "/error"},
+		{`{"root":"a","error":"disk full"}`, plan.ErrProducerFailed, "/error"},
 		{`{"plan":` + planWith(`"x":-0.0`) + `}`, plan.ErrUnsafeNumber, "/plan/x"},
 		{planWith(`"x":[1e999]`), plan.ErrUnsafeNumber, "/x/0"},
 		{planWith(`"completeness":"ALL","z":[1,]`), plan.ErrJSONEncoding, "/z/1"},

@@ -132,7 +132,7 @@ func (d *decoder) job(top, inner object) Job {
 		switch member := &top.members[i]; string(member.Name) {
 		case "id", "root", "plan", "fingerprint":
 		case "error":
-			d.failf(plan.ErrInvalidPlan, member.NameOffset, "the producer made no plan, and says %q; mend that and run it again", d.jobText(member, plan.MaxEvidenceBytes))
+			d.failf(plan.ErrProducerFailed, member.NameOffset, "the producer made no plan, and says %q; mend that and run it again", d.jobText(member, plan.MaxEvidenceBytes))
 		default:
 			d.failf(plan.ErrInvalidPlan, member.NameOffset, "a job has no member %s; it may have root, id, fingerprint and plan", safetext.Quote(member.Name))
 		}
