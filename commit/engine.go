@@ -43,6 +43,7 @@ type Engine struct {
 	options  Options
 	fs       vfs.FS
 	workers  *pool.Pool
+	removers *pool.Pool
 	budget   *pool.Budget
 	barriers *barrier.Source
 	reached  sync.Map // series.last, by root
@@ -61,6 +62,7 @@ func New(options Options) (*Engine, error) {
 		options:  options,
 		fs:       vfs.OS,
 		workers:  pool.Workers(cmp.Or(options.Workers, runtime.GOMAXPROCS(0))),
+		removers: pool.Syncers(),
 		budget:   pool.NewBudget(),
 		barriers: barrier.NewSource(strategy),
 	}, nil

@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -123,7 +124,10 @@ func (s *session) remove(e entry) error {
 	if err != nil {
 		return err
 	}
-	err = s.engine.workers.Run(context.Background(), len(names), func(loop *pool.Loop) error {
+	// Freeing a file's blocks can wait for the disk. In path order, which is how a
+	// checkout was laid out, the requests in flight are neighbours and get merged.
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+	err = s.engine.removers.Run(context.Background(), len(names), func(loop *pool.Loop) error {
 		for i := range loop.Items {
 			if err := ignoreAbsence(work.Remove(names[i])); err != nil {
 				return err

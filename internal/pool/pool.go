@@ -31,17 +31,21 @@ func share(fraction, each, most int) int {
 
 // Pool bounds the goroutines of all the loops that run on it.
 type Pool struct {
-	size  int
-	slots *semaphore.Weighted
+	size int
+	// Neighbouring paths share directories, so a worker takes several at a time.
+	longestRun int
+	slots      *semaphore.Weighted
 }
 
 // Workers returns a pool of up to n goroutines that read and write files.
-func Workers(n int) *Pool { return newPool(share(4, descriptorsPerWorker, n)) }
+func Workers(n int) *Pool { return newPool(share(4, descriptorsPerWorker, n), 32) }
 
 // Syncers returns a pool of goroutines that wait for the disk.
-func Syncers() *Pool { return newPool(share(8, tree.MaxOpen, 64)) }
+func Syncers() *Pool { return newPool(share(8, tree.MaxOpen, 64), 1) }
 
-func newPool(size int) *Pool { return &Pool{size, semaphore.NewWeighted(int64(size))} }
+func newPool(size, longestRun int) *Pool {
+	return &Pool{size, longestRun, semaphore.NewWeighted(int64(size))}
+}
 
 // Loop hands the numbers below n to one goroutine after another, in runs.
 type Loop struct {
@@ -73,8 +77,7 @@ func (l *Loop) Items(yield func(int) bool) {
 // Run calls work on as many goroutines as n items can keep busy. It returns an
 // error of work, which stops the loop, or of ctx.
 func (p *Pool) Run(ctx context.Context, n int, work func(*Loop) error) error {
-	// Neighbouring paths share directories, so a goroutine takes several.
-	loop := &Loop{ctx: ctx, n: n, run: max(1, min(32, n/p.size/8))}
+	loop := &Loop{ctx: ctx, n: n, run: max(1, min(p.longestRun, n/p.size/8))}
 	guarded := func() (err error) {
 		if err := p.slots.Acquire(ctx, 1); err != nil {
 			return err
