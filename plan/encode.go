@@ -1,9 +1,6 @@
 package plan
 
 import (
-	"encoding/json"
-	"maps"
-	"slices"
 	"strconv"
 
 	"wvbatch/internal/canon"
@@ -13,7 +10,7 @@ import (
 // that is not UTF-8 is written as it is, for validation to refuse, where
 // encoding/json would silently replace it.
 func (p Plan) MarshalJSON() ([]byte, error) {
-	e := new(encoder)
+	e := &encoder{out: make([]byte, 0, p.estimatedSize())}
 	e.object(p.Extensions, func() {
 		e.text("schemaVersion", Schema)
 		e.text("operation", p.Operation)
@@ -36,6 +33,27 @@ func (p Plan) MarshalJSON() ([]byte, error) {
 		return nil, e.err
 	}
 	return e.out, nil
+}
+
+// estimatedSize spares a large plan from being copied as its JSON grows.
+func (p Plan) estimatedSize() int {
+	size := 1024
+	for _, op := range p.Operations {
+		var edits []Edit
+		switch op := op.(type) {
+		case Modify:
+			edits = op.Edits
+		case Rename:
+			edits = op.Edits
+		case Create:
+			size += len(op.Contents) * 9 / 8
+		}
+		size += 256
+		for i := range edits {
+			size += 128 + len(edits[i].Before) + len(edits[i].After)
+		}
+	}
+	return size
 }
 
 func encodeOperation(op Operation, e *encoder) {
@@ -86,13 +104,18 @@ func (r Rename) encode(e *encoder) {
 
 func (d Edit) encode(e *encoder) {
 	e.object(d.Extensions, func() {
-		e.number("startLine", int64(d.StartLine))
-		e.number("startChar", int64(d.StartChar))
-		e.number("endLine", int64(d.EndLine))
-		e.number("endChar", int64(d.EndChar))
-		e.text("before", d.Before)
-		e.text("after", d.After)
-		e.text("provenance", string(d.Provenance))
+		if len(d.Extensions) > 0 {
+			for _, name := range []string{"startLine", "startChar", "endLine", "endChar", "before", "after", "provenance"} {
+				e.member(name, false)
+			}
+		}
+		out := strconv.AppendUint(append(e.out, `"startLine":`...), uint64(d.StartLine), 10)
+		out = strconv.AppendUint(append(out, `,"startChar":`...), uint64(d.StartChar), 10)
+		out = strconv.AppendUint(append(out, `,"endLine":`...), uint64(d.EndLine), 10)
+		out = strconv.AppendUint(append(out, `,"endChar":`...), uint64(d.EndChar), 10)
+		out = canon.AppendString(append(out, `,"before":`...), d.Before)
+		out = canon.AppendString(append(out, `,"after":`...), d.After)
+		e.out = canon.AppendString(append(out, `,"provenance":`...), string(d.Provenance))
 	})
 }
 
@@ -140,106 +163,4 @@ func (o Omission) encode(e *encoder) {
 		}
 		e.text("reason", o.Reason)
 	})
-}
-
-// encoder builds the JSON of a plan and keeps the first error.
-type encoder struct {
-	out        []byte
-	extensions Extensions // of the object being written
-	err        *Error
-}
-
-func (e *encoder) object(extensions Extensions, members func()) {
-	outer := e.extensions
-	e.extensions = extensions
-	e.out = append(e.out, '{')
-	members()
-	if len(extensions) > 0 {
-		for _, name := range slices.Sorted(maps.Keys(extensions)) {
-			e.extension(name, extensions[name])
-		}
-	}
-	e.out = append(e.out, '}')
-	e.extensions = outer
-}
-
-func (e *encoder) extension(name string, value json.RawMessage) {
-	e.comma()
-	e.out = append(canon.AppendString(e.out, name), ':')
-	if !json.Valid(value) {
-		e.fail(ErrJSONEncoding, "extension "+strconv.Quote(name)+" is not one JSON value; encode it with json.Marshal")
-	}
-	for _, c := range value {
-		if c != '\n' && c != '\r' { // in valid JSON these can only be layout
-			e.out = append(e.out, c)
-		}
-	}
-}
-
-// member reserves a name of the format, writes it if present, and returns present.
-func (e *encoder) member(name string, present bool) bool {
-	if _, taken := e.extensions[name]; taken {
-		e.fail(ErrExtensionConflict, "extension "+strconv.Quote(name)+" has the name of a member of the format; set the struct's field instead")
-	}
-	if present {
-		e.comma()
-		e.out = append(append(append(e.out, '"'), name...), '"', ':')
-	}
-	return present
-}
-
-func (e *encoder) comma() {
-	if last := e.out[len(e.out)-1]; last != '{' && last != '[' {
-		e.out = append(e.out, ',')
-	}
-}
-
-func (e *encoder) text(name, value string) {
-	e.member(name, true)
-	encodeString(value, e)
-}
-
-func (e *encoder) optionalText(name, value string) {
-	if e.member(name, value != "") {
-		encodeString(value, e)
-	}
-}
-
-func (e *encoder) number(name string, value int64) {
-	e.member(name, true)
-	e.out = strconv.AppendInt(e.out, value, 10)
-}
-
-func (e *encoder) place(path string, subject *Subject) {
-	e.optionalText("path", path)
-	if e.member("subject", subject != nil) {
-		e.object(subject.Extensions, func() {
-			e.text("kind", subject.Kind)
-			e.text("value", subject.Value)
-		})
-	}
-}
-
-func (e *encoder) fail(code Code, message string) {
-	if e.err == nil {
-		e.err = &Error{Code: code, Phase: PhaseValidate, Message: message}
-	}
-}
-
-func encodeString(s string, e *encoder) { e.out = canon.AppendString(e.out, s) }
-
-func list[T any](e *encoder, name string, items []T, encode func(T, *encoder)) {
-	if !e.member(name, items != nil) {
-		return
-	}
-	e.out = append(e.out, '[')
-	for _, item := range items {
-		// Left to itself, append would copy a large plan dozens of times.
-		if cap(e.out)-len(e.out) < 1024 {
-			e.out = slices.Grow(e.out, len(e.out)+1024)
-		}
-		e.comma()
-		encode(item, e)
-	}
-	e.out = append(e.out, ']')
 }

@@ -62,6 +62,9 @@ func (r *Reader) cutDocument(lineLength int) *record.Record {
 	if first := r.in.data[0]; first != '{' && first != '[' {
 		return r.cutBrokenLine(lineLength)
 	}
+	if end := r.onlyDocument(lineLength); end > 0 {
+		return r.take(end)
+	}
 	end, fault := r.valueEnd()
 	if fault == nil && end == lineLength {
 		return r.take(end)
@@ -83,6 +86,29 @@ func (r *Reader) cutDocument(lineLength int) *record.Record {
 	return r.cutBrokenLine(lineLength)
 }
 
+// onlyDocument returns the end of an indented document that is a whole file, or
+// 0. It needs no scan: were it broken, there is nothing after it to misread, and
+// validation will say what is wrong.
+func (r *Reader) onlyDocument(lineLength int) int {
+	if r.in.place.Line > 1 || !r.in.fillAll() {
+		return 0
+	}
+	if start, end := r.nextLine(lineLength); start == end || r.indentAt(start) <= r.indent || r.in.data[start] == '{' {
+		return 0
+	}
+	s := scan.Scanner{Data: r.in.data, Release: r.in.release()}
+	s.Skip()
+	end := s.Pos
+	if s.End(); s.Err != nil {
+		return 0
+	}
+	return end
+}
+
+func (r *Reader) indentAt(start int) int {
+	return start - 1 - bytes.LastIndexByte(r.in.data[:start], '\n')
+}
+
 // continues reports whether a broken record goes on below its first line, as
 // far as the layout shows.
 func (r *Reader) continues(lineLength int, fault *scan.Error) bool {
@@ -92,11 +118,10 @@ func (r *Reader) continues(lineLength int, fault *scan.Error) bool {
 	}
 	data := r.in.data
 	next := data[start:end]
-	indent := start - 1 - bytes.LastIndexByte(data[:start], '\n')
 	switch {
 	case next[0] == '{' && data[lineLength-1] == '}':
 		return false
-	case indent > r.indent:
+	case r.indentAt(start) > r.indent:
 		return true
 	case next[0] == '{':
 		return bytes.HasSuffix(next, []byte("},"))

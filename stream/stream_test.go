@@ -14,6 +14,7 @@ import (
 	"testing/iotest"
 	"unicode/utf16"
 
+	"wvbatch/internal/scan"
 	"wvbatch/internal/testjson"
 	"wvbatch/plan"
 )
@@ -31,6 +32,11 @@ func cutAll(r *Reader) (records []string) {
 		text, err := record.Bytes()
 		if problem, ok := errors.AsType[*plan.Error](err); ok {
 			text = []byte(problem.Code)
+		} else if s := (scan.Scanner{Data: text, GrammarOnly: true}); bytes.Contains(text, []byte("\n")) {
+			// A broken document that is the whole input may be left to validation.
+			if s.Value(scan.Bounds{Depth: 2000}); s.Err != nil {
+				text = []byte(plan.ErrJSONEncoding)
+			}
 		}
 		records = append(records, fmt.Sprintf("%d %s", record.Line(), text))
 	}

@@ -152,6 +152,15 @@ func (w *window) atEnd() bool {
 	return w.err != nil || w.place.Offset+int64(len(w.data)) == w.expected && !w.fill()
 }
 
+// fillAll reads to the end of a file that fits in memory, and reports whether it did.
+func (w *window) fillAll() bool {
+	// Compressed input is larger than its file, and may be huge.
+	for more := w.expected > 0 && w.expected < int64(w.spoolAbove); more; {
+		more = w.fill() && int64(len(w.data)) <= w.expected
+	}
+	return w.err != nil && !w.failed()
+}
+
 // failed reports whether reading stopped before the end of the input.
 func (w *window) failed() bool { return w.err != nil && !errors.Is(w.err, io.EOF) }
 

@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +12,12 @@ import (
 )
 
 func main() {
-	os.Exit(run(os.Args[1:]))
+	// With a heap of a few megabytes the collector would run all the time. This
+	// is never touched, so it only puts each collection off.
+	ballast := make([]byte, 16<<20)
+	status := run(os.Args[1:])
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }
 
 func run(args []string) int {

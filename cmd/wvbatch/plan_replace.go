@@ -1,6 +1,8 @@
 package main
 
 import (
+	"runtime/debug"
+
 	"cmp"
 
 	"github.com/spf13/cobra"
@@ -39,6 +41,8 @@ func newPlanReplaceCommand(shared *planOptions) *cobra.Command {
 }
 
 func (o *planReplaceOptions) run(cmd *cobra.Command, _ []string) error {
+	// Nearly all that a search allocates ends up in its plan, so collecting early frees little.
+	debug.SetGCPercent(300)
 	given := cmd.Flags().Changed
 	if given("literal") == given("regex") || !given("with") {
 		return usageErrorf("give one of --literal and --regex, and give --with; see %s --help", cmd.CommandPath())

@@ -51,7 +51,7 @@ func (d *decoder) body(o object, asLegacy bool) {
 		switch {
 		case member.Start == list.Start:
 			w.member(outName)
-			d.operations(listName, asLegacy)
+			d.operations(listName, list.End, asLegacy)
 		case member.Start == label.Start:
 			d.label(&w, member)
 		case string(member.Name) == "schemaVersion":
@@ -106,7 +106,7 @@ func (d *decoder) label(w *objectWriter, member *canon.Member) {
 }
 
 // operations reads, checks and writes the operations one by one.
-func (d *decoder) operations(listName string, asLegacy bool) {
+func (d *decoder) operations(listName string, end int, asLegacy bool) {
 	start := d.Pos
 	d.out.Literal("[")
 	for more := d.enter(plan.ErrInvalidPlan, `"`+listName+`"`, '[', levelOperations); more; more = d.Next(']') {
@@ -124,6 +124,10 @@ func (d *decoder) operations(listName string, asLegacy bool) {
 			d.out.Literal(",")
 		}
 		d.writeOperation(asLegacy)
+		// The sizes so far tell about how many are to come, which saves copying the list.
+		if list := d.plan.Operations; len(list) == cap(list) && len(list) > 1 {
+			d.plan.Operations = slices.Grow(list, min(8*len(list), max(end-d.Pos, 0)/((d.Pos-start)/len(list))+len(list)/4))
+		}
 	}
 	d.out.Literal("]")
 	if d.opIndex < 0 {

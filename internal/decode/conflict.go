@@ -43,17 +43,18 @@ func (d *decoder) checkConflicts() {
 
 func claimsOf(operations []Operation) []Slot {
 	claims := make([]Slot, 0, len(operations))
+	var keys portable.Keys
 	for i := range operations {
 		op := &operations[i]
 		if op.Kind == plan.KindModify {
-			claims = append(claims, Slot{op.From, i, i, portable.Key(op.From)})
+			claims = append(claims, Slot{op.From, i, i, keys.Of(op.From)})
 			continue
 		}
 		if op.From != "" {
-			claims = append(claims, Slot{op.From, i, -1, portable.Key(op.From)})
+			claims = append(claims, Slot{op.From, i, -1, keys.Of(op.From)})
 		}
 		if op.To != "" {
-			claims = append(claims, Slot{op.To, -1, i, portable.Key(op.To)})
+			claims = append(claims, Slot{op.To, -1, i, keys.Of(op.To)})
 		}
 	}
 	slices.SortFunc(claims, func(a, b Slot) int {

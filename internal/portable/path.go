@@ -6,13 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync/atomic"
-	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
-	"golang.org/x/text/unicode/norm"
 )
 
 // Check returns why a plan may not name path, or nil. The length is the
@@ -78,59 +72,6 @@ func isDevice(segment string) bool {
 // ASCII is longer than one byte, so equal lengths rule those out.
 func equalFoldASCII(s, lower string) bool {
 	return len(s) == len(lower) && strings.EqualFold(s, lower)
-}
-
-// Key returns the portable key of a path. Two paths with one key are one file
-// on some filesystem, and the byte order of keys is portable path order.
-func Key(path string) string {
-	for _, r := range path {
-		if r >= utf8.RuneSelf && !isInert(r) {
-			return norm.NFC.String(lower(path))
-		}
-	}
-	var key []byte
-	for i := range len(path) {
-		if path[i]-'A' < 26 {
-			if key == nil {
-				key = []byte(path)
-			}
-			key[i] += 'a' - 'A'
-		}
-	}
-	if key == nil {
-		return path
-	}
-	return string(key)
-}
-
-func lower(path string) string {
-	// The full rules differ from the simple ones only for these two letters. A
-	// slash ends a word, so the segments need not be lowered one by one.
-	if strings.ContainsAny(path, "Σİ") {
-		return cases.Lower(language.Und).String(path)
-	}
-	return strings.ToLower(path)
-}
-
-// inert has a bit for each character of the basic plane found to be inert, as
-// the Unicode tables are slow and a plan's paths share few characters.
-var inert [1 << 16 / 32]atomic.Uint32
-
-// isInert reports whether a character is its own key, whatever stands before it.
-func isInert(r rune) bool {
-	if r >= 1<<16 {
-		return false
-	}
-	word, bit := &inert[r/32], uint32(1)<<(r%32)
-	if word.Load()&bit != 0 {
-		return true
-	}
-	text := string(r)
-	if unicode.ToLower(r) != r || !norm.NFC.PropertiesString(text).BoundaryBefore() || !norm.NFC.IsNormalString(text) {
-		return false
-	}
-	word.Or(bit)
-	return true
 }
 
 // Split returns the directory of a path, "" for the root, and its last segment.

@@ -40,9 +40,10 @@ func TestKey(t *testing.T) {
 			t.Errorf("Key(%q) = %q, by definition %q, want %q", path, got, fullKey(path), want)
 		}
 	}
+	var keys Keys
 	for r := range unicode.MaxRune {
 		if unicode.In(r, unicode.L, unicode.M, unicode.Nl, unicode.So) && r < 0x20000 && utf8.ValidRune(r) {
-			if path := "A" + string(r) + "/\u1100" + string(r) + string(r); Key(path) != fullKey(path) {
+			if path := "A" + string(r) + "/\u1100" + string(r) + string(r); Key(path) != fullKey(path) || keys.Of(path) != Key(path) {
 				t.Fatalf("Key(%+q) = %+q, want %+q", path, Key(path), fullKey(path))
 			}
 		}

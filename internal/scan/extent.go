@@ -112,7 +112,10 @@ func (e *Extent) bytes(data []byte) int {
 // Skip steps over a value without checking the inside of an object or array.
 // The caller comes back to read it, or knows that it is sound.
 func (s *Scanner) Skip() {
-	if c := s.Peek(); c != '{' && c != '[' {
+	if c := s.Peek(); c == '"' {
+		s.Text()
+		return
+	} else if c != '{' && c != '[' {
 		s.Value(Bounds{})
 		return
 	}

@@ -87,29 +87,28 @@ func (s *Scanner) Fail(fault Fault, offset int, message string) {
 
 // Peek skips white space and returns the next byte, or 0 at the end.
 func (s *Scanner) Peek() byte {
-	if s.Pos < len(s.Data) && s.Data[s.Pos] > ' ' {
+	if s.Pos = SkipSpace(s.Data, s.Pos); s.Pos < len(s.Data) {
 		return s.Data[s.Pos]
 	}
-	return s.skipSpace()
+	return 0
 }
 
-func (s *Scanner) skipSpace() byte {
-	data, i := s.Data, s.Pos
-	for i < len(data) {
-		c := data[i]
-		if c > ' ' || !IsSpace(c) {
-			s.Pos = i
-			return c
-		}
+// SkipSpace returns the offset of the first byte from i on that is not white space.
+func SkipSpace(data []byte, i int) int {
+	if i < len(data) && data[i] > ' ' {
+		return i
+	}
+	return skipSpaces(data, i)
+}
+
+func skipSpaces(data []byte, i int) int {
+	for i < len(data) && data[i] <= ' ' && IsSpace(data[i]) {
 		// Indentation comes in runs.
-		if i++; c == '\n' {
-			for run := 8; run == 8 && i+8 <= len(data); i += run {
-				run = bits.TrailingZeros64(binary.LittleEndian.Uint64(data[i:])^lowBits*' ') / 8
-			}
+		if i++; i+8 <= len(data) {
+			i += bits.TrailingZeros64(binary.LittleEndian.Uint64(data[i:])^lowBits*' ') / 8
 		}
 	}
-	s.Pos = len(data)
-	return 0
+	return i
 }
 
 // IsSpace reports whether c is white space in JSON.
