@@ -34,12 +34,13 @@ func (d *decoder) body(o object, asLegacy bool) {
 		return
 	}
 	// The list sorts under the name that it is written with.
-	schema, members := plan.Schema, slices.Clone(o.members)
+	schema, members := plan.Schema, o.members
 	outName := "operations"
 	if asLegacy {
 		schema, outName = plan.LegacySchema, "files"
 	}
 	if outName != listName {
+		members = slices.Clone(members)
 		object{members: members}.find(listName).Name = []byte(outName)
 		canon.Sort(members)
 	}
