@@ -217,10 +217,13 @@ func (d *decoder) explain(rec *record.Record) *plan.Error {
 	return rec.Locate(d.problem, fault.Offset)
 }
 
-// failf records a broken rule. The result is the caller's to add details to.
-func (d *decoder) failf(code plan.Code, offset int, format string, args ...any) *plan.Error {
+// details are the fields of an error that is already recorded.
+type details plan.Error
+
+// failf records a broken rule. The caller may add to the result.
+func (d *decoder) failf(code plan.Code, offset int, format string, args ...any) *details {
 	if d.Err != nil {
-		return new(plan.Error)
+		return new(details)
 	}
 	d.problem = &plan.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 	if d.opIndex >= 0 {
@@ -230,7 +233,7 @@ func (d *decoder) failf(code plan.Code, offset int, format string, args ...any) 
 		d.problem.EditIndex = new(d.editIndex)
 	}
 	d.Fail(scan.Syntax, offset, d.problem.Message)
-	return d.problem
+	return (*details)(d.problem)
 }
 
 func (d *decoder) limit(limit plan.Limit) int64 { return d.options.Limits.Get(limit) }

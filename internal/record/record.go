@@ -97,7 +97,7 @@ func (r *Record) Part(start, end int, buffer *[]byte) ([]byte, error) {
 // Locate completes an error about an offset in the record with its line, offset
 // and pointer, and puts them at the start of the message.
 func (r *Record) Locate(err *plan.Error, offset int) *plan.Error {
-	r.Use(func(data []byte, release func()) { Locate(err, r.start, data, offset, release) })
+	r.Use(func(data []byte, release func()) { err = Locate(err, r.start, data, offset, release) })
 	return err
 }
 
