@@ -34,6 +34,8 @@ type Member struct {
 	Name       []byte
 	NameOffset int
 	Start, End int
+	// Canonical says that the value is its own canonical form.
+	Canonical bool
 }
 
 // Sort puts members in canonical order. Equal names keep theirs.
@@ -126,8 +128,19 @@ func (w *Writer) Text(data []byte, text scan.Text) {
 	w.Raw(raw)
 }
 
-// Value writes a value that s has checked and that holds no infinite number.
-// It leaves s where it was.
+// Member writes a name and a value that s has checked, and that holds no
+// infinite number. It leaves s where it was.
+func (w *Writer) Member(s *scan.Scanner, m *Member) {
+	// A name without escapes or spaces takes two quotes and a colon more.
+	if m.Canonical && m.Start-m.NameOffset == len(m.Name)+3 {
+		w.Raw(s.Data[m.NameOffset:m.End])
+		return
+	}
+	w.Name(m.Name)
+	w.Value(s, m.Start, m.End, m.Canonical)
+}
+
+// Value is like Member, for a value alone.
 func (w *Writer) Value(s *scan.Scanner, start, end int, canonical bool) {
 	if canonical {
 		w.Raw(s.Data[start:end])
@@ -170,26 +183,31 @@ func (w *Writer) value(s *scan.Scanner) {
 func (w *Writer) object(s *scan.Scanner) {
 	first := len(w.members)
 	for more := s.Open('}'); more; more = s.Next('}') {
-		name, _ := s.Name()
-		w.members = append(w.members, Member{Name: name, Start: s.Pos})
-		s.Skip()
+		name, offset := s.Name()
+		m := Member{Name: name, NameOffset: offset, Start: s.Pos}
+		switch c := s.Peek(); {
+		case c == '"':
+			m.Canonical = s.Text().Form != scan.Irregular
+		case c == '-' || c-'0' < 10:
+			m.Canonical = scan.Exact(s.Number())
+		default:
+			s.Skip()
+		}
+		m.End = s.Pos
+		w.members = append(w.members, m)
 	}
-	end := s.Pos
 	members := w.members[first:]
 	Sort(members)
 	w.Literal("{")
-	for i, member := range members {
+	for i := range members {
 		if i > 0 {
 			w.Literal(",")
 		}
-		w.Name(member.Name)
-		s.Seek(member.Start)
-		w.value(s)
+		w.Member(s, &members[i])
 	}
 	w.Literal("}")
 	clear(w.members[first:])
 	w.members = w.members[:first]
-	s.Seek(end)
 }
 
 // appendNumber prints a finite number as ECMAScript does.

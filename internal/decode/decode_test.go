@@ -25,8 +25,11 @@ func randomPlan(s *testjson.Speller) obj {
 		return o
 	}
 	edits := func() (list []any) {
+		before := s.Text()
 		for _, i := range s.Perm(1 + s.IntN(4)) {
-			before := s.Text()
+			if s.IntN(2) == 0 {
+				before = s.Text()
+			}
 			list = append(list, extended(obj{"startLine", 1 + 1000*i, "startChar", s.IntN(200), "endLine", 2 + 1000*i, "endChar", s.Uint32(),
 				"before", before, "after", before + "x", "provenance", "RESOLVED"}))
 		}
@@ -125,6 +128,14 @@ func FuzzRecord(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAppendInteger(t *testing.T) {
+	for n := range uint32(10_100) {
+		if got := string(appendInteger([]byte("x"), n)); got != fmt.Sprint("x", n) {
+			t.Fatalf("%d is written as %q", n, got)
+		}
+	}
 }
 
 func TestNoAllocationPerEdit(t *testing.T) {

@@ -31,8 +31,12 @@ func (d *decoder) readEdits() {
 		}
 		op.edits = append(op.edits, edit{offset: d.Pos})
 		e := &op.edits[d.editIndex]
+		var previous *edit
+		if d.editIndex > 0 {
+			previous = &op.edits[d.editIndex-1]
+		}
 		// One producer writes all its edits alike, so one miss ends the guessing.
-		if usual = usual && d.readUsualEdit(e); !usual {
+		if usual = usual && d.readUsualEdit(e, previous); !usual {
 			d.Seek(e.offset)
 			d.readEdit(e)
 		}
@@ -79,5 +83,5 @@ func (d *decoder) readEdit(e *edit) {
 	e.start, e.end = textedit.At(f.numbers[0], f.numbers[1]), textedit.At(f.numbers[2], f.numbers[3])
 	e.before, e.after, e.provenance = f.texts[0], f.texts[1], f.texts[2]
 	e.extensionsTo = int32(len(op.editExtensions))
-	d.sortExtensions(op.editExtensions[e.extensionsFrom:])
+	d.sort(op.editExtensions[e.extensionsFrom:])
 }

@@ -4,6 +4,7 @@ package decode
 // up at anything unusual, and leaves it to readEdit.
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"wvbatch/internal/scan"
@@ -11,68 +12,77 @@ import (
 )
 
 // readUsualEdit reads an edit that has just the members of editMembers, in that
-// order and without spaces. It reports false for any other.
-func (d *decoder) readUsualEdit(e *edit) bool {
+// order and without spaces. It reports false for any other. previous is the edit
+// before it, which it read too, or nil.
+func (d *decoder) readUsualEdit(e, previous *edit) bool {
 	data, i := d.Data, d.Pos
-	var startLine, startChar, endLine, endChar uint32
-	if startLine, i = numberAfter(data, i, `{"startLine":`); i < 0 {
-		return false
+	var numbers [4]uint32
+	for n := range numbers {
+		label := &usualLabels[n]
+		if len(data)-i < 16 || !label.at((*[16]byte)(data[i:])) {
+			return false
+		}
+		start := i + label.length
+		if numbers[n], i = digits(data, start); i == start {
+			return false
+		}
 	}
-	if startChar, i = numberAfter(data, i, `,"startChar":`); i < 0 {
-		return false
+	e.start, e.end, d.Pos = textedit.At(numbers[0], numbers[1]), textedit.At(numbers[2], numbers[3]), i
+
+	// A rename repeats one change, so the rest is often that of the edit before.
+	if previous != nil {
+		from, to := previous.before.Start-len(`,"before":"`), previous.provenance.End+len(`"}`)
+		if bytes.HasPrefix(data[i:], data[from:to]) {
+			e.before, e.after, e.provenance = shifted(previous.before, i-from), shifted(previous.after, i-from), shifted(previous.provenance, i-from)
+			d.Pos += to - from
+			return true
+		}
 	}
-	if endLine, i = numberAfter(data, i, `,"endLine":`); i < 0 {
-		return false
-	}
-	if endChar, i = numberAfter(data, i, `,"endChar":`); i < 0 {
-		return false
-	}
-	e.start, e.end, d.Pos = textedit.At(startLine, startChar), textedit.At(endLine, endChar), i
 	return d.textAfter(`,"before":"`, &e.before) && d.textAfter(`,"after":"`, &e.after) &&
 		d.textAfter(`,"provenance":"`, &e.provenance) && d.Literal("}")
 }
 
-// numberAfter reads a label and an integer. The end is -1 if they are not there.
-func numberAfter(data []byte, i int, label string) (value uint32, end int) {
-	if !labelAt(data, i, label) {
-		return 0, -1
-	}
-	if value, end = digits(data, i+len(label)); end == i+len(label) {
-		return 0, -1
-	}
-	return value, end
+var usualLabels = [4]label{newLabel(`{"startLine":`), newLabel(`,"startChar":`), newLabel(`,"endLine":`), newLabel(`,"endChar":`)}
+
+func shifted(text scan.Text, by int) scan.Text {
+	return scan.Text{Start: text.Start + by, End: text.End + by, Form: text.Form}
 }
 
-func (d *decoder) textAfter(label string, text *scan.Text) bool {
-	if !labelAt(d.Data, d.Pos, label) {
+// textAfter reads a string after a prefix that ends with its opening quote.
+func (d *decoder) textAfter(prefix string, text *scan.Text) bool {
+	if !d.Literal(prefix) {
 		return false
 	}
-	d.Pos += len(label) - 1
+	d.Pos--
 	*text = d.Text()
 	return true
 }
 
-// labelAt compares a label of 8 to 16 bytes as two words, which may overlap.
-func labelAt(data []byte, i int, label string) bool {
-	if len(data)-i < len(label) {
-		return false
-	}
-	tail := len(label) - 8
-	return binary.LittleEndian.Uint64(data[i:]) == binary.LittleEndian.Uint64([]byte(label)) &&
-		binary.LittleEndian.Uint64(data[i+tail:]) == binary.LittleEndian.Uint64([]byte(label[tail:]))
+// label is a text of 8 to 16 bytes, to be compared as two words.
+type label struct {
+	head, tail, tailMask uint64
+	length               int
+}
+
+func newLabel(text string) label {
+	var padded [16]byte
+	copy(padded[:], text)
+	return label{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:]), 1<<(8*(len(text)-8)) - 1, len(text)}
+}
+
+func (l *label) at(window *[16]byte) bool {
+	return binary.LittleEndian.Uint64(window[:]) == l.head && binary.LittleEndian.Uint64(window[8:])&l.tailMask == l.tail
 }
 
 // readKnownMembers reads members of editMembers, in any order and layout, for as
 // long as nothing is odd about them. It reports whether there was one, and then
 // stops after a value.
 func (d *decoder) readKnownMembers(f *editFields) bool {
-	const longest = len(`"provenance": 0`)
 	data, start := d.Data, d.Pos
-	for i := scan.SkipSpace(data, start); len(data)-i >= longest; i = scan.SkipSpace(data, i+1) {
-		window := (*[longest]byte)(data[i:])
+	for i := scan.SkipSpace(data, start); len(data)-i >= 16; i = scan.SkipSpace(data, i+1) {
+		window := (*[16]byte)(data[i:])
 		label := &editLabels[labelSlot(window[:])]
-		if label.length == 0 || f.seen&(1<<label.index) != 0 ||
-			binary.LittleEndian.Uint64(window[:]) != label.head || binary.LittleEndian.Uint64(window[label.length-8:]) != label.tail {
+		if label.length == 0 || f.seen&(1<<label.index) != 0 || !label.at(window) {
 			break
 		}
 		if i += label.length; data[i] == ' ' {
@@ -99,16 +109,15 @@ func (d *decoder) readKnownMembers(f *editFields) bool {
 	return d.Pos != start
 }
 
-// editLabels holds each of editMembers with its quotes and colon, as two words.
+// editLabels holds each of editMembers with its quotes and colon.
 var editLabels = func() (table [32]struct {
-	head, tail    uint64
-	length, index int
+	label
+	index int
 }) {
 	for index, name := range editMembers {
-		label := []byte(`"` + name + `":`)
-		slot := &table[labelSlot(label)]
-		slot.head, slot.tail = binary.LittleEndian.Uint64(label), binary.LittleEndian.Uint64(label[len(label)-8:])
-		slot.length, slot.index = len(label), index
+		text := `"` + name + `":`
+		slot := &table[labelSlot([]byte(text))]
+		slot.label, slot.index = newLabel(text), index
 	}
 	return table
 }()

@@ -1,18 +1,13 @@
 package decode
 
 import (
-	"slices"
-
 	"wvbatch/internal/canon"
 	"wvbatch/internal/scan"
 	"wvbatch/plan"
 )
 
 // extension is an unknown member that has been checked.
-type extension struct {
-	canon.Member
-	canonical bool
-}
+type extension = canon.Member
 
 // readExtension reads the value at Pos, in an object at a level of the plan.
 func (d *decoder) readExtension(name []byte, nameOffset, level int) extension {
@@ -31,25 +26,11 @@ func (d *decoder) readExtension(name []byte, nameOffset, level int) extension {
 	d.within(plan.MaxExtensionDepth, int64(shape.Depth), plan.ErrPlanTooLarge, nameOffset, "the extension is nested too deeply")
 	d.within(plan.MaxNameBytes, int64(max(len(name), shape.LongestName)), plan.ErrPlanTooLarge, nameOffset, "a member's name is too long")
 	d.refuseUnsafe(shape)
-	return extension{canon.Member{Name: name, NameOffset: nameOffset, Start: shape.Start, End: shape.End}, shape.Canonical}
+	return extension{Name: name, NameOffset: nameOffset, Start: shape.Start, End: shape.End, Canonical: shape.Canonical}
 }
 
 func (d *decoder) withinExtensionValues(count int64, offset int) {
 	d.within(plan.MaxExtensionValues, count, plan.ErrPlanTooLarge, offset, "the plan's extensions hold too many values")
-}
-
-// sortExtensions puts one object's extensions in canonical order, and refuses a
-// repeated name.
-func (d *decoder) sortExtensions(extensions []extension) {
-	if len(extensions) < 2 {
-		return
-	}
-	slices.SortFunc(extensions, func(a, b extension) int { return scan.CompareNames(a.Name, b.Name) })
-	for i := 1; i < len(extensions); i++ {
-		if member := &extensions[i]; string(member.Name) == string(extensions[i-1].Name) {
-			d.Repeated(member.Name, member.NameOffset)
-		}
-	}
 }
 
 // writeExtension counts canonical bytes, so that layout cannot change a verdict.
@@ -58,8 +39,7 @@ func (d *decoder) writeExtension(e *extension) {
 		return
 	}
 	before := d.out.Len()
-	d.out.Name(e.Name)
-	d.out.Value(&d.Scanner, e.Start, e.End, e.canonical)
+	d.out.Member(&d.Scanner, e)
 	d.extensionBytes += d.out.Len() - before
 	d.within(plan.MaxExtensionBytes, d.extensionBytes, plan.ErrPlanTooLarge, e.NameOffset, "the plan's extensions are too large")
 }

@@ -50,6 +50,9 @@ func (d *decoder) outline(inner *object) object {
 
 // sort puts members in canonical order, and refuses a repeated name.
 func (d *decoder) sort(members []canon.Member) {
+	if len(members) < 2 {
+		return
+	}
 	canon.Sort(members)
 	for i := 1; i < len(members); i++ {
 		if bytes.Equal(members[i-1].Name, members[i].Name) {

@@ -150,7 +150,7 @@ func (d *decoder) readValue() {
 			op.texts[role] = d.text(plan.ErrInvalidPlan, name)
 		}
 	}
-	d.sortExtensions(op.extensions)
+	d.sort(op.extensions)
 	for i, member := range op.form.members {
 		if seen&(1<<i) == 0 && !member.optional {
 			d.missing(plan.ErrInvalidPlan, start, "the "+string(op.form.kind), member.name)

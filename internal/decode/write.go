@@ -81,17 +81,26 @@ func (d *decoder) writeEdit(e *edit, extensions []extension) {
 	w.close()
 }
 
-// appendInteger makes the digits of a short number at once, and then drops the
-// leading zeros. Branching on its length would be mispredicted for most edits.
+// appendInteger looks a short number up. Making its digits would branch on
+// their count, which changes from one edit to the next.
 func appendInteger(out []byte, n uint32) []byte {
-	if n >= 10_000 {
+	if n >= uint32(len(decimals)) {
 		return strconv.AppendUint(out, uint64(n), 10)
 	}
-	digits := n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
-	zeros := bits.TrailingZeros32(digits|1<<24) / 8
-	out = binary.LittleEndian.AppendUint32(out, (digits|0x30303030)>>(8*zeros))
-	return out[:len(out)-zeros]
+	out = binary.LittleEndian.AppendUint32(out, decimals[n])
+	return out[:len(out)-bits.LeadingZeros32(decimals[n])/8]
 }
+
+// decimals holds the digits of each number, the first in the lowest byte.
+var decimals = func() (table [10_000]uint32) {
+	for n := range uint32(len(table)) {
+		if table[n] = '0' + n%10; n >= 10 {
+			front := table[n/10]
+			table[n] = front | table[n]<<(32-bits.LeadingZeros32(front)&^7)
+		}
+	}
+	return table
+}()
 
 // objectWriter writes an object's known members, which its caller gives in
 // canonical order, and merges the sorted extensions in.

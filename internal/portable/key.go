@@ -17,6 +17,10 @@ func Key(path string) string {
 	if !allInert(path) {
 		return norm.NFC.String(lower(path))
 	}
+	return lowerASCII(path)
+}
+
+func lowerASCII(path string) string {
 	var key []byte
 	for i := range len(path) {
 		if path[i]-'A' < 26 {
@@ -38,9 +42,12 @@ type Keys map[string]string
 
 // Of returns the key of a path. The zero Keys is ready for use.
 func (k *Keys) Of(path string) string {
+	if allInert(path) {
+		return lowerASCII(path)
+	}
 	dir, name := Split(path)
-	if allInert(dir) {
-		return Key(path)
+	if dir == "" {
+		return Key(name)
 	}
 	key, known := (*k)[dir]
 	if !known {
