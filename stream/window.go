@@ -100,7 +100,11 @@ func (w *window) fillSpool() {
 		return
 	}
 	w.data, w.err = shown[w.skipped:], readErr
-	w.view.Release()
+	// A release walks the whole mapping, so not after every chunk.
+	const step = 8 << 20
+	if len(shown)/step != (len(shown)-n)/step {
+		w.view.Release()
+	}
 }
 
 // release returns what keeps a scan of data small in memory, or nil.

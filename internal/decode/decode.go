@@ -49,6 +49,8 @@ type decoder struct {
 	plan    *Plan
 	// generalOnly turns the fast paths off, for tests to compare.
 	generalOnly bool
+	// extendedEdits says that the last file's edits had extensions, as the next's will.
+	extendedEdits bool
 
 	problem *plan.Error
 	// The operation and the edit being read, or -1.

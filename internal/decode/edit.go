@@ -22,7 +22,7 @@ var editMembers = [...]string{"startLine", "startChar", "endLine", "endChar", "b
 
 func (d *decoder) readEdits() {
 	op, most := &d.op, d.limit(plan.MaxFileEdits)
-	usual := !d.generalOnly && d.limit(plan.MaxJSONDepth) >= levelEdit
+	usual := !d.generalOnly && !d.extendedEdits && d.limit(plan.MaxJSONDepth) >= levelEdit
 	for more := d.enter(plan.ErrInvalidPlan, `"edits"`, '[', levelEdits); more; more = d.Next(']') {
 		d.Peek()
 		d.editIndex = len(op.edits)
@@ -41,7 +41,7 @@ func (d *decoder) readEdits() {
 			d.readEdit(e)
 		}
 	}
-	d.editIndex = -1
+	d.editIndex, d.extendedEdits = -1, len(op.editExtensions) > 0
 }
 
 // editFields are the known members of an edit, as far as they have been read.

@@ -82,7 +82,14 @@ func (d *decoder) readOperation(legacy bool) {
 func (d *decoder) readKindAndValue() {
 	op := &d.op
 	hasValue, skipped := false, 0
-	for more := d.enter(plan.ErrInvalidPlan, "an operation", '{', levelOperation); more; more = d.Next('}') {
+	more := d.enter(plan.ErrInvalidPlan, "an operation", '{', levelOperation)
+	if more && !d.generalOnly && d.Literal(`"kind":"modify","value":`) {
+		op.form, hasValue = modifyForm, true
+		d.Peek()
+		d.readValue()
+		more = d.Next('}')
+	}
+	for ; more; more = d.Next('}') {
 		switch name, offset := d.Name(); {
 		case string(name) == "kind" && op.form == nil:
 			op.form = d.readKind(name)

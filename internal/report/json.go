@@ -17,7 +17,15 @@ type jsonPrinter struct {
 }
 
 // NewJSON returns a printer of JSON Lines. Each line is one Write.
-func NewJSON(w io.Writer) Printer { return &jsonPrinter{w: w} }
+func NewJSON(w io.Writer) Printer {
+	// sonic compiles an encoder when it first meets a type. That takes
+	// milliseconds, which can pass while the first record is worked on.
+	go func() {
+		_, _ = encoding.Marshal(new(Result))
+		_, _ = encoding.Marshal(new(Summary))
+	}()
+	return &jsonPrinter{w: w}
+}
 
 // WriteLine writes a struct as a line of JSON whose "type" is kind.
 func WriteLine(w io.Writer, kind string, value any) error {

@@ -219,7 +219,8 @@ func Check(data []byte, depth int, release func()) (Shape, *Error) {
 // Pointer returns the RFC 6901 pointer of the innermost value or name that
 // begins at or before offset. The data must be sound up to there.
 func Pointer(data []byte, offset int, release func()) string {
-	s := Scanner{Data: data, Release: release, GrammarOnly: true}
+	// Each level is skipped over once, so keep only enough for a name at offset.
+	s := Scanner{Data: data[:min(len(data), offset+32<<10)], Release: release, GrammarOnly: true}
 	var pointer []byte
 	for c := s.Peek(); (c == '{' || c == '[') && s.Pos < offset; c = s.Peek() {
 		step, found := s.descend(c+2, offset) // '}' and ']' come two after their partners
