@@ -65,7 +65,7 @@ func dropping(drop func(barrierName) bool) func(string, *simfs.FS) faultfs.Hook 
 // TestProofCanFail finds the barriers by watching, and demands that the crash
 // proof fails without any one of them.
 func TestProofCanFail(t *testing.T) {
-	if testing.Short() {
+	if brief() {
 		t.Skip("repeats the crash proof many times")
 	}
 	small := newScenario(t, "one file", "modify d/m")

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -30,12 +31,18 @@ func seeded(purpose string) *rand.Rand {
 	return rand.New(rand.NewPCG(*proofSeed, stream.Sum64()))
 }
 
+// brief is also true under the race detector, where the default mode would take many minutes.
+func brief() bool {
+	build, _ := debug.ReadBuildInfo()
+	return testing.Short() || build != nil && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 // effort picks a value for -short, the default mode or the long one.
 func effort[T any](short, usual, long T) T {
 	switch {
 	case *proofLong:
 		return long
-	case testing.Short():
+	case brief():
 		return short
 	}
 	return usual
