@@ -4,7 +4,8 @@
 //
 // A reader that needs all of its input at once uses [ReadFile] or [ReadAll],
 // which refuse more than [Limit]. Plans are read a record at a time through
-// [OpenFile] and [Open], and are bounded by the limit on a record.
+// [OpenFile] and [Open], and are bounded by the limit on a record. Reports
+// are read a result at a time through [OpenText].
 package input
 
 import (

@@ -34,9 +34,8 @@ func ReadFile(ctx context.Context, name string) ([]byte, error) {
 	return text, err
 }
 
-// ReadAll returns all the text of r, as [Open] gives it, and refuses UTF-16 that
-// is not valid. Where gzip or UTF-16 breaks off, it returns the text so far and
-// an error that matches io.ErrUnexpectedEOF.
+// ReadAll returns all the [Text] of r. Where gzip or UTF-16 breaks off, it returns
+// the text so far and an error that matches io.ErrUnexpectedEOF.
 func ReadAll(r io.Reader) ([]byte, error) { return readAll(r, Limit) }
 
 func readAll(r io.Reader, limit int64) ([]byte, error) {
@@ -48,25 +47,16 @@ func readAll(r io.Reader, limit int64) ([]byte, error) {
 		return bytes.TrimPrefix(stored, []byte(utf8Mark)), nil
 	}
 	// The first pass only counts, so that a bomb is refused without taking memory.
-	size, _, _ := decode(io.Discard, stored, limit)
+	size, _ := io.CopyN(io.Discard, OpenText(bytes.NewReader(stored)), limit+1)
 	if size > limit {
 		return nil, ErrTooLarge
 	}
 	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, wide, err := decode(text, stored, limit)
-	switch bad := bytes.IndexByte(text.Bytes(), notUTF8); {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return text.Bytes(), fmt.Errorf("the gzip data is cut short: %w; fetch or make it again", err)
-	case err != nil:
-		return nil, fmt.Errorf("the gzip data is damaged: %w; fetch or make it again", err)
-	case !wide || bad < 0:
-		return text.Bytes(), nil
-	case bad == text.Len()-1:
-		return text.Bytes()[:bad], fmt.Errorf("the UTF-16 text ends inside a character: %w", io.ErrUnexpectedEOF)
-	default:
-		line := 1 + bytes.Count(text.Bytes()[:bad], []byte("\n"))
-		return nil, fmt.Errorf("line %d is not valid UTF-16: it has half of a surrogate pair; make the file again", line)
+	_, err = text.ReadFrom(OpenText(bytes.NewReader(stored)))
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, err
 	}
+	return text.Bytes(), err
 }
 
 func readStored(r io.Reader, limit int64) ([]byte, error) {
@@ -106,16 +96,4 @@ func (b *bounded) Read(p []byte) (int, error) {
 		return 0, ErrTooLarge
 	}
 	return n, err
-}
-
-// decode writes at most one byte more than limit, and reports whether the text
-// was UTF-16.
-func decode(w io.Writer, stored []byte, limit int64) (size int64, wide bool, err error) {
-	text, err := Open(bytes.NewReader(stored))
-	if err != nil {
-		return 0, false, err
-	}
-	_, wide = text.(*utf16Reader)
-	size, err = io.Copy(w, io.LimitReader(text, limit+1))
-	return size, wide, err
 }
