@@ -24,7 +24,7 @@ type approval struct{ root, fingerprint string }
 // with the summary's counts: a reviewer turns a plan down by deleting its line, and
 // may add one from another report.
 func ReadApprovals(r io.Reader) (*Approvals, error) {
-	reports, err := Read(r)
+	reports, err := Skim(r)
 	if err != nil {
 		return nil, err
 	}

@@ -9,9 +9,18 @@ import (
 // ReadFiles reads the reports in files, and names each after its file. The name
 // "-" stands for stdin.
 func ReadFiles(names []string, stdin io.Reader) ([]*Report, error) {
+	return readFiles(names, stdin, new(shelf).take)
+}
+
+// SkimFiles is to [ReadFiles] as [Skim] is to [Read].
+func SkimFiles(names []string, stdin io.Reader) ([]*Report, error) {
+	return readFiles(names, stdin, dropDetails)
+}
+
+func readFiles(names []string, stdin io.Reader, putAway detailsPolicy) ([]*Report, error) {
 	var all []*Report
 	for _, name := range names {
-		reports, err := readFile(name, stdin)
+		reports, err := readFile(name, stdin, putAway)
 		if err != nil {
 			return nil, err
 		}
@@ -20,7 +29,7 @@ func ReadFiles(names []string, stdin io.Reader) ([]*Report, error) {
 	return all, nil
 }
 
-func readFile(name string, in io.Reader) ([]*Report, error) {
+func readFile(name string, in io.Reader, putAway detailsPolicy) ([]*Report, error) {
 	if name == "-" {
 		name = "standard input"
 	} else {
@@ -31,7 +40,7 @@ func readFile(name string, in io.Reader) ([]*Report, error) {
 		defer file.Close()
 		in = file
 	}
-	reports, err := Read(in)
+	reports, err := read(in, putAway)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -32,7 +32,14 @@ func WriteLine(w io.Writer, kind string, value any) error {
 	return (&jsonPrinter{w: w}).print(kind, value)
 }
 
-func (p *jsonPrinter) Result(r *Result) error   { return p.print("result", r) }
+func (p *jsonPrinter) Result(r *Result) error {
+	whole, err := r.Whole()
+	if err != nil {
+		return err
+	}
+	return p.print("result", whole)
+}
+
 func (p *jsonPrinter) Summary(s *Summary) error { return p.print("summary", s) }
 
 func (p *jsonPrinter) print(kind string, value any) error {

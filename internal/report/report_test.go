@@ -108,6 +108,20 @@ func TestReadCutAtEveryByte(t *testing.T) {
 	}
 }
 
+func TestReadBrokenGzip(t *testing.T) {
+	zipped := gzipped(stored(t, "apply"))
+	for end := range len(zipped) {
+		if _, err := report.Read(strings.NewReader(zipped[:end])); err != nil && end != 1 {
+			t.Errorf("cut at %d: %v", end, err)
+		}
+	}
+	garbled := []byte(gzipped(strings.Repeat("junk", 100<<10)))
+	garbled[len(garbled)-5]++ // the checksum
+	if _, err := report.Read(bytes.NewReader(garbled)); err == nil || !strings.Contains(err.Error(), "the gzip data is damaged") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestReadAfterKilledRuns(t *testing.T) {
 	whole := stored(t, "apply")
 	lines := strings.SplitAfter(whole, "\n")

@@ -88,6 +88,9 @@ type Result struct {
 	// The work done, for progress.
 	Files int   `json:"-"`
 	Bytes int64 `json:"-"`
+
+	// aside is where Diff and Changes are, if not here. See [Result.Whole].
+	aside *shelved
 }
 
 // IsPartial reports whether the plan says that it leaves work undone.

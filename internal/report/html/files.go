@@ -2,7 +2,6 @@ package html
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"strings"
 
@@ -22,49 +21,39 @@ type file struct {
 type hunk struct {
 	Old int `json:"old"`
 	New int `json:"new"`
-	// Parts are unchanged lines, as strings, and the indexes of blocks.
+	// Parts are unchanged lines, as strings, and blocks, each as a [blockIndex].
 	Parts []any `json:"parts"`
 }
 
-// block is lines that are removed, and those added in their place. Equal blocks
-// are stored once.
-type block struct {
-	// Title says what happens to the file, if it is more than an edit.
-	Title string `json:"title,omitempty"`
-	// Removed and Added hold unchanged and changed text in turn.
-	Removed []string `json:"removed"`
-	Added   []string `json:"added"`
-
-	swaps []swap // nil if they would be no summary
-	key   string // equal for the blocks of a group
-}
-
-func (v *review) addDiff(repo *repository, result *report.Result) {
+// filesOf returns what a result changes, and counts its lines for the repository.
+// The files hold slices of the diff, so they must not be kept.
+func (s *blockSet) filesOf(repo *repository, result *report.Result) []*file {
 	// A change that the page cannot show must not look like no change.
-	unseen := func(title string) {
-		repo.Files = append(repo.Files, &file{Hunks: []hunk{{Parts: []any{v.wholeFile(title, "", "", result.Diff)}}}})
+	unseen := func(title string) []*file {
+		return []*file{{Hunks: []hunk{{Parts: []any{s.wholeFile(title, "", "", result.Diff)}}}}}
 	}
 	if result.Diff == "" {
 		if result.Status.Succeeded() && !changesNothing(result.Status) && (result.Operations > 0 || result.Fingerprint != "") {
-			unseen("The report has no diff for this change; use run --json or check --json --diff")
+			return unseen("The report has no diff for this change; use run --json or check --json --diff")
 		}
-		return
+		return nil
 	}
 	parsed, err := patchfile.Parse(result.Diff)
 	if err != nil || len(parsed.Entries) == 0 {
-		unseen("This diff cannot be read, so it is shown as it is")
-		return
+		return unseen("This diff cannot be read, so it is shown as it is")
 	}
 	root := strings.TrimPrefix(path.Clean(result.Root), "/") + "/"
+	var files []*file
 	for _, entry := range parsed.Entries {
 		from, to := entry.Paths()
-		repo.Files = append(repo.Files, v.newFile(repo, entry, strings.TrimPrefix(from, root), strings.TrimPrefix(to, root)))
+		files = append(files, s.newFile(repo, entry, strings.TrimPrefix(from, root), strings.TrimPrefix(to, root)))
 	}
+	return files
 }
 
-func (v *review) newFile(repo *repository, entry *patchfile.Entry, from, to string) *file {
+func (s *blockSet) newFile(repo *repository, entry *patchfile.Entry, from, to string) *file {
 	f := &file{Path: cmp.Or(to, from), Hunks: []hunk{}}
-	event := func(block int) { f.Hunks = append(f.Hunks, hunk{Parts: []any{block}}) }
+	event := func(block blockIndex) { f.Hunks = append(f.Hunks, hunk{Parts: []any{block}}) }
 	hunks := entry.Hunks
 	if entry.Binary {
 		hunks = entry.Readable
@@ -77,21 +66,21 @@ func (v *review) newFile(repo *repository, entry *patchfile.Entry, from, to stri
 		title = "Delete the " + fileKind(entry.OldMode, entry.Binary && hunks == nil) + " " + f.Path
 	default:
 		if from != to {
-			event(v.edit("Rename", from+"\n", to+"\n"))
+			event(s.edit("Rename", from+"\n", to+"\n"))
 		}
 		if entry.OldMode != "" && entry.NewMode != "" && entry.OldMode != entry.NewMode {
-			event(v.wholeFile("Turn the "+fileKind(entry.OldMode, false)+" into "+withArticle(fileKind(entry.NewMode, false)), "", "", ""))
+			event(s.wholeFile("Turn the "+fileKind(entry.OldMode, false)+" into "+withArticle(fileKind(entry.NewMode, false)), "", "", ""))
 		}
 	}
 	switch {
 	case len(hunks) > 0:
 	case entry.Binary && !entry.Deleted:
-		event(v.wholeFile(cmp.Or(title, "Replace the binary file "+f.Path), entry.NewID, "", ""))
+		event(s.wholeFile(cmp.Or(title, "Replace the binary file "+f.Path), entry.NewID, "", ""))
 	case title != "":
-		event(v.wholeFile(title, "", "", ""))
+		event(s.wholeFile(title, "", "", ""))
 	}
 	for _, h := range hunks {
-		f.Hunks = append(f.Hunks, v.newHunk(repo, h, title))
+		f.Hunks = append(f.Hunks, s.newHunk(repo, h, title))
 	}
 	return f
 }
@@ -117,16 +106,16 @@ func withArticle(kind string) string {
 	return "a " + kind
 }
 
-func (v *review) newHunk(repo *repository, from diff.Hunk, title string) hunk {
+func (s *blockSet) newHunk(repo *repository, from diff.Hunk, title string) hunk {
 	h := hunk{Old: max(from.OldStart, 1), New: max(from.NewStart, 1)}
 	var removed, added strings.Builder
 	endBlock := func() {
 		switch {
 		case removed.Len()+added.Len() == 0:
 		case title != "":
-			h.Parts = append(h.Parts, v.wholeFile(title, "", removed.String(), added.String()))
+			h.Parts = append(h.Parts, s.wholeFile(title, "", removed.String(), added.String()))
 		default:
-			h.Parts = append(h.Parts, v.edit("", removed.String(), added.String()))
+			h.Parts = append(h.Parts, s.edit("", removed.String(), added.String()))
 		}
 		removed.Reset()
 		added.Reset()
@@ -146,44 +135,4 @@ func (v *review) newHunk(repo *repository, from diff.Hunk, title string) hunk {
 	}
 	endBlock()
 	return h
-}
-
-// wholeFile returns a block that is grouped by its title and by what it adds.
-// id stands for binary contents.
-func (v *review) wholeFile(title, id, removed, added string) int {
-	return v.intern([]string{title, id, removed, added}, func() *block {
-		return &block{Title: title, Removed: []string{removed}, Added: []string{added}, key: join(title, id, added)}
-	})
-}
-
-// edit returns a block that is grouped by the words that it changes.
-func (v *review) edit(title, removed, added string) int {
-	return v.intern([]string{title, removed, added}, func() *block {
-		b := &block{Title: title}
-		b.Removed, b.Added, b.swaps = compareWords(removed, added)
-		b.key = join(title, removed, added, "")
-		if b.swaps != nil {
-			b.key = join(title, fmt.Sprintf("%q", b.swaps))
-		}
-		return b
-	})
-}
-
-func (v *review) intern(text []string, build func() *block) int {
-	key := join(text...)
-	index, ok := v.blockByText[key]
-	if !ok {
-		index, v.blockByText[key] = len(v.Blocks), len(v.Blocks)
-		v.Blocks = append(v.Blocks, build())
-	}
-	return index
-}
-
-// join gives different lists different keys.
-func join(parts ...string) string {
-	var key []byte
-	for _, part := range parts {
-		key = append(fmt.Appendf(key, "%d:", len(part)), part...)
-	}
-	return string(key)
 }

@@ -4,14 +4,14 @@
 // The grouping is done here. The script in page/ only draws it, a screenful at a
 // time, and puts the report's text into the document as text nodes alone. The
 // page's security policy allows no other script and no request.
+//
+// One diff is in memory at a time. The page's data waits in spools, and only a
+// hash and a few numbers stay for each different block of changed lines.
 package html
 
 import (
-	"bytes"
-	"compress/gzip"
 	"embed"
 	"encoding/base64"
-	"encoding/json"
 	"io"
 	"io/fs"
 	"strings"
@@ -25,13 +25,26 @@ var assets embed.FS
 
 // Write writes the review page of a report that has a summary.
 func Write(w io.Writer, r *report.Report) error {
-	data, err := json.Marshal(newReview(r)) // which escapes "<", so no text can end the element
-	if err != nil {
+	// The data's hash comes before it in the page, so it cannot go straight to w.
+	var data packer
+	defer data.close()
+	if err := newReview(r).write(&data); err != nil {
 		return err
 	}
-	if len(data) > largestPlainData {
-		data = pack(data)
+	if err := data.finish(); err != nil {
+		return err
 	}
+	dataHash := digest.New()
+	if _, err := io.Copy(dataHash, data.reader()); err != nil {
+		return err
+	}
+	before, after := pageAround(integrity(dataHash.Sum(nil)))
+	_, err := io.Copy(w, io.MultiReader(strings.NewReader(before), data.reader(), strings.NewReader(after)))
+	return err
+}
+
+// pageAround returns the page before its data, and after it.
+func pageAround(dataHash string) (before, after string) {
 	// The modules become one, in which each can see the others' exports.
 	var script strings.Builder
 	for _, name := range []string{"state", "text", "diff", "views", "main"} {
@@ -42,26 +55,13 @@ func Write(w io.Writer, r *report.Report) error {
 		}
 	}
 	style := asset("page.css")
-	_, err = io.WriteString(w, strings.NewReplacer(
-		"{{script}}", script.String(), "{{scriptHash}}", hash([]byte(script.String())),
-		"{{style}}", style, "{{styleHash}}", hash([]byte(style)),
-		"{{data}}", string(data), "{{dataHash}}", hash(data),
-	).Replace(asset("page.html")))
-	return err
-}
-
-// largestPlainData keeps a small page readable by other tools. A large one is
-// packed, which makes it fit in a mail, and a browser inflates data much faster
-// than it reads the same amount as part of a document.
-const largestPlainData = 1 << 20
-
-// pack returns data as gzip in base64.
-func pack(data []byte) []byte {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, _ = w.Write(data) // to memory
-	_ = w.Close()
-	return base64.StdEncoding.AppendEncode(nil, packed.Bytes())
+	blanks := strings.NewReplacer(
+		"{{script}}", script.String(), "{{scriptHash}}", hash(script.String()),
+		"{{style}}", style, "{{styleHash}}", hash(style),
+		"{{dataHash}}", dataHash,
+	)
+	before, after, _ = strings.Cut(asset("page.html"), "{{data}}")
+	return blanks.Replace(before), blanks.Replace(after)
 }
 
 // asset has the line ends that a browser hashes, whatever the checkout had.
@@ -70,7 +70,10 @@ func asset(name string) string {
 	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
 
-func hash(data []byte) string {
-	sum := digest.Sum(data)
-	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+func hash(text string) string {
+	sum := digest.Sum([]byte(text))
+	return integrity(sum[:])
 }
+
+// integrity spells a SHA-256 as a security policy does.
+func integrity(sum []byte) string { return "sha256-" + base64.StdEncoding.EncodeToString(sum) }

@@ -10,17 +10,15 @@ import (
 	"wvbatch/plan"
 )
 
-// review is the page's data. page/state.js has the same types.
+// review is the part of the page's data that does not grow with the diffs.
+// [review.write] adds the rest. page/state.js has the types of the whole.
 type review struct {
-	Schema   string        `json:"schema"`
-	Command  string        `json:"command"`
-	Warnings []string      `json:"warnings"`
-	Repos    []*repository `json:"repos"`
-	Blocks   []*block      `json:"blocks"`
-	Groups   []*group      `json:"groups"`
-	Causes   []*cause      `json:"causes"`
+	Schema   string   `json:"schema"`
+	Command  string   `json:"command"`
+	Warnings []string `json:"warnings"`
+	Causes   []*cause `json:"causes"`
 
-	blockByText map[string]int
+	repos []*repository
 }
 
 // repository is all the results of one root.
@@ -31,13 +29,13 @@ type repository struct {
 	Notes       []string      `json:"notes"`
 	PullRequest string        `json:"pullRequest,omitempty"`
 	Failure     string        `json:"failure,omitempty"`
-	Files       []*file       `json:"files"`
 	Removed     int           `json:"removed"`
 	Added       int           `json:"added"`
 	// Approval holds the results to save if the repository is not turned down.
 	Approval []approval `json:"approval"`
 
-	code plan.Code
+	code    plan.Code
+	results []*report.Result
 }
 
 type approval struct {
@@ -55,8 +53,7 @@ type cause struct {
 }
 
 func newReview(r *report.Report) *review {
-	v := &review{Schema: report.Schema, Command: r.Summary.Command, blockByText: map[string]int{},
-		Warnings: []string{}, Repos: []*repository{}, Blocks: []*block{}}
+	v := &review{Schema: report.Schema, Command: r.Summary.Command, Warnings: []string{}}
 	if r.Summary.Interrupted {
 		v.Warnings = append(v.Warnings, "The run was interrupted, so repositories may be missing.")
 	}
@@ -76,18 +73,18 @@ func newReview(r *report.Report) *review {
 			}
 		}
 		if byName[name] == nil {
-			byName[name] = &repository{Name: name, Status: result.Status, Notes: []string{}, Files: []*file{}, Approval: []approval{}}
-			v.Repos = append(v.Repos, byName[name])
+			byName[name] = &repository{Name: name, Status: result.Status, Notes: []string{}, Approval: []approval{}}
+			v.repos = append(v.repos, byName[name])
 		}
-		v.addResult(byName[name], result)
+		byName[name].add(result)
 	}
-	v.Groups, v.Causes = v.findGroups(), v.findCauses()
+	v.Causes = v.findCauses()
 	return v
 }
 
 func changesNothing(s report.Status) bool { return s == report.Unchanged || s == report.AlreadyApplied }
 
-func (v *review) addResult(repo *repository, result *report.Result) {
+func (repo *repository) add(result *report.Result) {
 	switch {
 	case repo.Failure != "": // the first failure stands
 	case !result.Status.Succeeded():
@@ -117,7 +114,7 @@ func (v *review) addResult(repo *repository, result *report.Result) {
 	if result.PullRequest != nil {
 		repo.PullRequest = result.PullRequest.URL
 	}
-	v.addDiff(repo, result)
+	repo.results = append(repo.results, result)
 }
 
 // findCauses puts the commonest cause first, since one fix may help them all.
@@ -128,7 +125,7 @@ func (v *review) findCauses() []*cause {
 		message string
 	}
 	byCode, placeOf := map[plan.Code]*cause{}, map[output]int{}
-	for i, repo := range v.Repos {
+	for i, repo := range v.repos {
 		if repo.Status.Succeeded() {
 			continue
 		}

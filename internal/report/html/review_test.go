@@ -44,7 +44,7 @@ func reportOf(results ...*report.Result) *report.Report {
 	return r
 }
 
-func outline(v *review) (lines []string) {
+func outline(v *pageData) (lines []string) {
 	for _, g := range v.Groups {
 		lines = append(lines, fmt.Sprintf("%s%q: %d places, %d variants, in %v", v.Blocks[g.Variants[0].Block].Title, g.Swaps, g.Places, len(g.Variants), g.Repos))
 	}
@@ -61,12 +61,12 @@ func equal(t *testing.T, got []string, want ...string) {
 func TestEqualChangesAreGroupedAndTheRareComeFirst(t *testing.T) {
 	broken := failed("d", plan.ErrVerifyFailed, "no")
 	broken.Diff = edit("d/x", "var a interface{}\n", "never published\n")
-	equal(t, outline(newReview(reportOf(
+	equal(t, outline(dataOf(t,
 		applied("a", edit("a/x", "var a interface{}\n", "var a any\n")+edit("a/y", "func f(a interface{}, b interface{})\nvar c interface{}\n", "func f(a any, b any)\nvar c any\n")),
 		applied("b", edit("b/x", "// other\r\nvar a interface{}\r\n", "// other\r\nvar a any\r\n")+edit("b/y", "ioutil.TempDir()\n", "os.MkdirTemp()\n")),
 		applied("c", edit("c/x", "var a interface{}\n\nx\n", "var a any\n\nx")+edit("c/y", "1\nioutil.TempDir()\n", "1\nos.MkdirTemp()\n")),
 		broken,
-	))),
+	)),
 		`[["\n" "" ""]]: 1 places, 1 variants, in [2]`,
 		`[["ioutil.TempDir" "os.MkdirTemp" ""]]: 2 places, 1 variants, in [1 2]`,
 		`[["interface{}" "any" ""]]: 4 places, 3 variants, in [0 1 2]`)
@@ -77,7 +77,7 @@ func TestCommentsAndQuotesAreGroupsOfTheirOwn(t *testing.T) {
 	for i, line := range []string{`f(old)`, `f("\"", old)`, `f("a old")`, `f("a \" # old")`, "\t// the \"old", `f() # old`} {
 		text += edit(fmt.Sprint("r/", i), line+"\n", strings.Replace(line, "old", "new", 1)+"\n")
 	}
-	equal(t, outline(newReview(reportOf(applied("r", text)))),
+	equal(t, outline(dataOf(t, applied("r", text))),
 		`[["old" "new" ""]]: 2 places, 2 variants, in [0]`,
 		`[["old" "new" "in quotes"]]: 2 places, 2 variants, in [0]`,
 		`[["old" "new" "in a comment"]]: 2 places, 2 variants, in [0]`)
@@ -108,7 +108,7 @@ diff --git a/r/logo b/r/logo
 index 1111111..2222222 100644
 Binary files a/r/logo and b/r/logo differ
 `
-	equal(t, outline(newReview(reportOf(applied("r", text), applied("none", ""), applied("odd", "not a diff\n"), &report.Result{Root: "same", Status: report.Unchanged}))),
+	equal(t, outline(dataOf(t, applied("r", text), applied("none", ""), applied("odd", "not a diff\n"), &report.Result{Root: "same", Status: report.Unchanged})),
 		`Rename[["yml" "yaml" ""]]: 1 places, 1 variants, in [0]`,
 		`Turn the file into an executable file[]: 1 places, 1 variants, in [0]`,
 		`Create the file empty[]: 1 places, 1 variants, in [0]`,
@@ -120,7 +120,7 @@ Binary files a/r/logo and b/r/logo differ
 }
 
 func TestARootWithAFailureIsNeverApproved(t *testing.T) {
-	v := newReview(reportOf(applied("a", edit("a/x", "1\n", "2\n")), failed("./a", plan.ErrIO, "no"), applied("a/", edit("a/x", "2\n", "3\n"))))
+	v := dataOf(t, applied("a", edit("a/x", "1\n", "2\n")), failed("./a", plan.ErrIO, "no"), applied("a/", edit("a/x", "2\n", "3\n")))
 	if len(v.Repos) != 1 || len(v.Repos[0].Approval) != 0 || len(v.Groups) != 0 || len(v.Causes) != 1 {
 		t.Errorf("%+v", v)
 	}

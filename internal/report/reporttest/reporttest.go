@@ -2,6 +2,7 @@
 package reporttest
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 	"unicode"
@@ -72,4 +73,19 @@ func Whole(results []*report.Result) *report.Report {
 		r.Summary.Add(result)
 	}
 	return r
+}
+
+// RetainedHeap returns the size of what is reachable.
+func RetainedHeap() int64 {
+	runtime.GC()
+	runtime.GC() // a pool takes two cycles to empty
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+// SetTempDir sets the directory of spools, on every system.
+func SetTempDir(t *testing.T, dir string) {
+	t.Setenv("TMPDIR", dir)
+	t.Setenv("TMP", dir)
 }

@@ -41,6 +41,10 @@ func New(w io.Writer, options Options) report.Printer {
 }
 
 func (p *printer) Result(r *report.Result) error {
+	r, err := r.Whole()
+	if err != nil {
+		return err
+	}
 	fields := r.Name()
 	if r.Status == report.Valid {
 		fields = append(fields, r.Fingerprint)
