@@ -198,14 +198,24 @@ func shardFlag(cmd *cobra.Command, value string) (*report.Shard, error) {
 	return shard, nil
 }
 
-// readReports reads the reports that the arguments name, or else standard input.
-// missing is the complaint if that is a terminal.
-func readReports(cmd *cobra.Command, names []string, missing string) ([]*report.Report, error) {
-	if len(names) == 0 {
-		if stdinIsTerminal() {
-			return nil, usageErrorf("%s; see %s --help", missing, cmd.CommandPath())
-		}
-		names = []string{input.Stdin}
+// readReports reads the reports that [reportNames] gives, without their diffs and
+// lists of files.
+func readReports(cmd *cobra.Command, args []string, missing string) ([]*report.Report, error) {
+	names, err := reportNames(cmd, args, missing)
+	if err != nil {
+		return nil, err
 	}
-	return report.ReadFiles(names, cmd.InOrStdin())
+	return report.SkimFiles(names, cmd.InOrStdin())
+}
+
+// reportNames returns the arguments, or else the name of standard input. missing is
+// the complaint if that is a terminal.
+func reportNames(cmd *cobra.Command, args []string, missing string) ([]string, error) {
+	if len(args) > 0 {
+		return args, nil
+	}
+	if stdinIsTerminal() {
+		return nil, usageErrorf("%s; see %s --help", missing, cmd.CommandPath())
+	}
+	return []string{input.Stdin}, nil
 }

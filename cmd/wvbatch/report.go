@@ -20,12 +20,18 @@ type reportOptions struct {
 	latest bool
 }
 
-var reportFormats = map[string]func(io.Writer, *report.Report) error{
-	"text":     func(w io.Writer, r *report.Report) error { return r.Print(text.New(w, text.Options{})) },
-	"json":     func(w io.Writer, r *report.Report) error { return r.Print(report.NewJSON(w)) },
-	"markdown": markdown.Write,
-	"html":     html.Write,
-	"junit":    junit.Write,
+// reportFormat reads the diffs and the lists of files only if it shows them.
+type reportFormat struct {
+	read  func(names []string, stdin io.Reader) ([]*report.Report, error)
+	write func(io.Writer, *report.Report) error
+}
+
+var reportFormats = map[string]reportFormat{
+	"text":     {report.ReadFiles, func(w io.Writer, r *report.Report) error { return r.Print(text.New(w, text.Options{})) }},
+	"json":     {report.ReadFiles, func(w io.Writer, r *report.Report) error { return r.Print(report.NewJSON(w)) }},
+	"markdown": {report.SkimFiles, markdown.Write},
+	"html":     {report.ReadFiles, html.Write},
+	"junit":    {report.SkimFiles, junit.Write},
 }
 
 func newReportCommand() *cobra.Command {
@@ -48,14 +54,19 @@ func newReportCommand() *cobra.Command {
 	return cmd
 }
 
-func (o *reportOptions) run(cmd *cobra.Command, names []string) error {
+func (o *reportOptions) run(cmd *cobra.Command, args []string) error {
 	if o.json {
 		if cmd.Flags().Changed("format") && o.format != "json" {
 			return usageErrorf("give --json or --format %s, not both", o.format)
 		}
 		o.format = "json"
 	}
-	reports, err := readReports(cmd, names, "no input: name the reports to merge, or pipe them in")
+	names, err := reportNames(cmd, args, "no input: name the reports to merge, or pipe them in")
+	if err != nil {
+		return err
+	}
+	format := reportFormats[o.format]
+	reports, err := format.read(names, cmd.InOrStdin())
 	if err != nil {
 		return err
 	}
@@ -64,7 +75,7 @@ func (o *reportOptions) run(cmd *cobra.Command, names []string) error {
 		merge = report.Latest
 	}
 	merged := merge(reports)
-	if err := reportFormats[o.format](cmd.OutOrStdout(), merged); err != nil || merged.Summary.Failed() {
+	if err := format.write(cmd.OutOrStdout(), merged); err != nil || merged.Summary.Failed() {
 		return &exitError{exitFailed, err}
 	}
 	return nil

@@ -17,7 +17,7 @@ import (
 // runReport takes the transactions of a report, in the given roots if there are any.
 func (o *undoOptions) runReport(cmd *cobra.Command, engine *commit.Engine, roots []run.Task) error {
 	const advice = "give the report of apply --keep-undo --json"
-	reports, err := readFlagFile("--report", o.report, report.Read)
+	reports, err := readFlagFile("--report", o.report, report.Skim)
 	if err != nil {
 		return err
 	}
