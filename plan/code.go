@@ -64,6 +64,7 @@ const (
 	ErrBranchDiverged         Code = "BRANCH_DIVERGED"
 	ErrForgeFailed            Code = "FORGE_FAILED"
 	ErrNothingToChange        Code = "NOTHING_TO_CHANGE"
+	ErrPartialChange          Code = "PARTIAL_CHANGE"
 )
 
 type codeRow struct {
@@ -88,7 +89,7 @@ var codeTable = []codeRow{
 	{ErrEvidenceInvalid, "evidence breaks another rule"},
 	{ErrFingerprintMismatch, "a job's fingerprint is not its plan's"},
 	{ErrProducerFailed, "the program that makes the plans failed, and wrote why"},
-	{ErrNotApproved, "the root and fingerprint did not pass in the approved report"},
+	{ErrNotApproved, "the approved report does not have this change for this root or repository"},
 	{ErrInvalidRoot, "the root is missing or is not a directory"},
 	{ErrInvalidOptions, "an option or argument has no meaning"},
 	{ErrRootBusy, "another process holds the root's lock"},
@@ -128,6 +129,7 @@ var codeTable = []codeRow{
 	{ErrBranchDiverged, "the branch holds someone else's work"},
 	{ErrForgeFailed, "a request about a pull request failed"},
 	{ErrNothingToChange, "the record holds no plan, because its producer found nothing to change"},
+	{ErrPartialChange, "the change leaves work undone, so it was not pushed"},
 }
 
 // Codes lists every error code.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,12 +13,15 @@ import (
 
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/codemod"
+	"wvbatch/internal/report"
+	"wvbatch/internal/ui/words"
 )
 
 type planExecOptions struct {
 	planRootsOptions
 	codemod codemod.Options
 	logs    string
+	stderr  io.Writer
 }
 
 func newPlanExecCommand(shared *planOptions) *cobra.Command {
@@ -36,6 +40,7 @@ func newPlanExecCommand(shared *planOptions) *cobra.Command {
 	flags.StringArrayVar(&o.codemod.Commands, "run", nil, "the shell command `CMD` that makes the change (repeatable: all steps become one plan)")
 	flags.DurationVar(&o.codemod.Timeout, "timeout", 0, "fail a root if one command runs longer than `DURATION` (default: no limit)")
 	flags.StringVar(&o.logs, "logs", "", "keep each root's output in `DIR`/ROOT.log")
+	flags.BoolVar(&o.codemod.AllowDeleteAll, "allow-delete-all", false, "accept a change that deletes every file of a checkout")
 	_ = cmd.MarkFlagDirname("logs") // fails only for a flag that is not there
 	o.addTo(cmd)
 	return cmd
@@ -54,12 +59,15 @@ func (o *planExecOptions) run(cmd *cobra.Command, _ []string) error {
 			return usageErrorf("--logs: %w", err)
 		}
 	}
+	o.stderr = cmd.ErrOrStderr()
 	return o.emitEachNamed(cmd, o.draft)
 }
 
 func (o *planExecOptions) draft(ctx context.Context, root string, tree *produce.Tree) (*produce.Draft, error) {
 	options := o.codemod
 	options.Name = root
+	lead := strings.TrimPrefix(root+": ", ".: ")
+	options.TellIgnored = func(names []string) { fmt.Fprintln(o.stderr, words.Line(lead+report.KeptOut(names))) }
 	if o.logs != "" {
 		if root == "." {
 			root = filepath.Base(tree.Dir())

@@ -27,17 +27,17 @@ func (f *replaceFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.options.Exclude, "exclude", nil, "do not search what matches `GLOB` (repeatable)")
 }
 
-// search checks the flags, and prints a hint if they seem to be misunderstood.
-func (f *replaceFlags) search(cmd *cobra.Command) (*replace.Search, error) {
+// check completes the options, and prints a hint if they seem to be misunderstood.
+func (f *replaceFlags) check(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	if given("literal") == given("regex") || !given("with") {
-		return nil, usageErrorf("give one of --literal and --regex, and give --with; see %s --help", cmd.CommandPath())
+		return usageErrorf("give one of --literal and --regex, and give --with; see %s --help", cmd.CommandPath())
 	}
 	f.options.Pattern, f.options.Regex = cmp.Or(f.literal, f.regex), given("regex")
 	if hint := f.options.Hint(); hint != "" {
 		fmt.Fprintln(cmd.ErrOrStderr(), "hint:", hint)
 	}
-	return replace.New(f.options)
+	return nil
 }
 
 type planReplaceOptions struct {
@@ -67,7 +67,10 @@ func newPlanReplaceCommand(shared *planOptions) *cobra.Command {
 func (o *planReplaceOptions) run(cmd *cobra.Command, _ []string) error {
 	// Nearly all that a search allocates ends up in its plan, so collecting early frees little.
 	debug.SetGCPercent(200)
-	search, err := o.replace.search(cmd)
+	if err := o.replace.check(cmd); err != nil {
+		return err
+	}
+	search, err := replace.New(o.replace.options)
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ func newPublishCommand() *cobra.Command {
 		Use:   "publish --root DIR --branch NAME --message TEXT REPORT...",
 		Short: "Commit and push the changes of a report, and open pull requests",
 		Long: "Publish takes a report of run, or of apply in your own checkouts. For each repository that\n" +
-			"succeeded, it pushes one commit: the base plus the plan, and nothing else. Your own branch,\n" +
-			"index and files stay as they are.\n\n" +
+			"succeeded, it pushes one commit: the reviewed change, on the base that was verified. Your\n" +
+			"own branch, index and files stay as they are.\n\n" +
 			"Running it again is safe. It pushes only what is new, and never overwrites a branch that\n" +
 			"holds someone else's work.",
 		Example: "  wvbatch publish --root work --branch go-fix --message 'Apply go fix' run.jsonl\n" +
@@ -26,22 +26,16 @@ func newPublishCommand() *cobra.Command {
 }
 
 func (o *fleetFlags) publish(cmd *cobra.Command, args []string) error {
-	options, err := o.options(cmd, true)
-	if err != nil {
+	if err := o.completeSpec(cmd, true); err != nil {
 		return err
 	}
 	reports, err := readReports(cmd, args, "name a report of run --json or apply --json")
 	if err != nil {
 		return err
 	}
-	reviewed, err := fleet.FromReports(cmd.Context(), o.root, reports)
+	reviewed, err := fleet.FromReports(cmd.Context(), &o.spec, o.root, reports)
 	if err != nil {
 		return err
 	}
-	out, err := o.start(cmd, &options, reviewed.Remotes)
-	if err != nil {
-		return err
-	}
-	tasks, step := reviewed.Tasks(options)
-	return out.runFleet(cmd, tasks, step, nil, fleet.StepPublish)
+	return o.runFleet(cmd, reviewed, nil)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wvbatch/commit"
 	"wvbatch/internal/fleet"
 	"wvbatch/internal/input"
 	"wvbatch/internal/proc"
@@ -15,12 +14,11 @@ import (
 
 type runOptions struct {
 	fleetFlags
-	change        changeFlags
-	repos, shard  string
-	verify        verifyFlags
-	retry         []string
-	push, discard bool
-	files         bool
+	change       changeFlags
+	repos, shard string
+	verify       verifyFlags
+	retry        []string
+	push         bool
 }
 
 func newRunCommand() *cobra.Command {
@@ -28,7 +26,7 @@ func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run --repos FILE --root DIR (--exec CMD | --literal TEXT | --regex RE | --template DIR | --plans FILE)",
 		Short: "Fetch each repository of a list, change it and verify it",
-		Long: "Run clones each remote into a workspace, makes the change, and verifies it. A repository that\n" +
+		Long: "Run fetches each remote into a workspace, makes the change, and verifies it. A repository that\n" +
 			"fails does not stop the others. Nothing leaves this machine unless you give --push or\n" +
 			"--pull-request, which publish each repository as soon as it is ready.\n\n" +
 			"Running it again is safe, also after a kill. It pushes only what is new, and never\n" +
@@ -50,10 +48,11 @@ func newRunCommand() *cobra.Command {
 	o.change.register(cmd)
 	flags.StringVar(&o.verify.command, "verify", "", "run this shell `COMMAND` in each changed checkout, which fails if it does")
 	flags.DurationVar(&o.verify.timeout, "verify-timeout", 0, "fail a --verify command after this long (default: --timeout)")
+	flags.IntVar(&o.spec.Depth, "depth", 0, "let commands read only the last `N` commits, which fetches less (default: all, and the tags)")
 	flags.StringVar(&o.shard, "shard", "", "take only part `K/N` of the repositories, counted from 1")
 	flags.StringArrayVar(&o.retry, "retry", nil, "take only what did not succeed in this `REPORT`, and carry the rest over (repeatable)")
-	flags.BoolVar(&o.discard, "discard", false, "delete each checkout, unless it still waits to be published")
-	flags.BoolVar(&o.files, "files", false, "list the paths that change in each repository")
+	flags.BoolVar(&o.spec.Discard, "discard", false, "delete each clone and checkout, unless it still waits to be published")
+	flags.BoolVar(&o.spec.ListFiles, "files", false, "list the paths that change in each repository")
 	flags.BoolVar(&o.push, "push", false, "commit and push each change")
 	o.register(cmd, "a workspace, which wvbatch owns and resets")
 	flags.Lookup("root").DefValue = ""
@@ -68,61 +67,40 @@ func (o *runOptions) run(cmd *cobra.Command, _ []string) (err error) {
 	if len(fromStdin) > 1 {
 		return usageErrorf("only one input can be standard input; save the other in a file")
 	}
-	m := &fleet.Migration{Discard: o.discard, ListFiles: o.files}
-	if m.Options, err = o.options(cmd, o.push || o.publication.PullRequest); err != nil {
+	if err := o.completeSpec(cmd, o.push || o.publication.PullRequest); err != nil {
 		return err
 	}
 	shard, err := shardFlag(cmd, o.shard)
 	if err != nil {
 		return err
 	}
-	if m.Verifier, err = o.verifier(cmd); err != nil {
+	spec := &o.spec
+	if spec.Verifier, err = o.verifier(cmd); err != nil {
 		return err
 	}
-	if m.Remotes, err = o.readList(cmd); err != nil {
+	if spec.Repositories, err = o.readList(cmd); err != nil {
 		return err
 	}
-	if m.Earlier, err = o.readEarlier(cmd); err != nil {
-		return err
-	}
-	limits, err := o.change.limits()
+	earlier, err := o.readEarlier(cmd)
 	if err != nil {
 		return err
 	}
-	if m.Change, err = o.change.open(cmd, limits); err != nil {
+	if spec.Limits, err = o.change.limits(); err != nil {
 		return err
 	}
-	if jobs, ok := m.Change.(io.Closer); ok {
+	step, err := o.change.step(cmd, spec.Limits)
+	if err != nil {
+		return err
+	}
+	if jobs, ok := step.(io.Closer); ok {
 		defer jobs.Close()
 	}
-	// A checkout is cloned anew after any interruption, so it need not be durable.
-	if m.Engine, err = commit.New(commit.Options{Limits: limits, Workers: o.workers, NoSync: true}); err != nil {
-		return err
-	}
-	if m.Workspace, err = fleet.CreateWorkspace(o.root); err != nil {
-		return usageErrorf("--root: %v", err)
-	}
-	return o.migrate(cmd, m, shard)
-}
-
-func (o *runOptions) migrate(cmd *cobra.Command, m *fleet.Migration, shard *report.Shard) error {
-	urls := make([]string, len(m.Remotes))
-	for i, remote := range m.Remotes {
-		urls[i] = remote.URL
-	}
-	out, err := o.start(cmd, &m.Options, urls)
+	spec.Steps = []fleet.Step{step}
+	migration, err := fleet.NewMigration(spec, o.root, earlier)
 	if err != nil {
 		return err
 	}
-	steps := []string{fleet.StepFetch, fleet.StepPlan}
-	if m.Verifier != nil {
-		steps = append(steps, fleet.StepVerify)
-	}
-	if m.Publication != nil {
-		steps = append(steps, fleet.StepPublish)
-	}
-	tasks, step := m.Tasks()
-	return out.runFleet(cmd, tasks, step, shard, steps...)
+	return o.runFleet(cmd, migration, shard)
 }
 
 func (o *runOptions) verifier(cmd *cobra.Command) (*proc.Verifier, error) {
@@ -130,12 +108,12 @@ func (o *runOptions) verifier(cmd *cobra.Command) (*proc.Verifier, error) {
 		return nil, needsFlag(cmd, "--verify", "verify-timeout")
 	}
 	if !cmd.Flags().Changed("verify-timeout") {
-		o.verify.timeout = o.timeout
+		o.verify.timeout = o.spec.Timeout
 	}
 	return o.verify.verifier(cmd, o.workers)
 }
 
-func (o *runOptions) readList(cmd *cobra.Command) ([]fleet.Remote, error) {
+func (o *runOptions) readList(cmd *cobra.Command) ([]fleet.Repository, error) {
 	text, err := input.ReadFile(cmd.Context(), o.repos)
 	if err != nil {
 		return nil, usageErrorf("--repos: %v", err)

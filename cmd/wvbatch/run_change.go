@@ -1,16 +1,12 @@
 package main
 
 import (
-	"context"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"wvbatch/internal/fleet"
-	"wvbatch/internal/produce"
-	"wvbatch/internal/produce/template"
 	"wvbatch/plan"
 	"wvbatch/validate"
 )
@@ -18,11 +14,11 @@ import (
 // changeFlags say what run does to each repository.
 type changeFlags struct {
 	limitFlags
-	commands                  []string
-	replace                   replaceFlags
-	replaceNames              []string
-	template, plans           string
-	onlyMissing, allowPartial bool
+	commands        []string
+	replace         replaceFlags
+	replaceNames    []string
+	template, plans string
+	onlyMissing     bool
 }
 
 func (f *changeFlags) register(cmd *cobra.Command) {
@@ -36,11 +32,10 @@ func (f *changeFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.template, "template", "", "the change is to have the files of this `DIR`")
 	flags.BoolVar(&f.onlyMissing, "only-missing", false, "add only those files of --template that are missing")
 	flags.StringVar(&f.plans, "plans", "", "the change is the jobs in this `FILE`, whose roots are the repositories' names")
-	flags.BoolVar(&f.allowPartial, "allow-partial", false, "leave out the changes that a plan cannot express, instead of failing")
 	f.limitFlags.register(cmd)
 }
 
-func (f *changeFlags) open(cmd *cobra.Command, limits plan.Limits) (fleet.Change, error) {
+func (f *changeFlags) step(cmd *cobra.Command, limits plan.Limits) (fleet.Step, error) {
 	given := cmd.Flags().Changed
 	replacing := slices.ContainsFunc(f.replaceNames, given)
 	kinds := slices.DeleteFunc([]bool{given("exec"), replacing, given("template"), given("plans")}, func(is bool) bool { return !is })
@@ -51,36 +46,28 @@ func (f *changeFlags) open(cmd *cobra.Command, limits plan.Limits) (fleet.Change
 		return nil, needsFlag(cmd, "--template", "only-missing")
 	case given("plans"):
 		return f.readJobs(cmd, limits)
-	}
-	p := &fleet.Producer{Options: produce.Options{Limits: limits}, AllowPartial: f.allowPartial}
-	switch {
 	case replacing:
-		f.replace.options.SkipSubmodules = true // they are other repositories, and no commit here can change them
-		search, err := f.replace.search(cmd)
-		if err != nil {
+		if err := f.replace.check(cmd); err != nil {
 			return nil, err
 		}
-		p.Draft, p.Description = search.Draft, givenFlags(cmd, f.replaceNames...)
-	case f.template != "":
-		files, err := template.Load(f.template, p.Options)
+		return fleet.Replacement(f.replace.options)
+	case given("template") && f.template == "":
+		return nil, usageErrorf("--template cannot be empty")
+	case given("template"):
+		step, err := fleet.Template(f.template, f.onlyMissing, limits)
 		if err != nil {
 			return nil, usageErrorf("--template: %v", err)
 		}
-		p.Draft = func(_ context.Context, tree *produce.Tree) (*produce.Draft, error) {
-			return files.Draft(tree, f.onlyMissing)
-		}
-		p.Paths = files.Paths()
-		p.Description = strings.Join(p.Paths, "\x00")
-	case len(f.commands) == 0 || slices.ContainsFunc(f.commands, func(command string) bool { return strings.TrimSpace(command) == "" }):
-		return nil, usageErrorf("--exec and --template cannot be empty")
-	default:
-		// The commands are no description: they may name a script by its path on this machine.
-		p.Commands, p.Description = f.commands, "exec"
+		return step, nil
 	}
-	return p, nil
+	step, err := fleet.Commands(f.commands)
+	if err != nil {
+		return nil, usageErrorf("--exec: %v", err)
+	}
+	return step, nil
 }
 
-func (f *changeFlags) readJobs(cmd *cobra.Command, limits plan.Limits) (fleet.Change, error) {
+func (f *changeFlags) readJobs(cmd *cobra.Command, limits plan.Limits) (fleet.Step, error) {
 	inputs, err := recordInputs(cmd, []string{f.plans})
 	if err != nil {
 		return nil, usageErrorf("--plans: %v", err)

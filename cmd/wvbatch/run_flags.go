@@ -17,25 +17,26 @@ import (
 // fleetFlags are those that run and publish share.
 type fleetFlags struct {
 	runFlags
-	forge          forgeFlags
-	connections    int
-	timeout        time.Duration
-	logs, approved string
-	publication    fleet.Publication
-	bodyFile       string
+	forge       forgeFlags
+	spec        fleet.Spec
+	approved    string
+	publication fleet.Publication
+	bodyFile    string
 }
 
 func (f *fleetFlags) register(cmd *cobra.Command, rootUsage string) {
 	f.runFlags.register(cmd)
 	f.forge.add(cmd)
-	flags, p := cmd.Flags(), &f.publication
+	flags, s, p := cmd.Flags(), &f.spec, &f.publication
 	flags.Lookup("root").Usage = "the `DIR` of the checkouts: " + rootUsage
 	flags.Lookup("workers").Usage = "plan and verify `N` repositories at once (default: one for each processor)"
 	flags.Lookup("fail-fast").Usage = "take one repository at a time, and skip all after the first failure"
-	flags.IntVar(&f.connections, "connections", 8, "fetch or push `N` repositories at once")
-	flags.DurationVar(&f.timeout, "timeout", 10*time.Minute, "fail a command, git's included, after this long; 0 for never")
-	flags.StringVar(&f.logs, "logs", "", "write a log for each repository in `DIR`")
+	flags.IntVar(&s.Connections, "connections", 8, "fetch or push `N` repositories at once")
+	flags.DurationVar(&s.Timeout, "timeout", 10*time.Minute, "fail a command, git's included, after this long; 0 for never")
+	flags.StringVar(&s.Logs, "logs", "", "write a log for each repository in `DIR`")
 	flags.StringVar(&f.approved, "approved", "", "go ahead only with the changes that this `REPORT` has")
+	flags.BoolVar(&s.AllowPartial, "allow-partial", false, "accept a change that leaves work undone, and push what there is of it")
+	flags.BoolVar(&s.AllowDeleteAll, "allow-delete-all", false, "accept a change that deletes every file of a repository")
 
 	flags.StringVar(&p.Branch, "branch", "", "the `NAME` of the branch to push")
 	flags.StringVar(&p.Message, "message", "", "the commit's message; the first line of this `TEXT` is the pull request's title")
@@ -48,55 +49,53 @@ func (f *fleetFlags) register(cmd *cobra.Command, rootUsage string) {
 	flags.BoolVar(&p.Fork, "fork", false, "propose from a fork where you may not push")
 }
 
-// options checks the flags. The forges and the progress display come later, in start.
-func (f *fleetFlags) options(cmd *cobra.Command, publishing bool) (o fleet.Options, err error) {
+// completeSpec checks the flags, and gives the spec what they name.
+func (f *fleetFlags) completeSpec(cmd *cobra.Command, publishing bool) (err error) {
 	if err := f.check(cmd); err != nil {
-		return o, err
+		return err
 	}
-	switch {
-	case f.connections < 1:
-		return o, usageErrorf("--connections must be 1 or more, not %d", f.connections)
-	case f.timeout < 0 || f.publication.Pace < 0:
-		return o, usageErrorf("--timeout and --pace cannot be negative")
-	case cmd.Flags().Changed("logs") && f.logs == "":
-		return o, usageErrorf("--logs is empty; name a directory, or leave the flag out")
+	f.spec.Workers = f.workers
+	if cmd.Flags().Changed("logs") && f.spec.Logs == "" {
+		return usageErrorf("--logs is empty; name a directory, or leave the flag out")
 	}
-	o = fleet.Options{Workers: f.workers, Connections: f.connections, Timeout: f.timeout, Logs: f.logs}
 	// An empty value, as from an unset variable, must not turn a safeguard off.
 	if cmd.Flags().Changed("approved") {
-		if o.Approvals, err = readFlagFile("--approved", f.approved, report.ReadApprovals); err != nil {
-			return o, err
+		if f.spec.Approvals, err = readFlagFile("--approved", f.approved, report.ReadApprovals); err != nil {
+			return err
 		}
 	}
-	if !publishing {
-		return o, needsFlag(cmd, "--push or --pull-request", "branch", "message", "pace", "body-file", "draft", "label", "reviewer", "fork")
+	if publishing {
+		f.spec.Publication = &f.publication
+		err = f.completePublication(cmd)
+	} else {
+		err = needsFlag(cmd, "--push or --pull-request", "branch", "message", "pace", "body-file", "draft", "label", "reviewer", "fork")
 	}
-	o.Publication = &f.publication
-	return o, f.checkPublication(cmd)
+	if err != nil {
+		return err
+	}
+	if err := f.spec.Check(); err != nil {
+		return usageErrorf("%v; see %s --help", err, cmd.CommandPath())
+	}
+	return nil
 }
 
-func (f *fleetFlags) checkPublication(cmd *cobra.Command) error {
+func (f *fleetFlags) completePublication(cmd *cobra.Command) error {
 	p := &f.publication
 	p.Message = strings.ReplaceAll(p.Message, "\r\n", "\n")
-	switch {
-	case p.Branch == "" || strings.TrimSpace(p.Message) == "":
-		return usageErrorf("publishing needs --branch and --message; see %s --help", cmd.CommandPath())
-	case !fleet.ValidBranch(p.Branch) || strings.HasPrefix(p.Branch, "refs/"):
-		return usageErrorf("--branch %q is not a name that a branch can have; use one such as go-fix", p.Branch)
-	case !utf8.ValidString(p.Message):
-		return usageErrorf("--message is not UTF-8")
-	case !p.PullRequest:
+	if !p.PullRequest {
 		return needsFlag(cmd, "--pull-request", "body-file", "draft", "label", "reviewer", "fork")
-	case cmd.Flags().Changed("body-file"):
-		body, err := input.ReadFile(cmd.Context(), f.bodyFile)
-		if err != nil {
-			return usageErrorf("--body-file: %v", err)
-		}
-		if !utf8.Valid(body) {
-			return usageErrorf("--body-file %s is not UTF-8", f.bodyFile)
-		}
-		p.Body = cmp.Or(string(body), "\n")
 	}
+	if !cmd.Flags().Changed("body-file") {
+		return nil
+	}
+	body, err := input.ReadFile(cmd.Context(), f.bodyFile)
+	if err != nil {
+		return usageErrorf("--body-file: %v", err)
+	}
+	if !utf8.Valid(body) {
+		return usageErrorf("--body-file %s is not UTF-8", f.bodyFile)
+	}
+	p.Body = cmp.Or(string(body), "\n")
 	return nil
 }
 
@@ -111,10 +110,10 @@ func needsFlag(cmd *cobra.Command, needed string, names ...string) error {
 }
 
 func (f *fleetFlags) makeLogs() error {
-	if f.logs == "" {
+	if f.spec.Logs == "" {
 		return nil
 	}
-	if err := os.MkdirAll(f.logs, 0o777); err != nil {
+	if err := os.MkdirAll(f.spec.Logs, 0o777); err != nil {
 		return usageErrorf("--logs: %v", err)
 	}
 	return nil

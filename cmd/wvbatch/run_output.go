@@ -10,6 +10,7 @@ import (
 
 	"wvbatch/internal/fleet"
 	"wvbatch/internal/forge"
+	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
 	"wvbatch/internal/report/text"
 	"wvbatch/internal/run"
@@ -17,44 +18,48 @@ import (
 	"wvbatch/plan"
 )
 
+// fleetWork is what run or publish has to do.
+type fleetWork interface {
+	Remotes() []string
+	Stages() []string
+	Tasks(fleet.Services) (run.Tasks, run.Step)
+}
+
 // fleetOutput is the output of run or publish.
 type fleetOutput struct {
 	*output
-	flags    *fleetFlags
-	remotes  []string
-	maxRoots int
+	flags   *fleetFlags
+	remotes []string
 }
 
-// start completes the options with the remotes' forges, and starts the progress display.
-func (f *fleetFlags) start(cmd *cobra.Command, options *fleet.Options, remotes []string) (out *fleetOutput, err error) {
-	notice := func(message string) { fmt.Fprintln(out.stderr, "wvbatch:", words.Line(message)) }
-	if options.Forges, err = forge.New(f.forge.config(notice), remotes); err != nil {
-		return nil, err
+// runFleet reports on the work, and ends with what happened and what to do next.
+func (f *fleetFlags) runFleet(cmd *cobra.Command, work fleetWork, shard *report.Shard) error {
+	o := &fleetOutput{flags: f, remotes: work.Remotes()}
+	notice := func(message string) { fmt.Fprintln(o.stderr, "wvbatch:", words.Line(message)) }
+	forges, err := forge.New(f.forge.config(notice), o.remotes)
+	if err != nil {
+		return err
 	}
 	if err := f.makeLogs(); err != nil {
-		return nil, err
+		return err
 	}
 	// Results go by the repository's name, without the workspace in front.
 	shown := f.runFlags
 	shown.root = "."
-	out = &fleetOutput{newOutput(cmd, &shown, false, false), f, remotes, options.MaxRoots()}
-	options.Enter = out.meter.Enter
-	return out, nil
-}
+	o.output = newOutput(cmd, &shown, false, false)
+	tasks, step := work.Tasks(fleet.Services{Forges: forges, Enter: o.meter.Enter})
 
-// runFleet reports on the tasks, and ends with what happened and what to do next.
-func (o *fleetOutput) runFleet(cmd *cobra.Command, tasks run.Tasks, step run.Step, shard *report.Shard, steps ...string) error {
 	own, failedBefore := 0, 0
 	for i := range tasks {
-		if shard.Owns(tasks[i].Root) {
+		if tasks[i].BelongsTo(shard) {
 			own++
 		}
 		if cmd.Name() == "publish" && tasks[i].Status != "" && !tasks[i].Status.Succeeded() {
 			failedBefore++
 		}
 	}
-	o.meter.Expect(own, steps...)
-	err := o.run(cmd.Context(), tasks, step, run.Options{FailFast: o.flags.failFast, Shard: shard, MaxRoots: o.maxRoots})
+	o.meter.Expect(own, work.Stages()...)
+	err = o.run(cmd.Context(), tasks, step, run.Options{FailFast: o.flags.failFast, Shard: shard, MaxRoots: f.spec.MaxRoots()})
 	stderr := cmd.ErrOrStderr()
 	if o.flags.json {
 		_ = text.New(stderr, text.Options{}).Summary(o.summary) // a message, like the progress
@@ -103,7 +108,9 @@ func (o *fleetOutput) nextSteps(cmd *cobra.Command, sharded bool, failedBefore i
 }
 
 // hasForge reports whether pull requests are possible, given a token.
-func (o *fleetOutput) hasForge() bool { return slices.ContainsFunc(o.remotes, fleet.IsHosted) }
+func (o *fleetOutput) hasForge() bool {
+	return slices.ContainsFunc(o.remotes, func(url string) bool { return remote.Parse(url).Host != "" })
+}
 
 func (o *fleetOutput) proposing(forgeFlags string) string {
 	if !o.hasForge() {

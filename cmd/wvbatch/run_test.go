@@ -24,7 +24,7 @@ func TestRunKeepsFailuresApart(t *testing.T) {
 	const verify = `--verify 'case $WVBATCH_ROOT in breaks) grep old a;; broken) false;; meddles) echo >> a;; esac; s=$?; echo > built; exit $s'`
 	results := f.reports(`push `+change+verify,
 		"published CLONE_FAILED COMMAND_FAILED PUSH_REJECTED VERIFY_FAILED ALREADY_BROKEN VERIFY_FAILED unchanged unchanged CLONE_FAILED")
-	f.says(results[1], "does not exist")
+	f.says(results[1], "does not appear to be a git repository")
 	f.says(results[2], "exit status 3; its output ends:\nno way")
 	f.says(results[3], "frozen")
 	f.says(results[6], `changed "a"`)
@@ -48,7 +48,7 @@ func TestRunAgain(t *testing.T) {
 	f := newTestFleet(t, `remote api; on api config core.logAllRefUpdates true`)
 	const pushes = `on api reflog change | wc -l`
 	first := f.reports(`push $RENAME`, "published")[0]
-	again := f.reports(`export GIT_COMMITTER_DATE=2030-01-01T00:00:00Z; ROOT=elsewhere push $RENAME --message Reworded`, "published")[0]
+	again := f.reports(`export GIT_COMMITTER_DATE=2030-01-01T00:00:00Z; ROOT=elsewhere push $RENAME`, "published")[0]
 	if again.Commit != first.Commit || first.Base != "main" || first.Branch != "change" {
 		t.Errorf("got %+v and then %+v", first, again)
 	}
@@ -119,20 +119,24 @@ func TestRunFetchesOnlyWhatItNeeds(t *testing.T) {
 		remote api 'echo old > a; mkdir d; echo 1 > d/b; echo 2 > c'; advance api 'echo 3 > e'
 		mkdir -p template/d; echo new > template/d/new
 		wvbatch plan replace $RENAME --root src --roots api > plans.jsonl`)
-	const present = `; git -C work/api cat-file --batch-all-objects --batch-check='%(objecttype)' | grep -v tree | sort | uniq -c`
-	f.prints(`run --plans plans.jsonl >/dev/null`+present, "1 blob 1 commit")
-	f.prints(`push --plans plans.jsonl >/dev/null`+present, "2 blob 2 commit")
-	f.prints(`run --template template >/dev/null`+present, "1 commit")
-	f.prints(`run --plans plans.jsonl --verify true >/dev/null`+present, "4 blob 1 commit")
+	// Of the base's four files and two commits.
+	const fetched = `; for object in HEAD:a HEAD:c HEAD:d/b HEAD:e HEAD^; do
+		! GIT_NO_LAZY_FETCH=1 git -C work/api -c remote.origin.url=nowhere -c protocol.file.allow=never cat-file -e $object 2>/dev/null || echo $object
+		done; rm -rf work`
+	f.prints(`run --plans plans.jsonl >/dev/null`+fetched, "HEAD:a")
+	f.prints(`push --plans plans.jsonl >/dev/null`+fetched, "HEAD:a")
+	f.prints(`run --template template >/dev/null`+fetched, "")
+	f.prints(`run $RENAME >/dev/null`+fetched, "HEAD:a HEAD:c HEAD:d/b HEAD:e")
+	f.prints(`run --plans plans.jsonl --verify true >/dev/null`+fetched, "HEAD:a HEAD:c HEAD:d/b HEAD:e HEAD^")
 
 	// Servers with no filters, with no single files, and with no git at all.
 	f.reports(`on api config uploadpack.allowFilter false; push --template template`, "published")
 	f.pushed("api", "A d/new")
-	f.reports(`on api config uploadpack.allowFilter true; git config --global protocol.version 0; push --plans plans.jsonl`, "published")
+	f.reports(`on api config uploadpack.allowFilter true; git config --global protocol.version 0; rm -rf work; push --plans plans.jsonl`, "published")
 	f.pushed("api", "M a")
 	files := httptest.NewServer(http.FileServer(http.Dir(f.dir + "/remotes")))
 	defer files.Close()
-	f.reports(`on api update-server-info; echo `+files.URL+`/api.git > repos.txt; run --plans plans.jsonl`, "applied")
+	f.reports(`on api update-server-info; echo `+files.URL+`/api.git > repos.txt; run --plans plans.jsonl --timeout 20s`, "applied")
 }
 
 // A checkout of a few files must refuse whatever a whole one refuses.
@@ -184,16 +188,6 @@ func TestRunLimitsTime(t *testing.T) {
 	f.says(results[0], "did not end within 50ms (raise --timeout")
 }
 
-func TestRunInAnEmptyRepository(t *testing.T) {
-	f := newTestFleet(t, `git init -q --bare remotes/api.git; echo remotes/api.git > repos.txt; mkdir template; echo 1 > template/a`)
-	f.reports(`push $RENAME`, "unchanged")
-	first := f.reports(`push --template template --verify 'test -f a'`, "published")[0]
-	if again := f.reports(`push --exec 'echo 1 > a; git add a; git commit -qm first'`, "published")[0]; again.Commit != first.Commit {
-		t.Error("the same change was pushed again")
-	}
-	f.prints(`on api log --format=%s --name-only change`, "Change a")
-}
-
 func TestTheWorkspaceHoldsOnlyOurs(t *testing.T) {
 	f := newTestFleet(t, `remote a/api; git init -q; echo mine > notes; git add notes; git commit -qm mine; echo more >> notes`)
 	f.refuses(`ROOT=src run $RENAME`, "holds other work")
@@ -219,10 +213,10 @@ func TestNoSecretIsShown(t *testing.T) {
 		printf '%%s\n' http://me:s3cret@%[1]s/local/api.git http://me:s3cret@%[1]s/o/closed http://%[1]s/o/asks > repos.txt
 		printf '#!/bin/sh\ntouch %%s/prompted\n' "$PWD" > dialog; chmod +x dialog; export SSH_ASKPASS=$PWD/dialog
 		GH_TOKEN=s3cret GITLAB_TOKEN=s3cret GITEA_TOKEN=s3cret run --logs logs --exec 'env | grep TOKEN > a; echo >> a' \
-			--verify 'env; git config remote.origin.url; false' 2> messages`, host), "ALREADY_BROKEN CLONE_FAILED CLONE_FAILED")
-	f.says(results[0], "http://***@"+host)
+			--verify 'env | grep -e TOKEN -e WVBATCH; git config remote.origin.url; false' 2> messages`, host), "ALREADY_BROKEN CLONE_FAILED CLONE_FAILED")
+	f.says(results[0], "WVBATCH_REMOTE=http://***@"+host)
 	f.says(results[2], "needs credentials")
-	f.shell(1, `grep -r s3cret last.jsonl logs messages work/.wvbatch`)
+	f.shell(1, `grep -r s3cret last.jsonl logs messages work/api`)
 	f.shell(0, `test ! -e prompted`)
 }
 

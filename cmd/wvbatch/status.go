@@ -104,18 +104,19 @@ func (o *statusOptions) read(cmd *cobra.Command, names []string) (track.List, er
 	if err != nil {
 		return nil, err
 	}
-	lacking := map[string]bool{} // by root
+	subjects, lacking := report.SubjectsOf(reports), map[report.Subject]bool{}
 	for _, r := range reports {
 		for _, result := range r.Results {
-			if was, seen := lacking[result.Root]; was || !seen {
-				lacking[result.Root] = result.PullRequest == nil && !result.Status.Succeeded()
+			subject := subjects.Of(result)
+			if was, seen := lacking[subject]; was || !seen {
+				lacking[subject] = result.PullRequest == nil && !result.Status.Succeeded()
 			}
 		}
 		if r.Summary == nil || r.Summary.Interrupted {
 			fmt.Fprintf(cmd.ErrOrStderr(), "wvbatch: warning: %s is of a run that did not finish, so it may lack pull requests\n", words.Line(r.Name))
 		}
 	}
-	if maps.DeleteFunc(lacking, func(_ string, is bool) bool { return !is }); len(lacking) > 0 {
+	if maps.DeleteFunc(lacking, func(_ report.Subject, is bool) bool { return !is }); len(lacking) > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "wvbatch: warning: this leaves out %s that failed; see wvbatch report\n", report.Count(len(lacking), "repository"))
 	}
 	return track.NewList(reports, o.forge.config(func(message string) { fmt.Fprintln(o.stderr, "wvbatch:", words.Line(message)) }))

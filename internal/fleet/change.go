@@ -2,130 +2,171 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
-	"strings"
 
-	"wvbatch/internal/proc"
-	"wvbatch/internal/produce"
-	changes "wvbatch/internal/produce/checkout"
-	"wvbatch/internal/produce/codemod"
+	"wvbatch/internal/git"
+	"wvbatch/internal/text/unidiff"
 	"wvbatch/plan"
-	"wvbatch/validate"
 )
 
-// Change is what a run does to each repository: a [Producer] or [Jobs].
-type Change interface {
-	// describe returns the same text on each machine of a sharded run.
-	describe(name string) string
-	// forRepository returns nil if there is nothing to do there, so no need to fetch.
-	forRepository(name string) (*recipe, error)
+// Change is a tree on a base commit.
+type Change struct {
+	BaseCommit string `json:"baseCommit"`
+	BaseTree   string `json:"baseTree"`
+	Tree       string `json:"tree"`
+	// Digest is empty if the tree is the base's.
+	Digest string `json:"digest,omitempty"`
+	// LFSObjects must reach the remote before the commit does.
+	LFSObjects []string `json:"lfsObjects,omitempty"`
+
+	differences []git.Difference
 }
 
-// recipe is a change for one repository.
-type recipe struct {
-	// paths are all that it reads or writes, or nil if they are not known beforehand.
-	paths []string
-	// inPlace says that making the one plan leaves its changes in the checkout.
-	inPlace bool
-	// plans returns the series for a checkout.
-	plans func(context.Context, *session, *checkout) ([]*validate.Plan, error)
-}
+func (c *Change) isEmpty() bool { return c.Tree == c.BaseTree }
 
-// Producer makes each repository's plan from its checkout.
-type Producer struct {
-	// Either Commands change the checkout, or Draft reads it.
-	Commands []string
-	Draft    func(context.Context, *produce.Tree) (*produce.Draft, error)
-	// Paths are all that Draft looks at, or nil.
-	Paths []string
-
-	Options      produce.Options
-	AllowPartial bool
-	// Description tells this change from others, for the merging of shards.
-	Description string
-}
-
-func (p *Producer) describe(string) string { return p.Description }
-
-func (p *Producer) forRepository(string) (*recipe, error) { //nolint:unparam // Change asks for the error.
-	return &recipe{paths: p.Paths, inPlace: len(p.Commands) > 0, plans: p.plans}, nil
-}
-
-func (p *Producer) plans(ctx context.Context, s *session, c *checkout) ([]*validate.Plan, error) {
-	if err := p.runCommands(ctx, s, c); err != nil {
-		return nil, failure(plan.ErrCommandFailed, plan.PhasePrepare, err)
-	}
-	made, err := p.produce(ctx, c)
-	if errors.Is(err, produce.ErrNothingToChange) {
-		return nil, nil
-	} else if err != nil {
-		return nil, failure(plan.ErrProducerFailed, plan.PhasePrepare, err)
-	}
-	// The plan itself is not kept, so the result has to say what it leaves out.
-	if notes := slices.Concat(made.Omissions, made.Doubts); len(notes) > 0 {
-		c.leftOut = "the plan leaves out, or is unsure of:" + produce.List(notes)
-	}
-	validated, err := validate.Bytes(made.JSON, validate.Options{Limits: p.Options.Limits})
-	return []*validate.Plan{validated}, err
-}
-
-func (p *Producer) runCommands(ctx context.Context, s *session, c *checkout) error {
-	if len(p.Commands) == 0 {
+// compare completes a change from its trees.
+func (c *Change) compare(ctx context.Context, repo *git.Repo) (err error) {
+	if c.isEmpty() {
 		return nil
 	}
-	err := c.keepingConfig(func() error {
-		return codemod.Options{Commands: p.Commands, Timeout: s.Timeout, Log: c.log, Name: c.name}.Run(ctx, c.dir, c.commandEnv())
-	})
-	if err == nil && c.BaseCommit == "" {
-		// The commands may have made the first commit, which is part of their change.
-		_, err = c.git.Run(ctx, "", "update-ref", "-d", "HEAD")
-	}
-	return withPathHint(err, p.Commands...)
-}
-
-// withPathHint explains a script that was not found because it is named from the
-// user's own directory.
-func withPathHint(err error, commands ...string) error {
-	const notFound = 127
-	if failed, ok := errors.AsType[*proc.Error](err); ok && failed.ExitCode == notFound {
-		for _, command := range commands {
-			if script, _, _ := strings.Cut(command, " "); strings.HasPrefix(script, ".") && exists(script) {
-				return fmt.Errorf(`commands run in the checkout, so name the script as "$PWD/%s": %w`, strings.TrimPrefix(script, "./"), failed)
-			}
-		}
-	}
+	c.differences, err = repo.Diff(ctx, c.BaseTree, c.Tree)
+	c.Digest = changeDigest(c.differences)
 	return err
 }
 
-func (p *Producer) produce(ctx context.Context, c *checkout) (*produce.Result, error) {
-	tree, err := produce.Open(c.dir, p.Options)
+// changeDigest covers each path that differs, with its old and new mode and blob.
+// So it outlasts commits to other files, and does not depend on which files git
+// takes for moved. Approvals and commits hold it, so it must never change.
+func changeDigest(differences []git.Difference) string {
+	before, after := sidesOf(differences)
+	spell := func(blob git.Blob) string {
+		if !blob.Exists() {
+			return "none"
+		}
+		return blob.Mode + " " + blob.ID
+	}
+	text := []byte("wvbatch.change.v1\x00")
+	for _, name := range pathsOf(differences) {
+		text = fmt.Appendf(text, "%s\x00%s\x00%s\x00", name, spell(before[name]), spell(after[name]))
+	}
+	return plan.Hash(text)
+}
+
+// sidesOf returns the old and the new files, by path.
+func sidesOf(differences []git.Difference) (before, after map[string]git.Blob) {
+	before, after = map[string]git.Blob{}, map[string]git.Blob{}
+	for _, d := range differences {
+		if d.Old.Exists() {
+			before[d.Old.Path] = d.Old
+		}
+		if d.New.Exists() {
+			after[d.New.Path] = d.New
+		}
+	}
+	return before, after
+}
+
+// pathsOf returns all the paths that differ, in order.
+func pathsOf(differences []git.Difference) []string {
+	all, after := sidesOf(differences)
+	maps.Copy(all, after)
+	return slices.Sorted(maps.Keys(all))
+}
+
+// oldPaths returns the paths of the base's files that the change touches.
+func (c *Change) oldPaths() []string {
+	before, _ := sidesOf(c.differences)
+	return slices.Sorted(maps.Keys(before))
+}
+
+// diff shows what git stores, for people and for git apply. Its paths start with dir.
+func (c *Change) diff(ctx context.Context, repo *git.Repo, dir string) (string, error) {
+	var patch unidiff.Patch
+	err := readDifferences(ctx, repo, c.differences, func(d git.Difference, before, after []byte) {
+		file := unidiff.File{Old: before, New: after, OldMode: d.Old.FileMode(), NewMode: d.New.FileMode()}
+		if d.Old.Exists() {
+			file.OldPath = path.Join(dir, d.Old.Path)
+		}
+		if d.New.Exists() {
+			file.NewPath = path.Join(dir, d.New.Path)
+		}
+		patch = append(patch, unidiff.Compare(file)...)
+	})
+	return patch.Text(), err
+}
+
+// readDifferences calls use with the contents of both sides of each difference.
+func readDifferences(ctx context.Context, repo *git.Repo, differences []git.Difference, use func(d git.Difference, before, after []byte)) error {
+	var ids []string
+	var owners []git.Difference
+	for _, d := range differences {
+		for _, side := range []git.Blob{d.Old, d.New} {
+			if side.Exists() {
+				ids, owners = append(ids, side.ID), append(owners, d)
+			}
+		}
+	}
+	var before []byte
+	hasBefore := false
+	return repo.ReadBlobs(ctx, ids, func(i int, data []byte) {
+		switch d := owners[i]; {
+		case !d.New.Exists():
+			use(d, data, nil)
+		case d.Old.Exists() && !hasBefore:
+			before, hasBefore = data, true
+		default:
+			use(d, before, data)
+			before, hasBefore = nil, false
+		}
+	})
+}
+
+// on returns the same change on another commit, or nil if the repository lacks that
+// commit or the change's files differ there.
+func (c *Change) on(ctx context.Context, repo *git.Repo, baseCommit string) (*Change, error) {
+	base, err := repo.ReadCommit(ctx, baseCommit)
+	if err != nil {
+		return nil, ctx.Err()
+	}
+	index, err := repo.NewIndex(ctx, base.Tree)
 	if err != nil {
 		return nil, err
 	}
-	defer tree.Close()
-	var draft *produce.Draft
-	switch {
-	case p.Draft != nil:
-		if draft, err = p.Draft(ctx, tree); err == nil {
-			err = draft.RequireCheckedOut(ctx)
-		}
-	case c.BaseCommit == "":
-		draft, err = changes.DraftFresh(ctx, tree, "HEAD")
-	default:
-		draft, err = changes.DraftFresh(ctx, tree, c.BaseCommit)
-	}
-	if err != nil {
+	defer index.Close()
+	_, after := sidesOf(c.differences)
+	if err := index.Remove(ctx, c.oldPaths()); err != nil {
 		return nil, err
 	}
-	if p.Draft == nil {
-		// The plan does not name the base commit, so that its fingerprint, and with it
-		// an approval, outlasts commits to other files.
-		draft.Origin = produce.Origin{
-			Operation: "run_codemod", Provenance: plan.LexicalExact, Backend: "exec",
-			Scope: plan.Scope{Kind: "COMMAND", Value: "what the commands changed in a clean checkout, without the files that git ignores"},
+	if err := index.Put(ctx, slices.Collect(maps.Values(after))); err != nil {
+		return nil, err
+	}
+	moved := &Change{BaseCommit: baseCommit, BaseTree: base.Tree, LFSObjects: c.LFSObjects}
+	if moved.Tree, err = index.WriteTree(ctx); err != nil {
+		return nil, err
+	}
+	if err := moved.compare(ctx, repo); err != nil || moved.Digest != c.Digest {
+		return nil, err
+	}
+	return moved, nil
+}
+
+// firstUnnormalized returns the first file that git converts as a whole along with
+// the change, or "". The diff of a plan does not show that.
+func (c *Change) firstUnnormalized(ctx context.Context, repo *git.Repo) (string, error) {
+	var kept []string
+	for _, d := range c.differences {
+		if d.Old.Exists() && d.New.Exists() && d.Old.ID != d.New.ID {
+			kept = append(kept, d.Old.Path)
 		}
 	}
-	return draft.Finish(p.AllowPartial)
+	base := newTreeBuilder(repo, "", c.BaseCommit, c.BaseTree)
+	defer base.close()
+	dirty, err := base.unnormalized(ctx, kept)
+	if err != nil || len(dirty) == 0 {
+		return "", err
+	}
+	return dirty[0], nil
 }

@@ -1,81 +1,133 @@
 package fleet
 
-// What a checkout needs before and after the user's commands.
-
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"wvbatch/internal/decode"
-	"wvbatch/validate"
+	"wvbatch/internal/git"
+	"wvbatch/internal/produce"
+	"wvbatch/internal/produce/codemod"
+	"wvbatch/internal/produce/detect"
+	"wvbatch/internal/report"
+	"wvbatch/plan"
 )
 
-// commandEnv is added to the environment of the user's commands.
-func (c *checkout) commandEnv() []string {
-	return []string{"WVBATCH_ROOT=" + c.name, "WVBATCH_REMOTE=" + c.Remote, "WVBATCH_BASE=" + c.Base, "GIT_CEILING_DIRECTORIES=" + filepath.Dir(c.dir)}
+// commandsStep is what some shell commands do to the checkout.
+type commandsStep struct {
+	lines  []string
+	recipe string
 }
 
-// keepingConfig undoes what the user's commands do to the checkout's git
-// configuration, which decides where the push goes and in whose name.
-func (c *checkout) keepingConfig(commands func() error) error {
-	name := filepath.Join(c.dir, ".git", "config")
-	before, err := os.ReadFile(name)
+// Commands returns the step that runs shell commands, one after another.
+func Commands(lines []string) (Step, error) {
+	isBlank := func(line string) bool { return strings.TrimSpace(line) == "" }
+	if len(lines) == 0 || slices.ContainsFunc(lines, isBlank) {
+		return nil, errors.New("a command cannot be empty")
+	}
+	// The shell has made "$PWD/fix.sh" another path on each machine of a sharded run.
+	words := append([]string{"exec"}, lines...)
+	if here, err := os.Getwd(); err == nil && here != filepath.Dir(here) {
+		for i := range words {
+			words[i] = strings.ReplaceAll(words[i], here+string(filepath.Separator), "$PWD/")
+		}
+	}
+	return &commandsStep{lines, digestOf(words...)}, nil
+}
+
+func (s *commandsStep) digest() string { return s.recipe }
+
+func (s *commandsStep) edit(string) (*edit, error) { //nolint:unparam // Step asks for the error.
+	return &edit{apply: s.apply}, nil
+}
+
+func (s *commandsStep) apply(ctx context.Context, e *editor) error {
+	before := &originals{editor: e}
+	baseline, err := watch(ctx, e, before)
 	if err != nil {
 		return err
 	}
-	commandErr := commands()
-	if after, _ := os.ReadFile(name); !slices.Equal(before, after) {
-		if err := os.WriteFile(name, before, 0o666); err != nil && commandErr == nil {
-			return fmt.Errorf("the command damaged the checkout's .git: %w", err)
-		}
+	if err := s.run(ctx, e); err != nil {
+		return failure(plan.ErrCommandFailed, plan.PhasePrepare, err)
 	}
-	return commandErr
-}
-
-// reset makes the checkout hold the base and nothing else.
-func (c *checkout) reset(ctx context.Context) error {
-	args := []string{"reset", "--quiet", "--hard", c.BaseCommit}
-	if c.BaseCommit == "" {
-		args = []string{"read-tree", "--empty"}
+	// The plan is never applied. It holds the commands to the guards of plan exec, and
+	// says which paths may go into the tree.
+	draft := produce.NewDetachedDraft(e.planOptions(), codemod.Origin("a clean checkout"))
+	found, err := baseline.AddChanges(ctx, draft)
+	if err != nil {
+		return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)
 	}
-	if _, err := c.git.Run(ctx, "", args...); err != nil {
+	e.work.Ignored = append(e.work.Ignored, found.Ignored...)
+	made, err := e.finish(draft)
+	if made == nil {
+		return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)
+	}
+	e.work.count(made)
+	result, err := e.engine.DryRun(ctx, before.dir, made)
+	if err != nil {
 		return err
 	}
-	_, err := c.git.Run(ctx, "", "clean", "-ffdxq")
+	e.record(made, result)
+	return nil
+}
+
+func watch(ctx context.Context, e *editor, before *originals) (*detect.Baseline, error) {
+	tree, err := produce.Open(e.checkout.Dir, e.planOptions())
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Close()
+	return detect.Watch(ctx, tree, e.clone.Observer(), before)
+}
+
+func (s *commandsStep) run(ctx context.Context, e *editor) error {
+	err := e.shell.run(s.lines, func(env []string, log io.Writer) error {
+		commands := codemod.Options{Commands: s.lines, Timeout: e.spec.Timeout, Log: log, Name: e.checkout.Name}
+		return commands.Run(ctx, e.checkout.Dir, env)
+	})
+	if err == nil && !git.IsTop(e.checkout.Dir) {
+		return errors.New("the command has removed the checkout's .git, so what the repository ignores is not known")
+	}
 	return err
 }
 
-// takeBack restores only the paths of a plan that was made from the checkout. It
-// is far quicker than reset, which rereads every file of a new clone.
-func (c *checkout) takeBack(ctx context.Context, p *validate.Plan) error {
-	root, err := os.OpenRoot(c.dir)
+// originals are the files as they were before a step, which git checks out again.
+type originals struct {
+	editor *editor
+	dir    string // where Read has put them
+}
+
+func (o *originals) Read(ctx context.Context, paths []string) (files []*produce.File, err error) {
+	if o.dir, err = o.editor.tree.checkOut(ctx, paths); err != nil {
+		return nil, err
+	}
+	tree, err := produce.Open(o.dir, o.editor.planOptions())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer root.Close()
-	var sources []string
-	for _, slot := range decode.Open(p).Slots {
-		if slot.Reader >= 0 {
-			sources = append(sources, slot.Path)
-		}
-		if slot.Writer >= 0 {
-			if err := root.Remove(slot.Path); err != nil {
-				return err
-			}
+	defer tree.Close()
+	files = make([]*produce.File, len(paths))
+	for i, path := range paths {
+		if files[i], err = tree.ReadEntry(path); err != nil {
+			return nil, fmt.Errorf("cannot read %q: %w", path, err)
 		}
 	}
-	// A command may have run wvbatch, whose history would call the plan done.
-	if err := root.RemoveAll(".weavatrix"); err != nil || len(sources) == 0 {
-		return err
+	return files, nil
+}
+
+func (o *originals) Uncommitted(ctx context.Context, _ string, paths []string) (map[string]string, error) {
+	dirty, err := o.editor.tree.unnormalized(ctx, paths)
+	statuses := map[string]string{}
+	for _, path := range dirty {
+		statuses[path] = "M"
 	}
-	index, _, remove, err := c.baseIndex(ctx)
-	if err != nil {
-		return err
+	if len(dirty) > 0 {
+		o.editor.work.Notes = append(o.editor.work.Notes, "left out, because it is dirty in every clone and the command only staged it: "+report.Some(dirty))
 	}
-	defer remove()
-	_, err = index.Run(ctx, terminated(sources), "checkout-index", "--force", "-z", "--stdin")
-	return err
+	return statuses, err
 }

@@ -1,21 +1,23 @@
 // Package fleet takes one change from a list of remotes to pushed branches and
 // pull requests.
 //
-//	remote ─▶ fetch ─▶ plan ─▶ apply ─▶ verify ─▶ commit ─▶ push ─▶ pull request
-//	          └─────────── Migration ──────────┘  └──────── Publication ───────┘
+//	Spec ─▶ fetch ─▶ steps ─▶ Change ─┬─▶ diff, digest ─▶ approval
+//	                                  ├─▶ verify
+//	                                  └─▶ commit ─▶ push ─▶ pull request
 //
-// Both give tasks and a step to the scheduler, one task for each repository.
+// [Migration] does all of that for run, and [Reviewed] the last line for publish.
+// Both give the scheduler a task for each repository. Start reading at
+// [repoRun.migrate].
 //
-// # What is pushed is the plan
+// # The commit comes first
 //
-// A change of any kind first becomes a plan, which is applied to a clean
-// checkout. The state in which that leaves each planned file is kept under the
-// plan's fingerprint: in the workspace, or in the history of the user's own
-// checkout. The commit is built in an index of its own, from the base and those
-// files, and only while they are still in that state.
+// What the steps did becomes a git tree on the base: a [Change]. The diff, the
+// verified checkout, the approval and the pushed commit are all made from that
+// tree, so nothing can get in between them.
 //
 // # Running again
 //
-// A run trusts nothing that an earlier one left on disk, and clones afresh. What
-// it must know about earlier pushes is in the pushed commit itself: see seal.go.
+// A repository is known by its remote and base, never by its short name. The
+// workspace keeps the latest [Outcome] of each. What a run must know about earlier
+// pushes is in the pushed commit itself, so any machine can go on: see seal.go.
 package fleet

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"wvbatch/internal/decode"
@@ -17,8 +18,9 @@ import (
 	"wvbatch/validate"
 )
 
-// Jobs are ready-made plans, by the name of their repository. They wait on disk,
-// so that memory does not grow with their size. Close them after use.
+// Jobs are the step of ready-made plans, by the name of their repository. They
+// wait on disk, so that memory does not grow with their size. Close them
+// after use.
 type Jobs struct {
 	options validate.Options
 	stored  *spool.File
@@ -99,14 +101,15 @@ func (j *Jobs) add(cut run.Cut) error {
 	return err
 }
 
-func (j *Jobs) describe(name string) string {
-	if s := j.series[name]; s != nil {
-		return strings.Join(s.fingerprints, " ")
+func (j *Jobs) digest() string {
+	words := []string{"plans"}
+	for _, root := range slices.Sorted(slices.Values(j.roots)) {
+		words = append(words, root, strings.Join(j.series[root].fingerprints, " "))
 	}
-	return ""
+	return digestOf(words...)
 }
 
-func (j *Jobs) forRepository(name string) (*recipe, error) {
+func (j *Jobs) edit(name string) (*edit, error) {
 	s := j.series[name]
 	if s == nil {
 		return nil, nil
@@ -130,15 +133,16 @@ func (j *Jobs) forRepository(name string) (*recipe, error) {
 			paths = append(paths, slot.Path)
 		}
 	}
-	return &recipe{paths: paths, plans: func(context.Context, *session, *checkout) ([]*validate.Plan, error) { return plans, nil }}, nil
+	apply := func(ctx context.Context, e *editor) error { return applyPlans(ctx, e, plans) }
+	return &edit{paths: paths, apply: apply}, nil
 }
 
-// strays returns a failed task for each root with a job that is not in the list.
+// withoutRepository returns a failed task for each root with a job that is not in the list.
 // One that lies inside a repository fails that too, which would get half of its change.
-func (j *Jobs) strays(remotes []Remote) []run.Task {
+func (j *Jobs) withoutRepository(repositories []Repository) []run.Task {
 	listed, longer := map[string]bool{}, map[string]string{}
-	for _, remote := range remotes {
-		listed[remote.Name], longer[strings.ToLower(path.Base(remote.Name))] = true, remote.Name
+	for _, repository := range repositories {
+		listed[repository.Name], longer[strings.ToLower(path.Base(repository.Name))] = true, repository.Name
 	}
 	var tasks []run.Task
 	for _, root := range j.roots {

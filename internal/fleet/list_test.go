@@ -84,7 +84,7 @@ func TestPathsWithSpaces(t *testing.T) {
 		t.Fatal(err)
 	}
 	for line, base := range map[string]string{dir: "", dir + " next": "next", dir + " next # soon": "next", dir + " # mine": ""} {
-		if got, err := ParseList(line); err != nil || got[0] != (Remote{dir, base, "my repo #1"}) {
+		if got, err := ParseList(line); err != nil || got[0] != (Repository{dir, base, "my repo #1"}) {
 			t.Errorf("%q: got %v, %v", line, got, err)
 		}
 	}
@@ -110,7 +110,7 @@ func TestValidBranchAgreesWithGit(t *testing.T) {
 	for _, name := range []string{"main", "a/b", "é", "a@b", "", "-x", "HEAD", "a..b", "a/", "/a", "a//b", ".a", "a/.b", "a.", "a.lock/b", "a b", "a:b", "a@{1}", "a*", `a\b`} {
 		cmd := exec.Command(testutil.Need(t, "git"), "check-ref-format", "--branch", name)
 		cmd.Dir = t.TempDir()
-		if want := cmd.Run() == nil; ValidBranch(name) != want {
+		if want := cmd.Run() == nil; validBranch(name) != want {
 			t.Errorf("%q: git says %v", name, want)
 		}
 	}

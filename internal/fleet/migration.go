@@ -2,166 +2,128 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"wvbatch/commit"
+	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git"
-	"wvbatch/internal/proc"
+	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
-	"wvbatch/plan"
+	"wvbatch/internal/ui/words"
 )
 
-// Migration takes each remote through fetch, plan, apply and verify, and through
-// publish if the options have a publication.
+// Migration takes each repository of a spec through its steps and its verify
+// command, and publishes it if the spec says so.
 type Migration struct {
-	Options
-	Workspace *Workspace
-	Remotes   []Remote
-	Change    Change
-	Engine    *commit.Engine
-	// Verifier may be nil.
-	Verifier *proc.Verifier
-	// ListFiles puts each changed path in the result.
-	ListFiles bool
-	// Discard deletes each checkout that holds nothing left to publish.
-	Discard bool
-	// Earlier are the reports that this run retries. Their successes are carried over.
-	Earlier []*report.Report
+	spec      *Spec
+	recipe    string
+	engine    *commit.Engine
+	workspace *workspace.Workspace
+	tasks     run.Tasks
 }
 
-// Tasks returns a task for each remote, and the step to run for it.
-func (m *Migration) Tasks() (run.Tasks, run.Step) {
-	latest := map[string]*report.Result{}
-	for _, earlier := range m.Earlier {
-		for _, result := range earlier.Results {
-			latest[result.Root] = result
-		}
+// NewMigration prepares a run in the workspace dir. The successes of the earlier
+// reports, which it retries, are carried over.
+func NewMigration(spec *Spec, dir string, earlier []*report.Report) (m *Migration, err error) {
+	if err := spec.Check(); err != nil {
+		return nil, err
 	}
-	var tasks run.Tasks
-	for _, remote := range m.Remotes {
-		task := run.Task{Result: report.Result{Root: remote.Name, Remote: git.Mask(remote.URL), Base: remote.Base}, Value: remote}
-		task.Content = remote.Base + " " + m.Change.describe(remote.Name)
-		if done := latest[remote.Name]; done != nil && m.Publication.isMetBy(done) &&
-			identity(done.Remote) == identity(remote.URL) && (remote.Base == "" || remote.Base == done.Base) {
-			task.Result = *done
-		}
-		tasks = append(tasks, task)
+	if len(spec.Steps) == 0 {
+		return nil, errors.New("the change has no step")
 	}
-	if jobs, ok := m.Change.(*Jobs); ok {
-		tasks = append(tasks, jobs.strays(m.Remotes)...)
+	m = &Migration{spec: spec, recipe: spec.recipe()}
+	if err := m.requireSameRecipe(earlier); err != nil {
+		return nil, err
 	}
-	s := newSession(m.Options)
-	return tasks, func(ctx context.Context, t *run.Task) error {
-		return s.logged(ctx, t.Root, os.O_TRUNC, func(log io.Writer) error { return m.migrate(ctx, s, t, log) })
+	// A checkout is reset after any interruption, so it need not be durable.
+	if m.engine, err = commit.New(commit.Options{Limits: spec.Limits, Workers: spec.Workers, NoSync: true}); err != nil {
+		return nil, err
 	}
+	if m.workspace, err = workspace.Create(dir); err != nil {
+		return nil, fmt.Errorf("--root: %w", err)
+	}
+	m.makeTasks(earlier)
+	return m, nil
 }
 
-func (m *Migration) migrate(ctx context.Context, s *session, t *run.Task, log io.Writer) (err error) {
-	remote := t.Value.(Remote)
-	recipe, err := m.Change.forRepository(remote.Name)
-	if recipe == nil {
-		if err == nil {
-			t.Status = report.Unchanged
-		}
-		return err
-	}
-	repo, err := s.forgeOf(remote.URL)
-	if err != nil {
-		return err
-	}
-	place, err := m.Workspace.lock(ctx, remote.Name)
-	if err != nil {
-		return err
-	}
-	defer place.unlock()
-	if err := place.clear(); err != nil {
-		return err
-	}
-	defer func() {
-		if m.Discard && (err != nil || t.Status != report.Applied) {
-			if err := place.discard(); err != nil {
-				t.Message = "the checkout could not be deleted: " + err.Error()
+func (m *Migration) requireSameRecipe(earlier []*report.Report) error {
+	for _, r := range earlier {
+		for _, result := range r.Results {
+			if result.Recipe != "" && result.Recipe != m.recipe {
+				return fmt.Errorf("--retry: %s is a report of another change; leave --retry out, so that every repository gets this one", words.Line(r.Name))
 			}
 		}
-	}()
-
-	c := s.inSlot(place, remote.URL, log)
-	if err := m.fetch(ctx, s, c, place, remote, recipe); err != nil {
-		return err
-	}
-	t.Base, t.BaseCommit = c.Base, c.BaseCommit
-	if err := s.during(ctx, StepPlan, func() error { return m.planAndApply(ctx, s, c, recipe, t) }); err != nil {
-		return err
-	}
-	if len(c.Files) == 0 {
-		t.Status = report.Unchanged
-		return nil
-	}
-	if m.Verifier != nil {
-		if err := s.during(ctx, StepVerify, func() error { return m.verify(ctx, c, t.ID) }); err != nil {
-			return err
-		}
-	}
-	if err := place.store(&c.applied); err != nil {
-		return err
-	}
-	if t.Status = report.Applied; s.Publication == nil {
-		return nil
-	}
-	// While a build runs or a push waits for its turn, someone may merge the branch.
-	fresh := m.Verifier == nil && s.Publication.Pace == 0
-	return s.during(ctx, StepPublish, func() error { return s.publish(ctx, c, repo, &t.Result, fresh) })
-}
-
-func (m *Migration) fetch(ctx context.Context, s *session, c *checkout, place *slot, remote Remote, r *recipe) error {
-	only, branch := r.paths, ""
-	if m.Verifier != nil {
-		only = nil
-	}
-	if m.Publication != nil {
-		branch = m.Publication.Branch
-	}
-	if err := s.during(ctx, StepFetch, func() error { return c.fetch(ctx, place, remote, only, branch) }); err != nil {
-		return failure(plan.ErrCloneFailed, plan.PhaseOpen, withAccessHint(err))
 	}
 	return nil
 }
 
-// withAccessHint explains git's complaint that it may not prompt.
-func withAccessHint(err error) error {
-	if said(err, "could not read Username", "could not read Password") {
-		return fmt.Errorf("the remote is missing or needs credentials; set the forge's token, with --forge if it is self-hosted: %w", err)
+func (m *Migration) makeTasks(earlier []*report.Report) {
+	byLocation := map[string][]*report.Result{}
+	for _, result := range report.LatestOfEach(earlier) {
+		location := result.RepoID().Location
+		byLocation[location] = append(byLocation[location], result)
 	}
-	return err
+	for _, repository := range m.spec.Repositories {
+		// A shard is chosen before the default branch is known, so all the bases of a remote share one.
+		task := run.Task{ShardKey: remote.Location(repository.URL), Content: repository.Base + " " + m.recipe}
+		task.Result = report.Result{Root: repository.Name, Remote: git.Mask(repository.URL), Base: repository.Base, Recipe: m.recipe}
+		for _, result := range byLocation[task.ShardKey] {
+			if repository.hasBaseOf(result) && m.spec.Publication.isMetBy(result) {
+				task.Result = *result
+			}
+		}
+		m.tasks = append(m.tasks, task)
+	}
+	for _, step := range m.spec.Steps {
+		if jobs, ok := step.(*Jobs); ok {
+			m.tasks = append(m.tasks, jobs.withoutRepository(m.spec.Repositories)...)
+		}
+	}
 }
 
-// verify runs the user's command on the change and, if that fails, on the base.
-func (m *Migration) verify(ctx context.Context, c *checkout, id string) error {
-	attempt := func(what string, paths []string) error {
-		if c.log != nil {
-			fmt.Fprintf(c.log, "$ %s # %s\n", m.Verifier.Command.Shell, what)
-		}
-		verifier := *m.Verifier
-		verifier.Command.Env, verifier.Command.Unset = c.commandEnv(), git.Locating
-		return withPathHint(c.keepingConfig(func() error {
-			return verifier.Run(ctx, proc.Target{Dir: c.dir, Root: c.name, ID: id, Files: paths, Log: c.log})
-		}), verifier.Command.Shell)
+func (r Repository) hasBaseOf(result *report.Result) bool {
+	if r.Base == "" {
+		return result.MayBeOfDefaultBase()
 	}
-	failed := attempt("with the change", c.Files.where(anyFile))
-	if failed == nil {
-		name, err := c.Files.firstChanged(c.dir)
-		if name == "" || err != nil {
-			return err
-		}
-		return &plan.Error{Code: plan.ErrVerifyFailed, Phase: plan.PhaseCommit, Path: name,
-			Message: fmt.Sprintf("the verify command changed %q, a file of the plan; run a command that changes files with --exec", name)}
+	return r.Base == result.Base
+}
+
+// Remotes returns the URLs of the repositories.
+func (m *Migration) Remotes() []string {
+	urls := make([]string, len(m.spec.Repositories))
+	for i, repository := range m.spec.Repositories {
+		urls[i] = repository.URL
 	}
-	// Where the base cannot be tried, all that is known is that the change fails.
-	if c.reset(ctx) == nil && attempt("without the change", c.Files.where(existed)) != nil {
-		return failure(plan.ErrAlreadyBroken, plan.PhaseCommit, fmt.Errorf("with and without the change, %w", failed))
+	return urls
+}
+
+// Stages returns those that a repository may go through.
+func (m *Migration) Stages() []string {
+	stages := []string{stageFetch, stagePlan}
+	if m.spec.Verifier != nil {
+		stages = append(stages, stageVerify)
 	}
-	return failure(plan.ErrVerifyFailed, plan.PhaseCommit, failed)
+	if m.spec.Publication != nil {
+		stages = append(stages, stagePublish)
+	}
+	return stages
+}
+
+// Tasks returns a task for each repository, and the step to run for it.
+func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
+	s := newSession(m.spec, services)
+	return m.tasks, func(ctx context.Context, t *run.Task) error {
+		repository := m.spec.Repositories[t.Index]
+		return s.withLog(ctx, t.Root, os.O_TRUNC, func(log io.Writer) error {
+			r := &repoRun{Migration: m, session: s, Repository: repository, log: log, progress: s.newProgress()}
+			r.outcome = &Outcome{Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Recipe: m.recipe}
+			err := r.run(ctx)
+			r.outcome.describe(&t.Result)
+			return errors.Join(err, release(&t.Result))
+		})
+	}
 }

@@ -2,59 +2,20 @@ package fleet
 
 import (
 	"fmt"
-	"net/url"
 	"path"
-	"path/filepath"
 	"strings"
 	"unicode"
+
+	"wvbatch/internal/fleet/workspace"
+	"wvbatch/internal/git/remote"
 )
-
-// splitRemote returns a remote's host, which is empty for a local one, and its path.
-func splitRemote(remote string) (host, place string) {
-	if isLocal(remote) {
-		return "", filepath.ToSlash(remote)
-	}
-	if scheme, rest, ok := strings.Cut(remote, "://"); ok {
-		host, place, _ = strings.Cut(rest, "/")
-		if plain, err := url.PathUnescape(place); err == nil {
-			place = plain
-		}
-		if scheme == "file" {
-			host = ""
-		}
-	} else {
-		host, place, _ = strings.Cut(remote, ":")
-	}
-	return strings.ToLower(host[strings.LastIndex(host, "@")+1:]), place
-}
-
-// IsHosted reports whether a remote is on a server, as opposed to a disk.
-func IsHosted(remote string) bool {
-	host, _ := splitRemote(remote)
-	return host != ""
-}
-
-// identity is the same for the spellings of one remote: over HTTP or SSH, and
-// with or without ".git".
-func identity(remote string) string {
-	host, place := splitRemote(remote)
-	place = strings.TrimSuffix(path.Clean("/"+place), "/.git")
-	if host == "" && filepath.VolumeName(place[min(1, len(place)):]) != "" {
-		place = place[1:] // /C:/api
-	}
-	// On a disk, api and api.git can be two repositories.
-	if bare := strings.TrimSuffix(place, ".git"); host != "" || !exists(bare) || !exists(bare+".git") {
-		place = bare
-	}
-	return host + place
-}
 
 // partsOf returns the parts that a remote's name can be made of, each fit to be
 // the name of a directory.
-func partsOf(remote string) []string {
-	host, place := splitRemote(remote)
-	place = strings.TrimSuffix(strings.TrimSuffix(path.Clean("/"+place), "/.git"), ".git")
-	parts := strings.FieldsFunc(host+place, func(r rune) bool { return r == '/' })
+func partsOf(url string) []string {
+	address := remote.Parse(url)
+	place := strings.TrimSuffix(strings.TrimSuffix(path.Clean("/"+address.Path), "/.git"), ".git")
+	parts := strings.FieldsFunc(address.Server()+place, func(r rune) bool { return r == '/' })
 	for i, part := range parts {
 		parts[i] = strings.Map(func(r rune) rune {
 			if unicode.IsControl(r) || strings.ContainsRune(`<>:"\|?*`, r) {
@@ -63,7 +24,7 @@ func partsOf(remote string) []string {
 			return r
 		}, part)
 		switch strings.ToLower(strings.TrimRight(part, ". ")) {
-		case "", ".git", ".weavatrix", ownDirectory:
+		case "", ".git", ".weavatrix", workspace.OwnDirectory:
 			parts[i] = "_" + strings.ReplaceAll(parts[i], ".", "_")
 		}
 	}

@@ -1,186 +1,40 @@
 package fleet
 
+// Publishing from one of the user's own checkouts.
+
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"wvbatch/commit"
+	"wvbatch/internal/fleet/ondisk"
 	"wvbatch/internal/git"
+	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
 	"wvbatch/plan"
 )
 
-// ownCheckout is one of the user's, with the records that apply ran in it. All of
-// its roots go into one commit, as they share the branch.
-type ownCheckout struct {
-	top     string
-	records []ownRecord
-	err     error
-
-	origin, url string
-	// upstream is the remote's branch that the current one follows, and local the
-	// current one's own name. Both may be empty.
-	upstream, local string
-}
-
-type ownRecord struct {
-	*report.Result
-	dir string
-}
-
-func fromOwnCheckouts(ctx context.Context, base string, reports []*report.Report) (*Reviewed, error) {
-	base, err := commit.ResolveRoot(base, ".")
-	if err != nil {
-		return nil, err
-	}
-	var checkouts []*ownCheckout
-	incomplete := lacksShards(reports)
-	byTop := map[string]*ownCheckout{}
-	for _, result := range latestRecords(reports) {
-		if result.Root == "" {
-			return nil, fmt.Errorf("record %d of the report is too broken to name its root, so some root has only part of its change; fix it and run apply again", result.Index)
-		}
-		dir, err := commit.ResolveRoot(base, result.Root)
-		top := git.Top(dir)
-		if err == nil && top == "" {
-			err = invalidRoot("the root is not in a git checkout")
-		}
-		if err != nil {
-			top = result.Root
-		}
-		if byTop[top] == nil {
-			byTop[top] = &ownCheckout{top: top, err: err}
-			checkouts = append(checkouts, byTop[top])
-		}
-		if incomplete && err == nil && dir != top {
-			byTop[top].err = invalidRoot("other shards may have changed other roots of this checkout, which go into the same commit; publish the reports of all shards together")
-		}
-		byTop[top].records = append(byTop[top].records, ownRecord{result, dir})
-	}
-
-	reviewed := &Reviewed{}
-	var lookups errgroup.Group
-	lookups.SetLimit(2 * runtime.GOMAXPROCS(0))
-	for _, o := range checkouts {
-		task := o.task(base)
-		if task.Status == "" {
-			lookups.Go(func() error { o.err = o.findRemote(ctx); return nil })
-		}
-		reviewed.tasks = append(reviewed.tasks, task)
-	}
-	_ = lookups.Wait() // each keeps its own error
-	for _, o := range checkouts {
-		if o.url != "" {
-			reviewed.Remotes = append(reviewed.Remotes, o.url)
-		}
-	}
-	return reviewed, nil
-}
-
-// lacksShards reports whether some run has a shard that is not among the reports.
-func lacksShards(reports []*report.Report) bool {
-	type sharded struct {
-		input report.Input
-		count int
-	}
-	present := map[sharded]map[int]bool{}
-	for _, r := range reports {
-		if s := r.Summary; s.Shard != nil && s.Input != nil {
-			key := sharded{*s.Input, s.Shard.Count}
-			if present[key] == nil {
-				present[key] = map[int]bool{}
-			}
-			present[key][s.Shard.Index] = true
-		}
-	}
-	for key, shards := range present {
-		if len(shards) < key.count {
-			return true
-		}
-	}
-	return false
-}
-
-// latestRecords joins reports of apply. A plan that a later report tried again
-// keeps its place in the series, and takes the later result.
-func latestRecords(reports []*report.Report) []*report.Result {
-	type key struct {
-		root, fingerprint string
-		repeat            int
-	}
-	var records []*report.Result
-	at := map[key]int{}
-	for _, r := range reports {
-		repeats := map[key]int{}
-		for _, result := range r.Results {
-			first := key{path.Clean(result.Root), result.Fingerprint, 0}
-			k := key{first.root, first.fingerprint, repeats[first]}
-			repeats[first]++
-			if i, seen := at[k]; seen && k.fingerprint != "" {
-				records[i] = result
-			} else {
-				at[k], records = len(records), append(records, result)
-			}
-		}
-	}
-	return records
-}
-
-func invalidRoot(format string, args ...any) error {
-	return &plan.Error{Code: plan.ErrInvalidRoot, Phase: plan.PhaseOpen, Message: fmt.Sprintf(format, args...)}
-}
-
-// task is final unless every record succeeded, and one changed something.
-func (o *ownCheckout) task(base string) run.Task {
-	task := run.Task{Result: report.Result{Root: o.records[0].Root}, Value: publisher(o.publish)}
-	if slices.ContainsFunc(o.records, func(r ownRecord) bool { return r.dir != o.records[0].dir }) {
-		if name, err := filepath.Rel(base, o.top); err == nil {
-			task.Root = filepath.ToSlash(name)
-		}
-	}
-	if i := slices.IndexFunc(o.records, func(r ownRecord) bool { return !r.Status.Succeeded() }); i >= 0 {
-		task.Status, task.Error, task.Message = o.records[i].Status, o.records[i].Error, o.records[i].Message
-		return task
-	}
-	o.records = slices.DeleteFunc(o.records, func(r ownRecord) bool { return r.Status == report.Unchanged })
-	if len(o.records) == 0 {
-		task.Status = report.Unchanged
-	} else if o.err != nil {
-		task.Fail(o.err)
-	}
-	return task
-}
-
 // findRemote picks the remote of the current branch, or else origin.
-func (o *ownCheckout) findRemote(ctx context.Context) error {
-	g := git.Runner{Dir: o.top}
-	settings, err := readConfig(ctx, g)
-	if err != nil {
+func (o *ownCheckout) findRemote(ctx context.Context) (err error) {
+	if o.repo, err = git.OpenCheckout(ctx, o.top, git.Access{}); err != nil {
 		return err
 	}
-	head, err := line(ctx, g, "", "symbolic-ref", "--quiet", "HEAD")
-	if err != nil && !git.Declined(err) {
+	if o.local, err = o.repo.CurrentBranch(ctx); err != nil {
 		return err
 	}
-	o.local, o.origin = strings.TrimPrefix(head, "refs/heads/"), "origin"
-	if name := settings["branch."+o.local+".remote"]; settings["remote."+name+".url"] != "" {
-		o.origin, o.upstream = name, strings.TrimPrefix(settings["branch."+o.local+".merge"], "refs/heads/")
+	settings := o.repo.Settings
+	if name := settings.Value("branch." + o.local + ".remote"); settings.First("remote."+name+".url") != "" {
+		o.repo.Origin = name
+		o.upstream = strings.TrimPrefix(settings.Value("branch."+o.local+".merge"), "refs/heads/")
 	}
-	if o.url = settings["remote."+o.origin+".url"]; o.url == "" {
+	if o.url = o.repo.URL(); o.url == "" {
 		return invalidRoot("the checkout has no remote named origin, and its branch follows none; add one with git remote add")
 	}
-	if isLocal(o.url) && !filepath.IsAbs(o.url) {
+	if remote.IsPath(o.url) && !filepath.IsAbs(o.url) {
 		o.url = filepath.Join(o.top, o.url)
 	}
 	return nil
@@ -190,61 +44,158 @@ func (o *ownCheckout) publish(ctx context.Context, s *session, result *report.Re
 	if o.err != nil {
 		return o.err
 	}
-	c := &checkout{name: result.Root, dir: o.top, git: s.gitFor(o.url, log), log: log, origin: o.origin, own: true}
-	c.git.Dir, c.Remote = o.top, git.Mask(o.url)
-	for _, record := range o.records {
-		if err := s.approve(record.Root, record.Fingerprint, nil); err != nil {
-			return err
-		}
-		c.Plans = append(c.Plans, record.Fingerprint)
+	progress := s.newProgress()
+	defer progress.end()
+	if err := progress.enter(ctx, stagePublish); err != nil {
+		return err
 	}
-	c.Fingerprint = seriesFingerprint(c.Plans)
-	result.Remote, result.Fingerprint = c.Remote, c.Fingerprint
-	repo, err := s.forgeOf(o.url)
+	outcome := &Outcome{Remote: git.Mask(o.url)}
+	defer outcome.describe(result)
+	var checked []rootPlan
+	for _, record := range o.records {
+		checked = append(checked, rootPlan{record.Root, record.Fingerprint})
+		outcome.Work.countApplied(record.Result)
+	}
+	o.repo.SetAccess(s.access(o.url, log))
+	refs, err := o.repo.ListRefs(ctx, o.repo.Origin)
+	if err != nil {
+		return failure(plan.ErrPushRejected, plan.PhaseCommit, withAccessHint(err))
+	}
+	base, err := o.findBase(ctx, refs, s.spec.Publication.Branch)
+	if err != nil {
+		return failure(plan.ErrPushRejected, plan.PhaseCommit, err)
+	}
+	outcome.Base, outcome.DefaultBase, outcome.BaseCommit = base.Branch, base.Branch == refs.Default, base.Commit
+	files, err := o.findFiles(ctx, base)
 	if err != nil {
 		return err
 	}
-	if err := o.findBase(ctx, c, s.Publication.Branch); err != nil {
-		return failure(plan.ErrPushRejected, plan.PhaseCommit, withAccessHint(err))
-	}
-	result.Base, result.BaseCommit = c.Base, c.BaseCommit
-	if err := o.findFiles(ctx, c); err != nil {
-		return err
-	}
-	if len(c.Files) == 0 {
-		result.Status, result.Message = report.Unchanged, "the change is merged already"
+	if len(files) == 0 {
+		outcome.Delivery = &Delivery{Why: mergedAlready}
 		return nil
 	}
-	return s.publish(ctx, c, repo, result, false)
+	if outcome.Change, err = o.makeChange(ctx, base, files, s.spec.AllowDeleteAll); err != nil {
+		return err
+	}
+	if outcome.Change.isEmpty() {
+		outcome.Delivery = &Delivery{Why: nothingToCommit}
+		return nil
+	}
+	if outcome.diff, err = outcome.Change.diff(ctx, o.repo, result.Root); err != nil {
+		return err
+	}
+	return s.publishApproved(ctx, source{name: result.Root, repo: o.repo, refs: refs}, outcome, checked)
+}
+
+// countApplied is like count, for a plan that a report of apply tells of.
+func (w *Work) countApplied(r *report.Result) {
+	w.Plans = append(w.Plans, r.Fingerprint)
+	if r.IsPartial() {
+		w.Completeness = plan.Partial
+	}
+	w.Uncertainties += r.Uncertainties
+	w.Omissions += r.Omissions
 }
 
 // findBase takes the last commit of the checkout that the remote has as well, so
 // that the user's unpushed commits stay where they are.
-func (o *ownCheckout) findBase(ctx context.Context, c *checkout, branch string) error {
-	named := o.upstream
+func (o *ownCheckout) findBase(ctx context.Context, refs *git.Refs, branch string) (*git.Base, error) {
+	base := &git.Base{Branch: o.upstream}
 	// A new local branch with the name to be pushed is no base, also once the remote has it.
-	if named == "" && o.local != branch {
-		named = o.local
+	if base.Branch == "" && o.local != branch {
+		base.Branch = o.local
 	}
-	found, err := c.listHeads(ctx, c.origin, named)
+	if refs.Branches[base.Branch] == "" {
+		base.Branch = cmp.Or(refs.Default, base.Branch)
+	}
+	tip := git.Tip{Remote: o.repo.Origin, Ref: "refs/heads/" + base.Branch, Commit: refs.Branches[base.Branch]}
+	if tip.Commit == "" {
+		return nil, errors.New("the remote has neither the checkout's branch nor a default one; push the base first")
+	}
+	_, err := o.repo.FetchCommit(ctx, tip)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if c.Base = named; found.tips[named] == "" {
-		c.Base = cmp.Or(found.main, named)
+	base.Commit, err = o.repo.MergeBase(ctx, tip.Commit)
+	if errors.Is(err, git.ErrUnrelated) {
+		return nil, fmt.Errorf("the checkout shares no commit with the remote's %s; switch to a branch that does", base.Branch)
 	}
-	tip := found.tips[c.Base]
-	if tip == "" {
-		return errors.New("the remote has neither the checkout's branch nor a default one; push the base first")
+	if err != nil {
+		return nil, err
 	}
-	if _, err := c.readCommit(ctx, c.origin, "refs/heads/"+c.Base, tip); err != nil {
-		return err
+	shared, err := o.repo.ReadCommit(ctx, base.Commit)
+	base.Tree = shared.Tree
+	return base, err
+}
+
+func (o *ownCheckout) makeChange(ctx context.Context, base *git.Base, files ondisk.Files, allowDeleteAll bool) (*Change, error) {
+	tree := newTreeBuilder(o.repo, o.top, base.Commit, base.Tree)
+	defer tree.close()
+	misfit, err := firstMisfit(ctx, tree, files)
+	if err != nil {
+		return nil, err
 	}
-	if c.BaseCommit, err = line(ctx, c.git, "", "merge-base", "HEAD", tip); git.Declined(err) {
-		return fmt.Errorf("the checkout shares no commit with the remote's %s; switch to a branch that does", c.Base)
-	} else if err != nil {
-		return err
+	change, err := changeOfFiles(ctx, tree, files, allowDeleteAll)
+	if err != nil || misfit == "" || change.isEmpty() {
+		return change, err
 	}
-	c.BaseTree, err = line(ctx, c.git, "", "rev-parse", c.BaseCommit+"^{tree}")
-	return err
+	return nil, &plan.Error{Code: plan.ErrSourceHashMismatch, Phase: plan.PhaseCommit, Path: misfit, Message: fmt.Sprintf(
+		"the plan was made on top of changes to %q that are not on the remote's %s; push those first, or make the plan in a clean checkout", misfit, base.Branch)}
+}
+
+// changeOfFiles makes the change of plans that were applied and reviewed as plans.
+func changeOfFiles(ctx context.Context, tree *treeBuilder, files ondisk.Files, allowDeleteAll bool) (*Change, error) {
+	if err := tree.add(ctx, files); err != nil {
+		return nil, err
+	}
+	change, err := tree.finish(ctx, allowDeleteAll)
+	if err != nil {
+		return nil, err
+	}
+	if err := requireAsPlanned(ctx, tree.repo, change); err != nil {
+		return nil, err
+	}
+	return change, nil
+}
+
+// firstMisfit returns the first path that the plans did not find as the base has
+// it, or "". The commit would carry that difference, which nobody reviewed.
+func firstMisfit(ctx context.Context, base *treeBuilder, files ondisk.Files) (string, error) {
+	if err := base.openIndex(ctx); err != nil {
+		return "", err
+	}
+	all, err := base.index.Files(ctx)
+	if err != nil {
+		return "", err
+	}
+	stored := map[string]git.File{}
+	for _, file := range all {
+		if _, planned := files[file.Path]; planned {
+			stored[file.Path] = file
+		}
+	}
+	for _, name := range files.Paths() {
+		before, mode := files[name].Before, stored[name].Mode
+		onlyModeDiffers := mode != "" && before.Exists()
+		if mode != before.Mode && (base.repo.KeepsModes() || !onlyModeDiffers) {
+			return name, nil
+		}
+	}
+	sources := files.Where(ondisk.Existed)
+	clean, err := base.checkOut(ctx, sources)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range sources {
+		want := files[name].Before.SHA256
+		found, err := ondisk.ContentAt(clean, name)
+		if err == nil && found.SHA256 != want {
+			// A file that git would convert on checkout is just as clean without that.
+			err = base.repo.ReadBlobs(ctx, []string{stored[name].Object}, func(_ int, data []byte) { found.SHA256 = plan.Hash(data) })
+		}
+		if err != nil || found.SHA256 != want {
+			return name, err
+		}
+	}
+	return "", nil
 }

@@ -3,126 +3,92 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"wvbatch/internal/forge"
+	"wvbatch/internal/git"
+	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
 	"wvbatch/plan"
 )
 
-// Publication says how a change is committed, pushed and proposed.
-type Publication struct {
-	Branch, Message string
-	// Pace is the least time between two pushes, each of which may start a build.
-	Pace time.Duration
-
-	PullRequest, Fork, Draft bool
-	// Body is the pull request's. If it is empty, the message gives one.
-	Body              string
-	Labels, Reviewers []string
+// source is where a change is published from.
+type source struct {
+	name  string
+	repo  *git.Repo
+	forge *forge.Repo // nil without pull requests
+	// refs are those of the remote as of moments ago, or nil.
+	refs *git.Refs
 }
 
-func (p *Publication) proposal(head forge.Head, base, commit string) forge.Proposal {
-	title, body, _ := strings.Cut(strings.TrimSpace(p.Message), "\n")
-	return forge.Proposal{Head: head, Commit: commit, Base: base, Title: title, Body: cmp.Or(p.Body, body),
-		Draft: p.Draft, Labels: p.Labels, Reviewers: p.Reviewers}
-}
-
-// isMetBy reports whether an earlier result leaves nothing to do. p may be nil.
-func (p *Publication) isMetBy(r *report.Result) bool {
-	if p == nil || r.Status == report.Unchanged && !wasClosed(r) {
-		return r.Status.Succeeded()
-	}
-	return r.Status == report.Published && r.Branch == p.Branch && (!p.PullRequest || r.PullRequest != nil)
-}
-
-// wasClosed reports whether a change was held back by a closed pull request,
-// which says nothing about another branch.
-func wasClosed(r *report.Result) bool {
-	return r.Status == report.Unchanged && r.PullRequest != nil && r.PullRequest.State == string(forge.Closed)
-}
-
-// forgeOf returns nil unless pull requests are wanted. It makes no connection.
-func (s *session) forgeOf(remote string) (*forge.Repo, error) {
-	if s.Publication == nil || !s.Publication.PullRequest {
-		return nil, nil
-	}
-	repo, err := s.Forges.Repo(remote)
-	return repo, forgeFailed(err)
-}
-
-func forgeFailed(err error) error {
-	if err == nil {
-		return nil
-	}
-	return failure(plan.ErrForgeFailed, plan.PhaseCommit, err)
-}
-
-// delivery is the publishing of one checkout.
-type delivery struct {
-	*checkout
+// publisher takes one change to its branch and its pull request.
+type publisher struct {
+	source
+	*Publication
 	session *session
-	forge   *forge.Repo // nil without pull requests
-	result  *report.Result
-	// fresh says that the base was fetched moments ago, so that only a sign of a
-	// merge is reason to look at it again.
-	fresh bool
+	outcome *Outcome
+	change  *Change
 
-	settings config
-	wanted   gitCommit
-	head     forge.Head
+	head forge.Head
 	// The branch goes to pushTo, and is read from readFrom. They differ where a
 	// remote has a URL of its own for pushes.
 	pushTo, readFrom string
-	earlier          *forge.PullRequest
-	// baseMoved says that the base branch was seen at another commit than ours.
-	baseMoved bool
+	// earlier is the branch's latest pull request, or nil.
+	earlier *forge.PullRequest
 }
 
-// publish commits and pushes the checkout's change, and completes the result.
-func (s *session) publish(ctx context.Context, c *checkout, repo *forge.Repo, result *report.Result, fresh bool) error {
-	d := &delivery{checkout: c, session: s, forge: repo, result: result, fresh: fresh, head: forge.Head{Branch: s.Publication.Branch}}
-	if err := d.deliver(ctx); err != nil {
-		return failure(plan.ErrPushRejected, plan.PhaseCommit, err)
+// publish commits and pushes the change of an outcome, and gives that its delivery.
+func (s *session) publish(ctx context.Context, from source, o *Outcome) error {
+	if o.Work.isPartial() && !o.PartialAllowed && !s.spec.AllowPartial {
+		return &plan.Error{Code: plan.ErrPartialChange, Phase: plan.PhaseCommit,
+			Message: "the change leaves work undone, so it is not pushed; complete it, or add --allow-partial"}
 	}
-	return nil
+	p := &publisher{source: from, Publication: s.spec.Publication, session: s, outcome: o, change: o.Change}
+	return failure(plan.ErrPushRejected, plan.PhaseCommit, withAccessHint(p.publish(ctx)))
 }
 
-func (d *delivery) deliver(ctx context.Context) (err error) {
-	if d.head.Branch == d.Base {
-		return d.refuseBranch("base")
+func (p *publisher) publish(ctx context.Context) (err error) {
+	if p.Branch == p.outcome.Base {
+		return p.refuseBranch("base")
 	}
-	if err := d.prepare(ctx); err != nil {
-		return failure(plan.ErrCommandFailed, plan.PhaseCommit, err)
-	}
-	if d.wanted.tree == d.BaseTree {
-		return d.unchanged("git finds nothing to commit")
-	}
-	if err := d.chooseDestination(ctx); err != nil {
+	if err := p.chooseDestination(ctx); err != nil {
 		return err
 	}
-	if merged, err := d.isMerged(ctx); err != nil {
-		return err
-	} else if merged {
-		return d.unchanged("the change is merged already")
+	if p.refs == nil || p.earlierIs(forge.Merged) {
+		if p.refs, err = p.repo.ListRefs(ctx, p.repo.Origin); err != nil {
+			return err
+		}
 	}
-	commit, err := d.updateBranch(ctx)
+	if len(p.refs.Branches) == 0 {
+		return p.pushNothing(emptyRemote)
+	}
+	merged, err := p.isMerged(ctx)
 	if err != nil {
 		return err
-	} else if commit == "" {
-		return d.unchanged("its pull request was closed, so the branch is not pushed again; use another --branch to propose it anew")
 	}
-	d.result.Status, d.result.Branch, d.result.Commit = report.Published, d.head.Branch, commit
-	if d.forge == nil {
+	if merged {
+		return p.pushNothing(mergedAlready)
+	}
+	delivery, err := p.updateBranch(ctx)
+	if err != nil {
+		return err
+	}
+	if delivery == nil {
+		return p.pushNothing("its pull request was closed, so the branch is not pushed again; use another --branch to propose it anew")
+	}
+	p.outcome.Delivery = delivery
+	if p.forge == nil {
 		return nil
 	}
-	request, err := d.forge.Propose(ctx, d.session.Publication.proposal(d.head, d.Base, commit))
-	d.result.PullRequest = reported(request)
+	request, err := p.forge.Propose(ctx, p.proposal(p.head, p.outcome.Base, delivery.Commit))
+	delivery.PullRequest = reported(request)
 	return forgeFailed(err)
+}
+
+func (p *publisher) pushNothing(why string) error {
+	p.outcome.Delivery = &Delivery{Why: why, PullRequest: reported(p.earlier)}
+	return nil
 }
 
 func reported(request *forge.PullRequest) *report.PullRequest {
@@ -132,170 +98,86 @@ func reported(request *forge.PullRequest) *report.PullRequest {
 	return &report.PullRequest{URL: request.URL, Number: request.Number, State: string(request.State)}
 }
 
-func (d *delivery) unchanged(why string) error {
-	d.result.Status, d.result.Message, d.result.PullRequest = report.Unchanged, why, reported(d.earlier)
-	return nil
+func (p *publisher) refuseBranch(role string) error {
+	return fmt.Errorf("%s is the repository's %s branch, to which wvbatch never pushes; name another with --branch", p.Branch, role)
 }
 
-func (d *delivery) refuseBranch(role string) error {
-	return fmt.Errorf("%s is the repository's %s branch, to which wvbatch never pushes; name another with --branch", d.head.Branch, role)
-}
-
-// prepare works out the commit that the branch should hold.
-func (d *delivery) prepare(ctx context.Context) (err error) {
-	if d.settings, err = readConfig(ctx, d.git); err != nil {
-		return err
-	}
-	tree, err := d.writeTree(ctx, d.settings)
-	d.wanted = gitCommit{tree, d.BaseCommit, d.session.Publication.Message}.sealed(d.head.Branch, d.Fingerprint)
-	return err
-}
-
-func (d *delivery) chooseDestination(ctx context.Context) (err error) {
-	d.pushTo, d.readFrom = d.origin, cmp.Or(d.settings["remote."+d.origin+".pushurl"], d.origin)
-	destination := d.Remote
-	if d.session.Publication.Fork {
-		if fork, err := d.forge.ForkIfNeeded(ctx); err != nil {
+func (p *publisher) chooseDestination(ctx context.Context) (err error) {
+	p.head, p.pushTo = forge.Head{Branch: p.Branch}, p.repo.Origin
+	p.readFrom = cmp.Or(p.repo.Settings.First("remote."+p.repo.Origin+".pushurl"), p.repo.Origin)
+	destination := p.outcome.Remote
+	if p.Fork {
+		fork, err := p.forge.ForkIfNeeded(ctx)
+		if err != nil {
 			return forgeFailed(err)
-		} else if fork != nil {
-			d.pushTo, d.readFrom, destination, d.head.Repo = fork.Remote, fork.Remote, fork.Remote, fork.Path
+		}
+		if fork != nil {
+			p.pushTo, p.readFrom, destination = fork.Remote, fork.Remote, fork.Remote
+			p.head.Repo = fork.Path
 		}
 	}
 	// Two checkouts of one remote would each take the other's commit for an old one of their own.
-	if other, taken := d.session.destinations.LoadOrStore(identity(destination), d.name); taken {
+	if other, taken := p.session.destinations.LoadOrStore(remote.Location(destination), p.name); taken {
 		return fmt.Errorf("%s goes to the same branch of the same remote; publish this one with another --branch", other)
 	}
-	if d.forge != nil {
-		d.earlier, err = d.forge.Find(ctx, d.head, d.Base)
+	if p.forge != nil {
+		p.earlier, err = p.forge.Find(ctx, p.head, p.outcome.Base)
 	}
 	return forgeFailed(err)
 }
 
 // earlierIs reports whether the branch has a pull request in this state.
-func (d *delivery) earlierIs(state forge.State) bool {
-	return d.earlier != nil && d.earlier.State == state
+func (p *publisher) earlierIs(state forge.State) bool {
+	return p.earlier != nil && p.earlier.State == state
+}
+
+// baseTip returns the base branch as the remote has it now. Its commit is empty if it is gone.
+func (p *publisher) baseTip() git.Tip {
+	return git.Tip{Remote: p.repo.Origin, Ref: "refs/heads/" + p.outcome.Base, Commit: p.refs.Branches[p.outcome.Base]}
+}
+
+func (p *publisher) baseHasMoved() bool {
+	tip := p.baseTip().Commit
+	return tip != "" && tip != p.change.BaseCommit
 }
 
 // isMerged reports whether the base has taken the change in since it was fetched.
-func (d *delivery) isMerged(ctx context.Context) (bool, error) {
-	if d.fresh && !d.earlierIs(forge.Merged) {
+func (p *publisher) isMerged(ctx context.Context) (bool, error) {
+	if !p.baseHasMoved() {
 		return false, nil
 	}
-	found, err := d.listHeads(ctx, d.origin, d.Base)
-	tip := found.tips[d.Base]
-	if err != nil || tip == "" || tip == d.BaseCommit {
-		return false, err
-	}
-	d.baseMoved = true
-	if d.earlierIs(forge.Merged) {
+	if p.earlierIs(forge.Merged) {
 		// A forge that no longer serves the commit leaves it to the files.
-		id := d.earlier.Commit
-		if merged, err := d.readCommit(ctx, d.origin, id, id); err == nil {
-			if done, _ := d.isUpToDate(ctx, merged, d.origin, id, id); done {
+		tip := git.Tip{Remote: p.repo.Origin, Ref: p.earlier.Commit, Commit: p.earlier.Commit}
+		if merged, err := p.repo.FetchCommit(ctx, tip); err == nil {
+			if holds, _ := p.holdsChange(ctx, merged, tip); holds {
 				return true, nil
 			}
 		}
 	}
-	base, err := d.readCommit(ctx, d.origin, "refs/heads/"+d.Base, tip)
+	base, err := p.repo.FetchCommit(ctx, p.baseTip())
 	if err != nil {
 		return false, err
 	}
-	differing, err := d.git.List(ctx, "", "diff-tree", "-r", "-z", "--name-only", "--no-renames", base.tree, d.wanted.tree)
-	return !slices.ContainsFunc(differing, func(name string) bool { _, planned := d.Files[name]; return planned }), err
+	remaining, err := p.repo.DiffPaths(ctx, base.Tree, p.change.Tree)
+	_, lacksSome := firstAmong(pathsOf(p.change.differences), pathsOf(remaining))
+	return !lacksSome, err
 }
 
-// updateBranch makes the branch hold the change, and returns its commit. It
-// returns "" for a branch that was deleted with its closed pull request.
-func (d *delivery) updateBranch(ctx context.Context) (commit string, err error) {
-	// Most branches are new. A push that expects none finds out as well as a look does.
-	if d.fresh && d.earlier == nil {
-		if commit, err = d.replace(ctx, ""); !errors.Is(err, errLeaseLost) {
-			return commit, err
-		}
+// forgeOf returns nil unless pull requests are wanted. It makes no connection.
+func (s *session) forgeOf(url string) (*forge.Repo, error) {
+	if s.spec.Publication == nil || !s.spec.Publication.PullRequest {
+		return nil, nil
 	}
-	for tries := 1; ; tries++ {
-		if commit, err = d.lookAndReplace(ctx); !errors.Is(err, errLeaseLost) || tries == 3 {
-			return commit, err
-		}
-	}
+	repo, err := s.Forges.Repo(url)
+	return repo, forgeFailed(err)
 }
 
-func (d *delivery) lookAndReplace(ctx context.Context) (string, error) {
-	branch := d.head.Branch
-	found, err := d.listHeads(ctx, d.readFrom, branch)
-	tip := found.tips[branch]
-	switch {
-	case err != nil:
-		return "", err
-	case branch == found.main:
-		return "", d.refuseBranch("default")
-	case tip == "" && d.earlierIs(forge.Closed):
-		return "", nil
-	case tip == "" || tip == d.BaseCommit:
-		return d.replace(ctx, tip)
-	}
-	current, err := d.readCommit(ctx, d.readFrom, "refs/heads/"+branch, tip)
-	merged := d.earlierIs(forge.Merged) && d.earlier.Commit == tip
-	switch {
-	case err != nil:
-		return "", err
-	case !current.isOurs(branch) && !merged:
-		return "", d.diverged(tip)
-	}
-	// Nobody wants a closed pull request on a newer base, and after a forced push
-	// GitHub would not reopen it.
-	keep := d.earlierIs(forge.Closed) && current.hasPlan(d.Fingerprint)
-	if !keep {
-		if keep, err = d.isUpToDate(ctx, current, d.readFrom, "refs/heads/"+branch, tip); err != nil {
-			return "", err
-		}
-	}
-	if !keep {
-		return d.replace(ctx, tip)
-	}
-	d.result.BaseCommit = current.parents
-	return tip, nil
-}
+func forgeFailed(err error) error { return failure(plan.ErrForgeFailed, plan.PhaseCommit, err) }
 
-// isUpToDate reports whether a commit is the wanted one, or has the same plan on a
-// newer base, where a later run has moved it.
-func (d *delivery) isUpToDate(ctx context.Context, commit gitCommit, remote, what, id string) (bool, error) {
-	if same := commit.sameChange(d.wanted); same || !d.baseMoved || commit.parents == d.BaseCommit || !commit.hasPlan(d.Fingerprint) {
-		return same, nil
-	}
-	return d.buildsOnBase(ctx, remote, what, id)
-}
-
-func (d *delivery) diverged(tip string) error {
-	place := fmt.Sprintf("at %.12s", tip)
-	if d.earlier != nil {
-		place += " in " + d.earlier.URL
-	}
-	return &plan.Error{Code: plan.ErrBranchDiverged, Phase: plan.PhaseCommit, Message: fmt.Sprintf(
-		"the branch %s holds someone else's work, %s, so it is left as it is; merge or delete it, or name another --branch", d.head.Branch, place)}
-}
-
-// replace pushes the commit, provided that the branch is still at expected.
-func (d *delivery) replace(ctx context.Context, expected string) (string, error) {
-	commit, err := d.writeCommit(ctx, d.wanted, d.settings)
-	if err != nil {
-		return "", failure(plan.ErrCommandFailed, plan.PhaseCommit, err)
-	}
-	if err := d.uploadLFS(ctx, d.pushTo, d.wanted.tree, d.settings); err != nil {
-		return "", err
-	}
-	if err := d.session.awaitTurn(ctx); err != nil {
-		return "", err
-	}
-	return commit, d.push(ctx, d.pushTo, d.head.Branch, expected, commit)
-}
-
-func (s *session) awaitTurn(ctx context.Context) error {
-	if err := s.pacing.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer s.pacing.Release(1)
-	err := sleep(ctx, time.Until(s.nextPush))
-	s.nextPush = time.Now().Add(s.Publication.Pace)
-	return err
+// failedOnlyToPublish reports whether a change was verified, and failed only later.
+func failedOnlyToPublish(r *report.Result) bool {
+	later := []plan.Code{plan.ErrCommandFailed, plan.ErrPartialChange, plan.ErrPushRejected, plan.ErrBranchDiverged, plan.ErrForgeFailed}
+	hasChange := r.ChangeDigest != "" || r.Recipe == "" && r.Fingerprint != ""
+	return r.Error != nil && hasChange && r.Error.Phase == plan.PhaseCommit && slices.Contains(later, r.Error.Code)
 }

@@ -1,71 +1,80 @@
 package fleet
 
-import "strings"
+import (
+	"strings"
 
-// A commit of ours ends with two trailers:
+	"wvbatch/internal/git"
+	"wvbatch/plan"
+)
+
+// A commit of ours ends with three trailers:
 //
-//	Wvbatch-Plan: <the fingerprint>
+//	Wvbatch-Change: <the change digest>
+//	Wvbatch-Base: <the base branch>
 //	Wvbatch-Seal: v1:<SHA-256 of the branch's name, the tree, the parents and the message above>
+//
+// One of 1.1.0 has Wvbatch-Plan in place of the first two.
 //
 // Whoever amends, rebases, rewords or builds on the commit, or moves it to another
 // branch, leaves a tip whose seal does not fit. So any machine can tell from the
 // commit alone that replacing it loses nobody's work. The seal guards against
 // accidents; it is no signature.
 const (
-	planTrailer = "Wvbatch-Plan: "
-	sealTrailer = "Wvbatch-Seal: v1:"
+	changeTrailer = "Wvbatch-Change: "
+	baseTrailer   = "Wvbatch-Base: "
+	sealTrailer   = "Wvbatch-Seal: v1:"
+	planTrailer   = "Wvbatch-Plan: "
 )
 
-// gitCommit is what matters here of a commit.
-type gitCommit struct {
-	tree    string
-	parents string // with spaces between them
-	message string
-}
-
-// parseCommit reads the output of git cat-file commit.
-func parseCommit(text string) gitCommit {
-	var c gitCommit
-	var headers string
-	headers, c.message, _ = strings.Cut(text, "\n\n")
-	for header := range strings.SplitSeq(headers, "\n") {
-		switch name, value, _ := strings.Cut(header, " "); name {
-		case "tree":
-			c.tree = value
-		case "parent":
-			c.parents = strings.TrimSpace(c.parents + " " + value)
-		}
+// sealed returns the commit of an outcome with its trailers.
+func sealed(c git.Commit, branch string, o *Outcome) git.Commit {
+	c.Message = strings.TrimSpace(c.Message) + "\n"
+	if !endsInTrailers(c.Message) {
+		c.Message += "\n"
 	}
+	c.Message += changeTrailer + o.Change.Digest + "\n" + baseTrailer + o.Base + "\n"
+	c.Message += seal(c, branch)
 	return c
 }
 
-func (c gitCommit) sameChange(other gitCommit) bool {
-	return c.tree == other.tree && c.parents == other.parents
+func seal(c git.Commit, branch string) string {
+	covered := strings.Join([]string{branch, c.Tree, c.Parents, c.Message}, "\x00")
+	return sealTrailer + plan.Hash([]byte(covered)) + "\n"
 }
 
-func (c gitCommit) hasPlan(fingerprint string) bool {
-	return strings.Contains(c.message, planTrailer+fingerprint+"\n"+sealTrailer)
+// ourCommit is a commit that is exactly as wvbatch made it.
+type ourCommit struct {
+	git.Commit
+	// text is the user's message.
+	text string
+	// digest and base are empty in a commit of 1.1.0.
+	digest, base string
 }
 
-// sealed returns the commit with its trailers.
-func (c gitCommit) sealed(branch, fingerprint string) gitCommit {
-	c.message = strings.TrimSpace(c.message) + "\n"
-	if !endsInTrailers(c.message) {
-		c.message += "\n"
+// unseal returns nil unless wvbatch made the commit for that branch.
+func unseal(c git.Commit, branch string) *ourCommit {
+	at := strings.LastIndex(c.Message, sealTrailer)
+	if at < 0 || c.Message[at:] != seal(git.Commit{Tree: c.Tree, Parents: c.Parents, Message: c.Message[:at]}, branch) {
+		return nil
 	}
-	c.message += planTrailer + fingerprint + "\n"
-	c.message += c.seal(branch)
-	return c
+	ours := &ourCommit{Commit: c}
+	rest, fingerprint := cutTrailer(c.Message[:at], planTrailer)
+	if fingerprint == "" {
+		rest, ours.base = cutTrailer(rest, baseTrailer)
+		rest, ours.digest = cutTrailer(rest, changeTrailer)
+	}
+	ours.text = strings.TrimSpace(rest)
+	return ours
 }
 
-func (c gitCommit) seal(branch string) string {
-	return sealTrailer + hashOf(strings.Join([]string{branch, c.tree, c.parents, c.message}, "\x00")) + "\n"
-}
-
-// isOurs reports whether the commit is exactly one that wvbatch made for branch.
-func (c gitCommit) isOurs(branch string) bool {
-	at := strings.LastIndex(c.message, sealTrailer)
-	return at >= 0 && c.message[at:] == gitCommit{c.tree, c.parents, c.message[:at]}.seal(branch)
+// cutTrailer takes the last line off a message, if it is that trailer.
+func cutTrailer(message, trailer string) (rest, value string) {
+	lines := strings.TrimSuffix(message, "\n")
+	start := strings.LastIndex(lines, "\n") + 1
+	if value, found := strings.CutPrefix(lines[start:], trailer); found {
+		return message[:start], value
+	}
+	return message, ""
 }
 
 // endsInTrailers reports whether the last paragraph is lines such as

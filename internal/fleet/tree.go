@@ -3,203 +3,153 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"wvbatch/internal/fleet/ondisk"
 	"wvbatch/internal/git"
-	"wvbatch/internal/produce"
+	"wvbatch/internal/produce/codemod"
 	"wvbatch/plan"
 )
 
-// config is a checkout's git configuration. Sections and keys are in lower case.
-type config map[string]string
+// treeBuilder makes a change of some files in a checkout. It works in an index of
+// its own, so nothing else gets in. Close it after use.
+type treeBuilder struct {
+	repo                 *git.Repo
+	checkout             string
+	baseCommit, baseTree string
+	// mayHaveFilters is false where the base is known to have no attributes.
+	mayHaveFilters bool
 
-func readConfig(ctx context.Context, g git.Runner) (config, error) {
-	entries, err := g.List(ctx, "", "config", "--list", "-z")
-	settings := config{}
-	for _, entry := range entries {
-		name, value, hasValue := strings.Cut(entry, "\n")
-		if !hasValue {
-			value = "true"
-		}
-		// Of a remote's several URLs the first counts, and otherwise the last value.
-		if _, seen := settings[name]; !seen || !strings.HasPrefix(name, "remote.") {
-			settings[name] = value
-		}
-	}
-	return settings, err
+	index *git.Index   // nil until it is needed
+	files ondisk.Files // all that were added
+	// wereInLFS is set once the attributes change, to the base's files in Git LFS.
+	wereInLFS map[string]bool
 }
 
-func (c config) isOn(name string, otherwise bool) bool {
-	value, ok := c[name]
-	if !ok {
-		return otherwise
-	}
-	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
+func newTreeBuilder(repo *git.Repo, checkout, baseCommit, baseTree string) *treeBuilder {
+	return &treeBuilder{repo: repo, checkout: checkout, baseCommit: baseCommit, baseTree: baseTree, mayHaveFilters: true, files: ondisk.Files{}}
 }
 
-// baseIndex returns a git whose index holds the base, and lies in a scratch directory.
-func (c *checkout) baseIndex(ctx context.Context) (index git.Runner, scratch string, remove func(), err error) {
-	if scratch, remove, err = produce.TempDir("wvbatch-fleet-"); err != nil {
-		return index, "", nil, err
+func (b *treeBuilder) close() {
+	if b.index != nil {
+		b.index.Close()
 	}
-	index = c.git
-	index.Env = append(slices.Clip(index.Env), "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
-	index.Config = append(slices.Clip(index.Config), "core.sparseCheckout=false", "index.sparse=false", "core.ignoreStat=false")
-	if _, err = index.Run(ctx, "", "read-tree", "--no-recurse-submodules", c.BaseTree); err != nil {
-		remove()
-	}
-	return index, scratch, remove, err
 }
 
-// writeTree returns the tree of the base with the change's files added as git add
-// would add them. It works in an index of its own, so nothing else gets in.
-func (c *checkout) writeTree(ctx context.Context, settings config) (tree string, err error) {
-	index, scratch, remove, err := c.baseIndex(ctx)
-	if err != nil {
+func (b *treeBuilder) openIndex(ctx context.Context) (err error) {
+	if b.index == nil {
+		b.index, err = b.repo.NewIndex(ctx, b.baseTree)
+	}
+	return err
+}
+
+// checkOut writes files of the tree so far into a new directory.
+func (b *treeBuilder) checkOut(ctx context.Context, paths []string) (dir string, err error) {
+	if err := b.openIndex(ctx); err != nil {
 		return "", err
 	}
-	defer remove()
-	var misfit string
-	if c.own {
-		if misfit, err = c.firstMisfit(ctx, index, settings, scratch); err != nil {
-			return "", err
-		}
-	}
-	addErr := c.addFiles(ctx, index, settings)
-	// Looking after git has read the files leaves no moment for a change to slip in.
-	if name, err := c.Files.firstChanged(c.dir); err != nil {
-		return "", err
-	} else if name != "" {
-		return "", &plan.Error{Code: plan.ErrConcurrentModification, Phase: plan.PhaseCommit, Path: name,
-			Message: fmt.Sprintf("%q has changed since the plan was applied; put it back, or make and review the change again", name)}
-	}
-	if addErr == nil {
-		// A partial clone lacks the files that do not change, and need not get them.
-		tree, addErr = line(ctx, index, "", "write-tree", "--missing-ok")
-	}
-	if misfit != "" && tree != c.BaseTree {
-		return "", &plan.Error{Code: plan.ErrSourceHashMismatch, Phase: plan.PhaseCommit, Path: misfit,
-			Message: fmt.Sprintf("the plan was made on top of changes to %q that are not on the remote's %s; push those first, or make the plan in a clean checkout", misfit, c.Base)}
-	}
-	return tree, addErr
+	return b.index.CheckOut(ctx, paths)
 }
 
-func (c *checkout) addFiles(ctx context.Context, index git.Runner, settings config) error {
-	type update struct {
-		option string
-		test   func(transition) bool
+// unnormalized returns those of some files that are dirty in a checkout of the tree so far.
+func (b *treeBuilder) unnormalized(ctx context.Context, paths []string) ([]string, error) {
+	if err := b.openIndex(ctx); err != nil {
+		return nil, err
 	}
-	// Removals come first, since a removed file may make room for a directory.
-	updates := []update{{"--force-remove", removed}, {"--add", written}}
-	if !settings.isOn("core.filemode", true) {
-		// Git then ignores the mode on disk, even where the plan changed it.
-		updates = append(updates,
-			update{"--chmod=+x", func(t transition) bool { return t.After.Mode == modeExecutable && t.Before.Mode != modeExecutable }},
-			update{"--chmod=-x", func(t transition) bool { return t.After.Mode == modeFile && t.Before.Mode == modeExecutable }})
-	}
-	for _, u := range updates {
-		if paths := c.Files.where(u.test); len(paths) > 0 {
-			if _, err := index.List(ctx, terminated(paths), "update-index", u.option, "-z", "--stdin"); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return b.index.Unnormalized(ctx, paths)
 }
 
-// firstMisfit returns the first path that the plan did not find as the base has
-// it, or "". The commit would carry that difference, which nobody reviewed.
-func (c *checkout) firstMisfit(ctx context.Context, index git.Runner, settings config, scratch string) (string, error) {
-	entries, err := index.List(ctx, "", "ls-files", "--stage", "-z")
-	if err != nil {
-		return "", err
-	}
-	modes, objects := map[string]string{}, map[string]string{}
-	for _, entry := range entries {
-		head, name, _ := strings.Cut(entry, "\t")
-		if _, planned := c.Files[name]; planned {
-			words := strings.Fields(head)
-			modes[name], objects[name] = words[0], words[1]
-		}
-	}
-	trustsModes := settings.isOn("core.filemode", true)
-	for _, name := range c.Files.where(anyFile) {
-		before := c.Files[name].Before
-		if mode := modes[name]; mode != before.Mode && (trustsModes || mode == "" || !before.exists()) {
-			return name, nil
-		}
-	}
-	sources := c.Files.where(existed)
-	if len(sources) == 0 {
-		return "", nil
-	}
-	clean := filepath.Join(scratch, "base")
-	if _, err := index.Run(ctx, terminated(sources), "checkout-index", "--prefix="+filepath.ToSlash(clean)+"/", "-z", "--stdin"); err != nil {
-		return "", err
-	}
-	for _, name := range sources {
-		want := c.Files[name].Before.SHA256
-		if found, err := contentAt(clean, name); err != nil {
-			return "", err
-		} else if found.SHA256 == want {
-			continue
-		}
-		// A file that git would convert on checkout is just as clean without that.
-		if stored, err := index.Run(ctx, "", "cat-file", "blob", objects[name]); err != nil || hashOf(stored) != want {
-			return name, err
-		}
-	}
-	return "", nil
-}
-
-// writeCommit makes the commit with the user's identity and signature.
-func (c *checkout) writeCommit(ctx context.Context, commit gitCommit, settings config) (string, error) {
-	args := []string{"commit-tree", commit.tree}
-	if commit.parents != "" {
-		args = append(args, "-p", commit.parents)
-	}
-	if settings.isOn("commit.gpgsign", false) {
-		args = append(args, "-S") // unlike git commit, it does not look at that setting
-	}
-	g := c.git
-	g.Config = append(slices.Clip(g.Config), "i18n.commitEncoding=UTF-8")
-	return line(ctx, g, commit.message, args...)
-}
-
-// uploadLFS does the work of Git LFS's pre-push hook, since no hook is run.
-func (c *checkout) uploadLFS(ctx context.Context, remote, tree string, settings config) error {
-	paths := c.Files.where(func(t transition) bool { return written(t) && t.After.Mode != modeLink })
-	if settings["filter.lfs.process"]+settings["filter.lfs.clean"] == "" || len(paths) == 0 {
+// add takes files from the checkout as git add would, provided that they are as
+// their transitions say.
+func (b *treeBuilder) add(ctx context.Context, files ondisk.Files) error {
+	if len(files) == 0 {
 		return nil
 	}
-	// Had the filter run, it would have made its store. Other layouts may keep that elsewhere.
-	if !c.own && settings["lfs.storage"] == "" && !exists(filepath.Join(c.dir, ".git", "lfs")) {
-		return nil
-	}
-	attributes, err := c.git.List(ctx, terminated(paths), "check-attr", "-z", "--stdin", "filter")
-	if err != nil {
+	if err := b.openIndex(ctx); err != nil {
 		return err
 	}
-	var objects []string
-	for answer := range slices.Chunk(attributes, 3) { // path, attribute, value
-		if answer[2] != "lfs" {
-			continue
-		}
-		// LFS names an object by its SHA-256. A file that was a pointer already, or
-		// is empty, has no object to send.
-		object := c.Files[answer[0]].After.SHA256
-		if pointer, err := c.git.Run(ctx, "", "cat-file", "blob", tree+":"+answer[0]); err != nil {
-			return err
-		} else if strings.Contains(pointer, object) {
-			objects = append(objects, object)
+	if err := b.rememberLFS(ctx, files); err != nil {
+		return err
+	}
+	stageErr := b.stage(ctx, files)
+	// Looking after git has read the files leaves no moment for a change to slip in.
+	if err := requireUnchanged(files, b.checkout); err != nil {
+		return err
+	}
+	for name, transition := range files {
+		b.files.Add(name, transition)
+	}
+	return failure(plan.ErrCommandFailed, plan.PhaseCommit, stageErr)
+}
+
+func requireUnchanged(files ondisk.Files, dir string) error {
+	name, err := files.FirstChanged(dir)
+	if name == "" || err != nil {
+		return err
+	}
+	return &plan.Error{Code: plan.ErrConcurrentModification, Phase: plan.PhaseCommit, Path: name,
+		Message: fmt.Sprintf("%q has changed since the change was made; put it back, or make and review the change again", name)}
+}
+
+func (b *treeBuilder) stage(ctx context.Context, files ondisk.Files) error {
+	// Removals come first, since a removed file may make room for a directory.
+	if err := b.index.Remove(ctx, files.Where(ondisk.IsRemoved)); err != nil {
+		return err
+	}
+	if err := b.index.Add(ctx, b.checkout, files.Where(ondisk.IsWritten)); err != nil || b.repo.KeepsModes() {
+		return err
+	}
+	gainsBit := func(t ondisk.Transition) bool {
+		return t.After.Mode == git.ModeExecutable && t.Before.Mode != git.ModeExecutable
+	}
+	losesBit := func(t ondisk.Transition) bool {
+		return t.After.Mode == git.ModeFile && t.Before.Mode == git.ModeExecutable
+	}
+	if err := b.index.Chmod(ctx, b.checkout, "+x", files.Where(gainsBit)); err != nil {
+		return err
+	}
+	return b.index.Chmod(ctx, b.checkout, "-x", files.Where(losesBit))
+}
+
+// change returns what has been added so far.
+func (b *treeBuilder) change(ctx context.Context) (c *Change, err error) {
+	c = &Change{BaseCommit: b.baseCommit, BaseTree: b.baseTree, Tree: b.baseTree}
+	if len(b.files) == 0 {
+		return c, nil
+	}
+	if c.Tree, err = b.index.WriteTree(ctx); err != nil {
+		return nil, failure(plan.ErrCommandFailed, plan.PhaseCommit, err)
+	}
+	return c, c.compare(ctx, b.repo)
+}
+
+// finish returns the change, unless a guard refuses it.
+func (b *treeBuilder) finish(ctx context.Context, allowDeleteAll bool) (*Change, error) {
+	c, err := b.change(ctx)
+	if err != nil || c.isEmpty() {
+		return c, err
+	}
+	if !allowDeleteAll {
+		if err := b.requireSomeFile(ctx, c); err != nil {
+			return nil, err
 		}
 	}
-	for some := range slices.Chunk(objects, 200) {
-		if _, err := c.git.Run(ctx, "", append([]string{"lfs", "push", "--object-id", remote}, some...)...); err != nil {
-			return err
-		}
+	if b.mayHaveFilters {
+		c.LFSObjects, err = b.checkFilters(ctx, c)
 	}
-	return nil
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (b *treeBuilder) requireSomeFile(ctx context.Context, c *Change) error {
+	if slices.ContainsFunc(c.differences, func(d git.Difference) bool { return d.New.Exists() }) {
+		return nil
+	}
+	left, err := b.index.Files(ctx)
+	if err != nil || slices.ContainsFunc(left, func(file git.File) bool { return !file.Submodule() }) {
+		return err
+	}
+	return failure(plan.ErrProducerFailed, plan.PhasePrepare, codemod.ErrDeletesEverything)
 }

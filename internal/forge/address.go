@@ -1,12 +1,12 @@
 package forge
 
 import (
-	"net/url"
-	"path/filepath"
 	"strings"
+
+	"wvbatch/internal/git/remote"
 )
 
-// address is a remote taken apart, without its user and password.
+// address is a remote as far as it tells where its forge is.
 type address struct {
 	scheme string // "http" or "https"; empty for SSH and the rest
 	host   string // in lower case; empty for a local path
@@ -14,29 +14,12 @@ type address struct {
 	path   string // without ".git" and outer slashes
 }
 
-func parseAddress(remote string) address {
-	var a address
-	before, after, hasColon := strings.Cut(remote, ":")
-	switch {
-	case strings.HasPrefix(after, "//"):
-		u, err := url.Parse(remote)
-		if err != nil {
-			return a
-		}
-		a.host, a.path = u.Hostname(), u.Path
-		if u.Scheme == "http" || u.Scheme == "https" {
-			a.scheme = u.Scheme
-			if port := u.Port(); port != map[string]string{"http": "80", "https": "443"}[u.Scheme] {
-				a.port = port
-			}
-		}
-	case hasColon && !strings.Contains(before, "/") && filepath.VolumeName(remote) == "":
-		a.host, a.path = before[strings.LastIndex(before, "@")+1:], after // user@host:path
-	default:
-		a.path = filepath.ToSlash(remote)
+func parseAddress(url string) address {
+	parsed := remote.Parse(url)
+	a := address{host: parsed.Host, path: strings.TrimSuffix(strings.Trim(parsed.Path, "/"), ".git")}
+	if parsed.Scheme == "http" || parsed.Scheme == "https" {
+		a.scheme, a.port = parsed.Scheme, parsed.Port
 	}
-	a.host = strings.ToLower(a.host)
-	a.path = strings.TrimSuffix(strings.Trim(a.path, "/"), ".git")
 	return a
 }
 

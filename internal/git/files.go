@@ -2,8 +2,12 @@ package git
 
 import (
 	"context"
+	"path"
 	"strings"
 )
+
+// IsAttributesFile reports whether the file at a path gives others their attributes.
+func IsAttributesFile(name string) bool { return path.Base(name) == ".gitattributes" }
 
 // File is a path that git lists. An untracked one has no mode, object or stage.
 type File struct {
@@ -17,7 +21,7 @@ type File struct {
 func (f File) Untracked() bool { return f.Mode == "" }
 
 // Submodule reports whether the index has a commit at the path.
-func (f File) Submodule() bool { return f.Mode == "160000" }
+func (f File) Submodule() bool { return f.Mode == ModeSubmodule }
 
 // Nested reports whether the path is a repository of its own, tracked or not.
 func (f File) Nested() bool { return f.Submodule() || strings.HasSuffix(f.Path, "/") }

@@ -1,6 +1,9 @@
 // Package git runs the user's own git, so that their keys, credential helpers
 // and signing work. It never prompts, runs no hook and leaves no daemon, and
 // its errors and logs show no password.
+//
+// A [Runner] runs any command. A [Repo] has the named operations that take a
+// change from a remote to a pushed branch.
 package git
 
 import (
@@ -33,9 +36,23 @@ type Runner struct {
 	Log io.Writer
 }
 
-// Locating lists the variables that a hook inherits, and that would point every
-// command at the hook's repository. Unset them for a command that may run git.
-var Locating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
+// Locating lists the variables that a hook or an alias inherits, and that would
+// point every command at another repository, or at other files and attributes.
+// Unset them for a command that may run git.
+var Locating = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_ATTR_SOURCE",
+	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
+}
+
+func (r Runner) withConfig(settings ...string) Runner {
+	r.Config = slices.Concat(r.Config, settings)
+	return r
+}
+
+func (r Runner) inWorktree(dir string) Runner {
+	r.Dir, r.Env = dir, slices.Concat(r.Env, []string{"GIT_WORK_TREE=" + dir})
+	return r
+}
 
 // Run returns a command's standard output. If git runs and fails, the error is
 // a *proc.Error.
@@ -43,6 +60,12 @@ func (r Runner) Run(ctx context.Context, stdin string, args ...string) (string, 
 	var out strings.Builder
 	_, err := r.run(ctx, reader(stdin), &out, args)
 	return out.String(), err
+}
+
+// line is Run for a command that prints one line.
+func (r Runner) line(ctx context.Context, stdin string, args ...string) (string, error) {
+	out, err := r.Run(ctx, stdin, args...)
+	return strings.TrimSuffix(out, "\n"), err
 }
 
 // List returns the NUL-terminated fields that a command prints. It fails where
@@ -110,12 +133,6 @@ func (r Runner) Command(args ...string) proc.Command {
 		Name: "git " + args[0], Args: append(line, args...), Dir: r.Dir, Git: true,
 		Env: slices.Concat(env, r.Env), Unset: unset, Timeout: r.Timeout, TimeoutFlag: "--timeout",
 	}
-}
-
-// Declined reports whether git exited with 1, its way of saying no.
-func Declined(err error) bool {
-	failure, ok := errors.AsType[*proc.Error](err)
-	return ok && failure.ExitCode == 1
 }
 
 // boundedBuffer drops its older lines when a server never stops talking.

@@ -18,3 +18,5 @@ func Mask(text string) string {
 	}
 	return userInfo().ReplaceAllString(text, "$1$2***@")
 }
+
+func withoutCredentials(url string) string { return userInfo().ReplaceAllString(url, "$1$2") }

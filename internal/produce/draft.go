@@ -186,7 +186,7 @@ func (d *Draft) Finish(allowPartial bool) (*Result, error) {
 		GraphRevision: &plan.Revision{ID: d.Origin.Revision},
 		CompletenessProof: &plan.Proof{
 			Scope:   d.Origin.Scope,
-			Planner: plan.Planner{Name: "wvbatch", Version: version.Number, Backend: d.Origin.Backend, BackendVersion: d.Origin.BackendVersion},
+			Planner: plan.Planner{Name: "wvbatch", Version: cmp.Or(d.options.PlannerVersion, version.Number), Backend: d.Origin.Backend, BackendVersion: d.Origin.BackendVersion},
 		},
 		UncertainReferences: uncertainties(result.Doubts),
 		NotModified:         omissions(result.Omissions),

@@ -19,6 +19,10 @@ var (
 	ErrBinary     = errors.New("not text")
 )
 
+// ErrLFSPointer is why a file that Git LFS has not downloaded is neither searched
+// nor changed. An edit would cut it off from its contents.
+var ErrLFSPointer = errors.New("it is Git LFS's pointer to a file that is not here; install Git LFS and run git lfs pull")
+
 // NotText reports whether an error of [Tree.ReadText] only says that the path
 // holds nothing to search.
 func NotText(err error) bool {

@@ -7,51 +7,79 @@ import (
 )
 
 // FollowIntoIgnored finds the deleted files of pairs that a command has moved to
-// a path that git ignores, so that the plan does not hold half of the move.
-// ignored lists such paths of the tree, all of which the command has made.
+// a path that git ignores, so that no move becomes a deletion. ignored lists such
+// paths of the tree, all of which the command has made.
 //
 // Build output and installed packages hold copies of sources too. So a match
-// counts as a move only in a directory that holds nothing else that is ignored,
-// and is otherwise noted as a doubt.
-func (d *Draft) FollowIntoIgnored(pairs []Pair, tree *Tree, ignored []string) {
+// counts as a move only in a directory that holds nothing else that is ignored.
+// A deletion that may be a move is refused, and taken out of the pairs.
+func (d *Draft) FollowIntoIgnored(pairs []Pair, tree *Tree, ignored []string) []Pair {
 	var deleted []*File
-	var places []int
-	names, sizes := map[string]bool{}, map[int64]bool{}
-	for i, pair := range pairs {
+	var kept []Pair
+	for _, pair := range pairs {
 		if pair.After == nil {
-			deleted, places = append(deleted, pair.Before), append(places, i)
-			names[path.Base(pair.Before.Path)], sizes[int64(len(pair.Before.Data))] = true, len(pair.Before.Data) > 0
+			deleted = append(deleted, pair.Before)
+		} else {
+			kept = append(kept, pair)
 		}
 	}
-	var candidates []*File
-	others := map[string]int{} // by directory
-	for _, name := range ignored {
-		others[path.Dir(name)]++
-		if info, err := tree.Lstat(name); err == nil && (names[path.Base(name)] || sizes[info.Size()]) {
-			if file, err := tree.ReadEntry(name); err == nil {
-				candidates = append(candidates, file)
-			}
-		}
+	if len(deleted) == 0 {
+		return pairs
 	}
-	moves := findMoves(deleted, candidates)[:len(deleted)]
+	moves := findMoves(deleted, mayBeMoved(deleted, tree, ignored))[:len(deleted)]
+	others, byName := map[string]int{}, map[string]string{} // by directory, and by last part
+	taken := map[string]bool{}
 	for _, move := range moves {
 		if move.After != nil {
-			others[path.Dir(move.After.Path)]--
+			taken[move.After.Path] = true
 		}
 	}
-	for i, move := range moves {
+	for _, name := range slices.DeleteFunc(slices.Clone(ignored), func(name string) bool { return taken[name] }) {
+		others[path.Dir(name)]++
+		byName[path.Base(name)] = name
+	}
+	for _, move := range moves {
+		// A file that was moved and then rewritten has only its name left.
+		namesake := byName[path.Base(move.Before.Path)]
 		switch {
-		case move.After == nil:
-		case others[path.Dir(move.After.Path)] == 0:
-			pairs[places[i]] = move
-		case len(move.Before.Data) > 0:
-			reason := fmt.Sprintf("it is deleted, and may have moved to %q, which git ignores; if so, have the command run git add --force on that", move.After.Path)
-			d.Doubt(Note{Path: move.Before.Path, Kind: "MOVED_TO_IGNORED", Reason: reason})
+		case move.After != nil && others[path.Dir(move.After.Path)] > 0:
+			d.refuseDeletion(move.Before, move.After.Path)
+		case move.After == nil && namesake != "" && len(ignored) <= fewIgnored:
+			d.refuseDeletion(move.Before, namesake)
+		default:
+			kept = append(kept, move)
 		}
 	}
+	return kept
 }
 
-// Deletes reports whether one of the pairs only deletes its file.
-func Deletes(pairs []Pair) bool {
-	return slices.ContainsFunc(pairs, func(pair Pair) bool { return pair.After == nil })
+// fewIgnored tells what a command has put somewhere from what it has installed or
+// built, where most names and sizes occur by chance.
+const fewIgnored = 100
+
+func mayBeMoved(deleted []*File, tree *Tree, ignored []string) (candidates []*File) {
+	names, sizes, largest := map[string]bool{}, map[int64]bool{}, int64(0)
+	for _, file := range deleted {
+		size := int64(len(file.Data))
+		names[path.Base(file.Path)], sizes[size], largest = true, size > 0, max(largest, size)
+	}
+	for _, name := range ignored {
+		info, err := tree.Lstat(name)
+		if err != nil {
+			continue
+		}
+		mayBeEdited := len(ignored) <= fewIgnored && info.Size() > 0 && info.Size() <= 2*largest
+		if !names[path.Base(name)] && !sizes[info.Size()] && !mayBeEdited {
+			continue
+		}
+		if file, err := tree.ReadEntry(name); err == nil {
+			candidates = append(candidates, file)
+		}
+	}
+	return candidates
+}
+
+func (d *Draft) refuseDeletion(file *File, candidate string) {
+	d.Refuse(Note{Path: file.Path, Reason: fmt.Sprintf(
+		"it may have moved to %q, which git ignores; if so, have the command run git add --force on that, and if not, remove it", candidate)})
 }

@@ -25,9 +25,6 @@ type Note struct {
 	Reason string
 }
 
-// ReasonOnlyStaged is why a command's change to git's index is refused.
-const ReasonOnlyStaged = "the command changed it only in git's index; have it change the file itself, as chmod and rm do"
-
 // NotSearched is the doubt about a place that a search could not read.
 func NotSearched(path string, why error) Note {
 	return Note{Path: path, Kind: "NOT_SEARCHED", Reason: "not searched: " + why.Error()}

@@ -1,6 +1,8 @@
 package produce
 
 import (
+	"cmp"
+	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -24,3 +26,14 @@ func Parallel(count int, do func(worker, index int)) {
 // Workers is the number of goroutines that [Parallel] uses. The cap bounds open
 // descriptors on a large machine.
 func Workers() int { return min(runtime.GOMAXPROCS(0), 16) }
+
+// Each calls do in parallel, and returns the first error by index.
+func Each(ctx context.Context, count int, do func(int) error) error {
+	errs := make([]error, count)
+	Parallel(count, func(_, i int) {
+		if errs[i] = ctx.Err(); errs[i] == nil {
+			errs[i] = do(i)
+		}
+	})
+	return cmp.Or(errs...)
+}

@@ -17,6 +17,8 @@ type Options struct {
 	Limits plan.Limits
 	// WeavatrixOnly refuses the changes that only wvbatch's own format can hold.
 	WeavatrixOnly bool
+	// PlannerVersion, if set, is named in the plan in place of this version.
+	PlannerVersion string
 }
 
 // Tree reads the files below a root as recovery would leave them, without

@@ -11,39 +11,42 @@ import (
 
 // areRetries reports whether reports of run and publish go over some ground twice.
 func areRetries(reports []*Report) bool {
-	seen, twice, finished := map[string]*Report{}, false, false
+	subjects := SubjectsOf(reports)
+	seen, twice, finished := map[Subject]*Report{}, false, false
 	for _, r := range reports {
 		if r.Summary != nil && !r.Summary.OfRepositories() {
 			return false
 		}
 		finished = finished || r.Summary != nil
 		for _, result := range r.Results {
-			twice = twice || seen[result.Root] != nil && seen[result.Root] != r
-			seen[result.Root] = r
+			subject := subjects.Of(result)
+			twice = twice || seen[subject] != nil && seen[subject] != r
+			seen[subject] = r
 		}
 	}
 	return twice && finished
 }
 
-// Latest joins a run with its retries, oldest first. Each root gets its results
+// Latest joins a run with its retries, oldest first. Each [Subject] gets its results
 // from the last report that has it, in the order of the first run. Of a root with
 // several plans, some earlier results may stay: see [retried].
 //
 // The first run, or each of its shards, must have gone through its whole input at
 // some attempt. If none did, the summary's Error says so.
 func Latest(reports []*Report) *Report {
-	whole := mergeShards(firstRun(reports))
+	subjects := SubjectsOf(reports)
+	whole := mergeShards(firstRun(reports, subjects))
 	joined := &Report{Summary: NewSummary(whole.Summary.Command)}
 	joined.Summary.Error, joined.Summary.Interrupted = whole.Summary.Error, whole.Summary.Interrupted
 
-	var roots []string
-	latest := map[string][]*Result{}
+	var order []Subject
+	latest := map[Subject][]*Result{}
 	for _, r := range reports {
-		for root, results := range byRoot(r.Results) {
+		for subject, results := range subjects.group(r.Results) {
 			if joined.Summary.OfRepositories() {
-				latest[root] = results
+				latest[subject] = results
 			} else {
-				latest[root] = retried(latest[root], results)
+				latest[subject] = retried(latest[subject], results)
 			}
 		}
 		if s := r.Summary; s != nil && s.OfRepositories() && joined.Summary.OfRepositories() {
@@ -54,20 +57,20 @@ func Latest(reports []*Report) *Report {
 	}
 	joined.Summary.Error = strings.TrimPrefix(joined.Summary.Error, "\n")
 	// A record that names no root has no later result, unless its input was read again.
-	latest[""] = byRoot(whole.Results)[""]
+	latest[Subject{}] = subjects.group(whole.Results)[Subject{}]
 	for _, r := range append([]*Report{whole}, reports...) {
 		for _, result := range r.Results {
-			roots = append(roots, result.Root)
+			order = append(order, subjects.Of(result))
 		}
 	}
-	for _, root := range roots {
-		for _, result := range latest[root] {
+	for _, subject := range order {
+		for _, result := range latest[subject] {
 			renumbered := *result
 			renumbered.Index = len(joined.Results)
 			joined.Results = append(joined.Results, &renumbered)
 			joined.Summary.Add(result)
 		}
-		delete(latest, root)
+		delete(latest, subject)
 	}
 	return joined
 }
@@ -81,7 +84,7 @@ func MayLackResults(reports []*Report) bool {
 	repeated := map[approval]bool{}
 	for _, r := range slices.Backward(reports) {
 		for _, result := range r.Results {
-			if key := (approval{result.Root, result.Fingerprint}); whole(r) {
+			if key := (approval{root: result.Root, fingerprint: result.Fingerprint}); whole(r) {
 				repeated[key] = true
 			} else if !repeated[key] {
 				return true
@@ -126,18 +129,10 @@ func retried(earlier, later []*Result) (joined []*Result) {
 	return joined
 }
 
-func byRoot(results []*Result) map[string][]*Result {
-	grouped := map[string][]*Result{}
-	for _, result := range results {
-		grouped[result.Root] = append(grouped[result.Root], result)
-	}
-	return grouped
-}
-
 // firstRun returns, for each shard of the first run, its last attempt that took
 // all the roots of the earlier ones. One that was cut short does not replace one
 // that was not.
-func firstRun(reports []*Report) (shards []*Report) {
+func firstRun(reports []*Report, subjects *Subjects) (shards []*Report) {
 	first := slices.IndexFunc(reports, func(r *Report) bool { return r.Summary != nil })
 	if first < 0 {
 		return reports
@@ -147,16 +142,16 @@ func firstRun(reports []*Report) (shards []*Report) {
 		if r.Summary != nil && (r.Summary.Command != reports[first].Summary.Command || shardOf(r).Count != shardOf(reports[first]).Count) {
 			continue
 		}
-		roots := byRoot(r.Results)
+		taken := subjects.group(r.Results)
 		isNew := true
 		shards = slices.DeleteFunc(shards, func(earlier *Report) bool {
 			if r.Summary != nil && earlier.Summary != nil && shardOf(r) != shardOf(earlier) {
 				return false
 			}
-			covered := !slices.ContainsFunc(earlier.Results, func(result *Result) bool { return result.Root != "" && roots[result.Root] == nil })
+			covered := !slices.ContainsFunc(earlier.Results, func(result *Result) bool { return result.Root != "" && taken[subjects.Of(result)] == nil })
 			// A record that names no root may have been for one that the retry leaves out.
 			if r.Summary != nil && r.Summary.Shard == nil && len(r.Results) < len(earlier.Results) {
-				covered = covered && byRoot(earlier.Results)[""] == nil
+				covered = covered && subjects.group(earlier.Results)[Subject{}] == nil
 			}
 			replaced := covered && len(r.flaws()) == 0
 			isNew = isNew && (replaced || earlier.Summary == nil)

@@ -79,6 +79,21 @@ func (r *Report) flaws() []string {
 	return nil
 }
 
+// AreOfOtherRecipes reports whether two reports are known to be of runs that were
+// to make different changes.
+func AreOfOtherRecipes(a, b *Report) bool {
+	return a.recipe() != "" && b.recipe() != "" && a.recipe() != b.recipe()
+}
+
+func (r *Report) recipe() string {
+	for _, result := range r.Results {
+		if result.Recipe != "" {
+			return result.Recipe
+		}
+	}
+	return ""
+}
+
 // run is what the shards of one run have in common.
 type run struct {
 	command string
@@ -129,7 +144,9 @@ func checkShards(reports []*Report, model *Report) (problems []string) {
 		default:
 			names[shard.Index], present = r.Name, append(present, shard.Index)
 			// A run that stopped early has seen only a part of its input.
-			if got.input != want.input && len(r.flaws()) == 0 {
+			if AreOfOtherRecipes(r, model) {
+				problem("%s: of another change than %s; every shard must get the same steps", r.Name, model.Name)
+			} else if got.input != want.input && len(r.flaws()) == 0 {
 				problem("%s: from other input than %s; every shard must read the same records in the same order", r.Name, model.Name)
 			}
 		}

@@ -71,6 +71,14 @@ type Result struct {
 	Remote     string `json:"remote,omitempty"`
 	Base       string `json:"base,omitempty"`
 	BaseCommit string `json:"baseCommit,omitempty"`
+	// DefaultBase says that Base is the remote's default branch.
+	DefaultBase bool `json:"defaultBase,omitempty"`
+	// Recipe is a digest of what the run was to do, and ChangeDigest one of the
+	// difference between the base and the commit.
+	Recipe       string `json:"recipe,omitempty"`
+	ChangeDigest string `json:"changeDigest,omitempty"`
+	// Ignored names the new files that the repository's ignore rules kept out.
+	Ignored []string `json:"ignored,omitempty"`
 	// Branch and Commit hold the published change.
 	Branch      string       `json:"branch,omitempty"`
 	Commit      string       `json:"commit,omitempty"`

@@ -61,6 +61,9 @@ func (r *Result) Detail() (line, more string) {
 	} else if n > 1 {
 		parts = append(parts, fmt.Sprintf("%s point outside the root, such as %q", Count(n, "link"), r.OutsideLinks[0]))
 	}
+	if len(r.Ignored) > 0 {
+		parts = append(parts, KeptOut(r.Ignored))
+	}
 	if r.Branch != "" {
 		parts = append(parts, strings.TrimSpace(fmt.Sprintf("branch %s %.12s", r.Branch, r.Commit)))
 	}
@@ -84,6 +87,18 @@ func (r *Result) Detail() (line, more string) {
 		parts = append(parts, line)
 	}
 	return strings.Join(parts, "; "), more
+}
+
+// KeptOut tells of new files that git ignores.
+func KeptOut(names []string) string { return "left out, because git ignores it: " + Some(names) }
+
+// Some lists the first few of some names, and counts the rest.
+func Some(names []string) string {
+	const most = 10
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
 func (r *Recovery) sentence() string {

@@ -136,12 +136,8 @@ func (s *sharder) own(tasks []Task) []Task {
 	s.seen += len(tasks)
 	own := tasks[:0]
 	for _, t := range tasks {
-		key := t.Root
-		if key == "" {
-			key = fmt.Sprintf("\x00record %d", t.Index)
-		}
-		fmt.Fprintf(s.digest, "%q %s\n", key, t.Content)
-		if s.shard.Owns(key) {
+		fmt.Fprintf(s.digest, "%q %s\n", t.shardKey(), t.Content)
+		if t.BelongsTo(s.shard) {
 			own = append(own, t)
 		}
 	}

@@ -25,7 +25,9 @@ type Task struct {
 	Dir string
 	// Value carries anything else from the source to the step, and on to the output.
 	Value any
-	// Content stands for the task, beside its root, in the digest of a sharded input.
+	// ShardKey decides the task's shard, in place of its root, unless it is empty.
+	ShardKey string
+	// Content stands for the task, beside its key, in the digest of a sharded input.
 	// It must be the same on every machine of the run.
 	Content string
 
@@ -48,6 +50,16 @@ func (t *Task) Fail(err error) {
 func (t *Task) FailAlone(err error) {
 	t.Fail(err)
 	t.alone = true
+}
+
+// BelongsTo reports whether a shard, which may be nil, takes the task.
+func (t *Task) BelongsTo(shard *report.Shard) bool { return shard.Owns(t.shardKey()) }
+
+func (t *Task) shardKey() string {
+	if key := cmp.Or(t.ShardKey, t.Root); key != "" {
+		return key
+	}
+	return fmt.Sprintf("\x00record %d", t.Index)
 }
 
 func (t *Task) needsStep() bool { return t.Status == "" || t.Status == report.Valid }
@@ -87,7 +99,7 @@ func (tasks Tasks) feed(_ context.Context, options Options, send func(*group)) (
 		t.Index = i
 		g := &group{tasks: []Task{t}, ready: ready, release: func() {}}
 		// Another shard's task must not take the room of one of ours.
-		if t.Root == "" || options.Shard.Owns(t.Root) {
+		if t.BelongsTo(options.Shard) {
 			ahead <- struct{}{}
 			g.release = release
 		}

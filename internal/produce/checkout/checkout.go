@@ -13,17 +13,6 @@ import (
 
 // Draft compares the files of a tree with a clean checkout of a revision.
 func Draft(ctx context.Context, tree *produce.Tree, revision string) (*produce.Draft, error) {
-	return draft(ctx, tree, revision, false)
-}
-
-// DraftFresh is Draft for a checkout that had no ignored files before commands
-// changed it. It also finds the files that they moved to an ignored path, and
-// refuses what they changed only in git's index.
-func DraftFresh(ctx context.Context, tree *produce.Tree, revision string) (*produce.Draft, error) {
-	return draft(ctx, tree, revision, true)
-}
-
-func draft(ctx context.Context, tree *produce.Tree, revision string, fresh bool) (*produce.Draft, error) {
 	if err := tree.RequireSettled(); err != nil {
 		return nil, err
 	}
@@ -38,7 +27,7 @@ func draft(ctx context.Context, tree *produce.Tree, revision string, fresh bool)
 	if err != nil {
 		return nil, err
 	}
-	if err := repo.noteOnlyStaged(ctx, draft, changed, fresh); err != nil {
+	if err := repo.noteOnlyStaged(ctx, draft, changed); err != nil {
 		return nil, err
 	}
 	pairs := make([]produce.Pair, len(changed))
@@ -46,15 +35,6 @@ func draft(ctx context.Context, tree *produce.Tree, revision string, fresh bool)
 		pairs[i] = e.Pair
 	}
 	pairs = produce.JoinMoves(pairs)
-	if fresh && produce.Deletes(pairs) {
-		ignored, err := repo.List(ctx, "", "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-		if err != nil {
-			return nil, err
-		}
-		// After git rm --cached, a deleted file is still there, and has not moved.
-		ignored = slices.DeleteFunc(ignored, func(path string) bool { return find(changed, path) != nil })
-		draft.FollowIntoIgnored(pairs, tree, ignored)
-	}
 	for _, pair := range pairs {
 		if !repo.trustsModes && pair.Before != nil && pair.After != nil && pair.Before.Path != pair.After.Path {
 			pair.After.Executable = pair.Before.Executable

@@ -140,25 +140,12 @@ func TestTextThatAFilterHides(t *testing.T) {
 	}
 }
 
-func TestFreshCheckoutFollowsAMoveIntoAnIgnoredPath(t *testing.T) {
-	r := committed(t, pt.Files{".gitignore": "out\npackages\n", "moved": "a\n", "LICENSE": "b\n"})
-	r.remove("moved", "LICENSE")
-	r.write(pt.Files{"out/moved": "a\n", "packages/LICENSE": "b\n", "packages/index.js": "c\n"})
-	pt.Expect(t, r.plan(".", "HEAD"), "delete LICENSE", "delete moved")
-	pt.Expect(t, pt.Describe(DraftFresh(t.Context(), pt.Open(t, r.dir), "HEAD")),
-		"delete LICENSE", "rename moved out/moved", `doubt LICENSE: it is deleted, and may have moved to "packages/LICENSE"...`)
-}
-
-func TestFreshCheckoutMissesNothingThatIsOnlyStaged(t *testing.T) {
+func TestWhatIsOnlyStagedIsNoted(t *testing.T) {
 	r := committed(t, pt.Files{"dos": "a\r\n", "edited": "b\n", "plain": "c\n", "script": "d\n", "uncached": "e\n", "untracked": "f\n"})
 	r.write(pt.Files{".gitattributes": "* text=auto\n", ".gitignore": "untracked\n", "edited": "x\n", "plain": "y\n"})
 	r.git("add", "--renormalize", ".")
 	r.git("update-index", "--chmod=+x", "edited", "script")
 	r.git("rm", "--quiet", "--cached", "uncached", "untracked")
-	const why = ": the command changed it only in git's index..."
-	pt.Expect(t, pt.Describe(DraftFresh(t.Context(), pt.Open(t, r.dir), "HEAD")),
-		"create .gitattributes...", "create .gitignore...", "modify plain...", "delete untracked",
-		"refuse dos"+why, "refuse edited"+why, "refuse script"+why, "refuse uncached"+why)
 	const lacks = ": git's index has a change that the file lacks..."
 	pt.Expect(t, r.plan(".", "HEAD"), "create .gitattributes...", "create .gitignore...", "modify edited...", "modify plain...", "delete untracked",
 		"omit dos"+lacks, "omit edited"+lacks, "omit script"+lacks)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"wvbatch/internal/fs/tempdir"
 	"wvbatch/internal/git"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/produce"
@@ -100,7 +101,7 @@ func (r *repository) readConfig(ctx context.Context) error {
 }
 
 func (r *repository) divertObjects(objects string) (err error) {
-	if r.temporary, r.close, err = produce.TempDir("wvbatch-git-"); err != nil {
+	if r.temporary, r.close, err = tempdir.New("wvbatch-git-"); err != nil {
 		return err
 	}
 	own := filepath.Join(r.temporary, "objects")

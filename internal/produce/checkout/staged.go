@@ -10,13 +10,13 @@ import (
 )
 
 // noteOnlyStaged notes what git commit would record and the files do not show,
-// as after git update-index --chmod or git add --renormalize. In a fresh checkout
-// a command meant all of it. Elsewhere an edit may have been taken back on the
-// disk, and a file that has left the index counts as an untracked one.
-func (r *repository) noteOnlyStaged(ctx context.Context, draft *produce.Draft, changed []*entry, fresh bool) error {
+// as after git update-index --chmod or git add --renormalize. An edit may have
+// been taken back on the disk, and a file that has left the index counts as an
+// untracked one.
+func (r *repository) noteOnlyStaged(ctx context.Context, draft *produce.Draft, changed []*entry) error {
 	fields, err := r.List(ctx, "", "diff-index", "--cached", "-z", "--raw", "--no-renames", "--relative", "--ignore-submodules=all", "--diff-filter=ADMT", r.base, "--")
 	var edited []string // since they were staged
-	if err == nil && !fresh && len(fields) > 0 {
+	if err == nil && len(fields) > 0 {
 		edited, err = r.List(ctx, "", "ls-files", "-z", "--modified")
 		slices.Sort(edited)
 	}
@@ -33,8 +33,6 @@ func (r *repository) noteOnlyStaged(ctx context.Context, draft *produce.Draft, c
 		_, takenBack := slices.BinarySearch(edited, path)
 		switch {
 		case !lostContents && !lostMode:
-		case fresh:
-			draft.Refuse(produce.Note{Path: path, Reason: produce.ReasonOnlyStaged})
 		case lostMode, staged != modeAbsent && !takenBack:
 			draft.Omit(produce.Note{Path: path, Reason: "git's index has a change that the file lacks; make it in the file too, or unstage it"})
 		}

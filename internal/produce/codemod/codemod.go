@@ -3,6 +3,7 @@ package codemod
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -24,7 +25,15 @@ type Options struct {
 	Log io.Writer
 	// Name is the root's, which the commands get as WVBATCH_ROOT.
 	Name string
+
+	// AllowDeleteAll lets [Draft] plan the deletion of all the files of a checkout.
+	AllowDeleteAll bool
+	// TellIgnored, unless it is nil, gets the new files that git's ignore rules keep out of a draft.
+	TellIgnored func(names []string)
 }
+
+// ErrDeletesEverything refuses a change that leaves a repository without a file.
+var ErrDeletesEverything = errors.New("the change deletes every file; if that is meant, add --allow-delete-all")
 
 // Draft runs the commands in a copy of the tree. If one fails, the error is a
 // [plan.ErrCommandFailed] with the end of its output.
@@ -37,12 +46,24 @@ func Draft(ctx context.Context, tree *produce.Tree, o Options) (*produce.Draft, 
 	if err := o.Run(ctx, copied.Dir(), copied.Env()); err != nil {
 		return nil, err
 	}
-	// The commands stay out of the plan, since they may name secrets or local paths.
-	draft := produce.NewDraft(tree, produce.Origin{
+	draft := produce.NewDraft(tree, Origin("a copy of the root"))
+	found, err := copied.AddChanges(ctx, draft)
+	if len(found.Ignored) > 0 && o.TellIgnored != nil {
+		o.TellIgnored(found.Ignored)
+	}
+	if found.LeavesNoFile && !o.AllowDeleteAll {
+		return nil, ErrDeletesEverything
+	}
+	return draft, err
+}
+
+// Origin describes the plan of commands that ran in some place. The commands stay
+// out of it, since they may name secrets or local paths.
+func Origin(place string) produce.Origin {
+	return produce.Origin{
 		Operation: "run_codemod", Provenance: plan.LexicalExact, Backend: "exec",
-		Scope: plan.Scope{Kind: "COMMAND", Value: "what the commands changed in a copy of the root, without the files that git ignores"},
-	})
-	return draft, copied.AddChanges(ctx, draft)
+		Scope: plan.Scope{Kind: "COMMAND", Value: "what the commands changed in " + place + ", without the files that git ignores"},
+	}
 }
 
 // Run runs the commands in a directory, with env added to their environment.

@@ -123,7 +123,7 @@ func TestSubmodules(t *testing.T) {
 
 func TestWhatWouldMakeAWrongPlan(t *testing.T) {
 	dir := committed(t, pt.Files{".gitignore": "out\n", "a": "a\n", "b": "b\n"})
-	pt.Expect(t, planned(t, dir, ".", "mkdir out && mv a out/c && pwd >b"), "rename a out/c", "refuse b: the command wrote the path of the scratch copy...")
+	pt.Expect(t, planned(t, dir, ".", "mkdir out && mv a out/c && pwd >b"), "rename a out/c", "refuse b: the command wrote the path of the directory that it ran in...")
 	pt.Expect(t, planned(t, dir, ".", `mkdir 'GIT~1' && touch 'GIT~1/x' && echo c >b`), `modify b 1:0-1:1 "b">"c"`, "refuse GIT~1/x: a plan cannot name the path...")
 
 	meanwhile := Options{Commands: []string{"echo c >a && echo d >'" + filepath.Join(dir, "a") + "'"}}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"wvbatch/internal/fs/tempdir"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/rename/langserver"
 )
@@ -103,7 +104,7 @@ func (s *Server) session(ctx context.Context, p *planner) (*session, error) {
 }
 
 func (s *Server) start(ctx context.Context, p *planner, profile profile) error {
-	scratch, remove, err := produce.TempDir("wvbatch-rename-")
+	scratch, remove, err := tempdir.New("wvbatch-rename-")
 	if err != nil {
 		return err
 	}

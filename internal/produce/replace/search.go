@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"wvbatch/internal/git"
 	"wvbatch/internal/input"
 	"wvbatch/internal/produce"
 )
@@ -26,9 +28,6 @@ func (p *pattern) search(ctx context.Context, file *produce.File) (found finding
 		found.edits, err = p.searchUTF16(ctx, file, text)
 		return found, err
 	}
-	if isLFSPointer(file.Data) {
-		file.Obstacle = errors.New("it is Git LFS's pointer to a file that is not here; run git lfs pull, or leave it out with --exclude")
-	}
 	source := file.Data
 	if !p.namesMark {
 		source = bytes.TrimPrefix(source, []byte("\ufeff"))
@@ -36,6 +35,13 @@ func (p *pattern) search(ctx context.Context, file *produce.File) (found finding
 	s := p.subject(source)
 	if found.edits, err = p.edits(ctx, s, source); err != nil {
 		return found, err
+	}
+	if git.IsLFSPointer(file.Data) {
+		file.Obstacle = fmt.Errorf("%w, or leave it out with --exclude", produce.ErrLFSPointer)
+		if len(found.edits) == 0 {
+			found.doubts = []produce.Note{produce.NotSearched(file.Path, file.Obstacle)}
+		}
+		return found, nil
 	}
 	if (s.metStray || p.foreign != nil || len(found.edits) > 0) && !file.IsUTF8() {
 		found.doubts, err = p.doubts(ctx, s, source, found.edits)
@@ -55,12 +61,6 @@ func (p *pattern) search(ctx context.Context, file *produce.File) (found finding
 		}
 	}
 	return found, err
-}
-
-// isLFSPointer knows the text that stands for a file that was not downloaded. An
-// edit would cut it off from its contents.
-func isLFSPointer(data []byte) bool {
-	return len(data) < 1024 && bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/v1")) && bytes.Contains(data, []byte("\noid sha256:"))
 }
 
 func isASCII(text []byte) bool {

@@ -1,5 +1,4 @@
-// Package scratch makes a copy of a root that a command may change at will, and
-// finds out what it changed.
+// Package scratch makes a copy of a root that a command may change at will.
 //
 // The copy has the files that git does not ignore, as they are on the disk. Each
 // checkout in it has a repository of its own, which borrows the original's
@@ -9,39 +8,29 @@ package scratch
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 
+	"wvbatch/internal/fs/tempdir"
 	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
+	"wvbatch/internal/produce/detect"
 )
 
-// Copy is a scratch copy of a root.
+// Copy is a scratch copy of a root. Its baseline tells what has changed in it.
 type Copy struct {
+	detect.Baseline
 	root      *produce.Tree
 	temporary string
 	remove    func()
-	top       string // the copy of the checkout around the root, or of the root
-	prefix    string // from there to the root, or "."
-
-	seed    maphash.Seed
-	listing *listing
-	files   []copied // for each of the listing's files
-}
-
-// copied is what is remembered of a file, to tell whether it changes.
-type copied struct {
-	exists   bool
-	original uint64 // see [Copy.signature]
-	written  uint64 // differs for a link that was turned toward the copy
+	// inRoot is like Signatures, but for a link that was turned toward the copy.
+	inRoot []detect.Signature
 }
 
 // New copies a root. Close the copy after use.
@@ -53,16 +42,21 @@ func New(ctx context.Context, root *produce.Tree) (*Copy, error) {
 	if source != root {
 		defer source.Close()
 	}
-	c := &Copy{root: root, prefix: prefix, seed: maphash.MakeSeed()}
-	if c.listing, err = list(ctx, source, prefix, false); err != nil {
+	c := &Copy{root: root}
+	c.Baseline = detect.Baseline{Root: prefix, Options: root.Options(), Originals: originals{c}}
+	if c.Listing, err = detect.List(ctx, source, prefix, git.Runner{}); err != nil {
 		return nil, fmt.Errorf("cannot list the files to copy: %w", err)
 	}
-	c.listing.addRestored(root)
-	if c.temporary, c.remove, err = produce.TempDir("wvbatch-scratch-"); err != nil {
+	var restored []string // recovery will bring them back
+	for _, name := range root.Restored() {
+		restored = append(restored, path.Join(prefix, name))
+	}
+	c.Listing.Add(restored...)
+	if c.temporary, c.remove, err = tempdir.New("wvbatch-scratch-"); err != nil {
 		return nil, err
 	}
 	// Some tools name a project after its directory.
-	c.top = filepath.Join(c.temporary, filepath.Base(source.Dir()))
+	c.Top, c.Telltale = filepath.Join(c.temporary, filepath.Base(source.Dir())), filepath.Base(c.temporary)
 	if err := c.fill(ctx, source); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("cannot make the scratch copy in %q (TMPDIR chooses the place): %w", filepath.Dir(c.temporary), err)
@@ -85,7 +79,7 @@ func around(ctx context.Context, root *produce.Tree) (top *produce.Tree, prefix 
 }
 
 // Dir returns the copy of the root.
-func (c *Copy) Dir() string { return c.host(c.prefix) }
+func (c *Copy) Dir() string { return c.host(c.Root) }
 
 // Env returns what to add to a command's environment, so that git finds no
 // repository above the copy. Also unset [git.Locating].
@@ -94,68 +88,45 @@ func (c *Copy) Env() []string { return []string{"GIT_CEILING_DIRECTORIES=" + c.t
 // Close removes the copy.
 func (c *Copy) Close() { c.remove() }
 
-func (c *Copy) host(path string) string { return filepath.Join(c.top, path) }
+func (c *Copy) host(path string) string { return filepath.Join(c.Top, path) }
 
 func (c *Copy) fill(ctx context.Context, source *produce.Tree) error {
-	for _, dir := range append(c.listing.dirs, c.prefix) {
+	for _, dir := range append(c.Listing.Dirs, c.Root) {
 		if err := os.MkdirAll(c.host(dir), 0o777); err != nil {
 			return err
 		}
 	}
-	c.files = make([]copied, len(c.listing.files))
-	err := each(ctx, len(c.files), func(i int) (err error) {
-		if c.files[i], err = c.copyFile(source, c.listing.files[i]); err != nil {
-			return fmt.Errorf("%q: %w", c.listing.files[i], err)
+	files := c.Listing.Files
+	c.inRoot, c.Signatures = make([]detect.Signature, len(files)), make([]detect.Signature, len(files))
+	err := produce.Each(ctx, len(files), func(i int) (err error) {
+		if c.inRoot[i], c.Signatures[i], err = c.copyFile(source, files[i]); err != nil {
+			return fmt.Errorf("%q: %w", files[i], err)
 		}
 		return nil
 	})
-	for dir, repo := range c.listing.repositories {
+	for dir, repo := range c.Listing.Repositories {
 		if err == nil {
-			err = repo.borrow(ctx, filepath.Join(c.host(dir), ".git"))
+			err = borrow(ctx, repo, filepath.Join(c.host(dir), ".git"))
 		}
 	}
 	return err
-}
-
-// each calls do in parallel, and returns the first error by index.
-func each(ctx context.Context, count int, do func(int) error) error {
-	errs := make([]error, count)
-	produce.Parallel(count, func(_, i int) {
-		if errs[i] = ctx.Err(); errs[i] == nil {
-			errs[i] = do(i)
-		}
-	})
-	return cmp.Or(errs...)
-}
-
-// signature starts a hash of all that git records about a file. The seed is
-// random, so two files have one signature only by a chance of 1 in 2⁶⁴.
-func (c *Copy) signature(isLink, isExecutable bool) *maphash.Hash {
-	var hash maphash.Hash
-	hash.SetSeed(c.seed)
-	maphash.WriteComparable(&hash, [2]bool{isLink, isExecutable && !isLink})
-	return &hash
-}
-
-func (c *Copy) signatureFor(info fs.FileInfo) *maphash.Hash {
-	return c.signature(isLink(info), info.Mode()&0o100 != 0)
 }
 
 func isLink(info fs.FileInfo) bool { return info.Mode()&fs.ModeSymlink != 0 }
 
 // copyFile makes no hard link, through which an edit in place would reach the
 // original.
-func (c *Copy) copyFile(source *produce.Tree, name string) (copied, error) {
+func (c *Copy) copyFile(source *produce.Tree, name string) (original, written detect.Signature, err error) {
 	var info fs.FileInfo
-	var hash *maphash.Hash
+	var hash *detect.Signer
 	var file *os.File
 	var target bytes.Buffer
-	from, inside := c.root, c.fromRoot(name)
-	if isOutside(inside) {
+	from, inside := c.root, c.FromRoot(name)
+	if detect.IsOutside(inside) {
 		from, inside = source, name
 	}
-	err := from.Copy(inside, func(found fs.FileInfo) (_ io.Writer, err error) {
-		info, hash = found, c.signatureFor(found)
+	err = from.Copy(inside, func(found fs.FileInfo) (_ io.Writer, err error) {
+		info, hash = found, detect.NewSigner(found.Mode())
 		if isLink(info) {
 			return io.MultiWriter(hash, &target), nil
 		}
@@ -169,21 +140,21 @@ func (c *Copy) copyFile(source *produce.Tree, name string) (copied, error) {
 		err = errors.Join(err, file.Close())
 	}
 	switch {
-	case info == nil && isAbsent(err):
-		return copied{}, nil // git lists it, but it is deleted
+	case info == nil && detect.IsAbsent(err):
+		return 0, 0, nil // git lists it, but it is deleted
 	case err != nil:
-		return copied{}, err
+		return 0, 0, err
 	case !isLink(info):
-		return copied{true, hash.Sum64(), hash.Sum64()}, os.Chtimes(c.host(name), info.ModTime(), info.ModTime())
+		return hash.Signature(), hash.Signature(), os.Chtimes(c.host(name), info.ModTime(), info.ModTime())
 	}
 	// An absolute link into the original would let a command write there.
 	to := filepath.FromSlash(target.String())
 	if inside, err := source.Rel(to); err == nil && filepath.IsAbs(to) {
 		to = c.host(inside)
 	}
-	written := c.signatureFor(info)
-	written.WriteString(filepath.ToSlash(to))
-	return copied{true, hash.Sum64(), written.Sum64()}, c.inDirectory(name, func() error { return os.Symlink(to, c.host(name)) })
+	turned := detect.NewSigner(info.Mode())
+	turned.WriteString(filepath.ToSlash(to))
+	return hash.Signature(), turned.Signature(), c.inDirectory(name, func() error { return os.Symlink(to, c.host(name)) })
 }
 
 // inDirectory makes a file's directory only once the file is known to exist.

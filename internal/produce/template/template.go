@@ -57,14 +57,8 @@ func (t *Template) load(tree *produce.Tree, dir string) error {
 	return nil
 }
 
-// Paths returns the paths of the template's files.
-func (t *Template) Paths() []string {
-	paths := make([]string, len(t.files))
-	for i, file := range t.files {
-		paths[i] = file.Path
-	}
-	return paths
-}
+// Files returns the template's files, in order.
+func (t *Template) Files() []produce.File { return t.files }
 
 // Draft gives a tree each of the files. With onlyMissing, a path that exists
 // stays as it is.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
+	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
 	"wvbatch/plan"
 )
@@ -63,23 +65,38 @@ func newReview(r *report.Report) *review {
 	if !slices.Contains([]string{"run", "check"}, v.Command) {
 		v.Warnings = append(v.Warnings, "This is not a report of run or check, so it may have no changes to review.")
 	}
-	byName := map[string]*repository{}
+	type key struct {
+		name string
+		repo remote.RepoID
+	}
+	byKey, namesakes := map[key]*repository{}, map[string]int{}
 	for _, result := range r.Results {
-		name := path.Clean(result.Root)
-		if result.Root == "" {
-			name = fmt.Sprintf("record %d", result.Index)
-			if result.Source != "" {
-				name += fmt.Sprintf(" (%s:%d)", result.Source, result.Line)
-			}
+		k := key{nameOf(result), result.RepoID()}
+		if byKey[k] == nil {
+			byKey[k] = &repository{Name: k.name, Status: result.Status, Notes: []string{}, Approval: []approval{}}
+			v.repos = append(v.repos, byKey[k])
+			namesakes[k.name]++
 		}
-		if byName[name] == nil {
-			byName[name] = &repository{Name: name, Status: result.Status, Notes: []string{}, Approval: []approval{}}
-			v.repos = append(v.repos, byName[name])
+		byKey[k].add(result)
+	}
+	// Reports of different lists may give two repositories one name.
+	for k, repo := range byKey {
+		if first := repo.results[0]; namesakes[k.name] > 1 {
+			repo.Name += " (" + strings.TrimSpace(first.Remote+" "+first.Base) + ")"
 		}
-		byName[name].add(result)
 	}
 	v.Causes = v.findCauses()
 	return v
+}
+
+func nameOf(result *report.Result) string {
+	switch {
+	case result.Root != "":
+		return path.Clean(result.Root)
+	case result.Source != "":
+		return fmt.Sprintf("record %d (%s:%d)", result.Index, result.Source, result.Line)
+	}
+	return fmt.Sprintf("record %d", result.Index)
 }
 
 func changesNothing(s report.Status) bool { return s == report.Unchanged || s == report.AlreadyApplied }
@@ -103,6 +120,7 @@ func (repo *repository) add(result *report.Result) {
 		repo.Approval = append(repo.Approval, approval{"result", report.Result{
 			Index: result.Index, Root: result.Root, Status: result.Status, Fingerprint: result.Fingerprint,
 			Remote: result.Remote, Base: result.Base, BaseCommit: result.BaseCommit,
+			DefaultBase: result.DefaultBase, Recipe: result.Recipe, ChangeDigest: result.ChangeDigest,
 		}})
 		if result.Message != "" {
 			repo.Notes = append(repo.Notes, result.Message)
@@ -110,6 +128,9 @@ func (repo *repository) add(result *report.Result) {
 	}
 	if result.Completeness == plan.Partial {
 		repo.Notes = append(repo.Notes, fmt.Sprintf("The plan is partial: %d uncertain, %d not modified.", result.Uncertainties, result.Omissions))
+	}
+	if len(result.Ignored) > 0 {
+		repo.Notes = append(repo.Notes, report.KeptOut(result.Ignored))
 	}
 	if result.PullRequest != nil {
 		repo.PullRequest = result.PullRequest.URL

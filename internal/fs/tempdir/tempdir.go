@@ -1,4 +1,5 @@
-package produce
+// Package tempdir makes and removes the directories that other programs work in.
+package tempdir
 
 import (
 	"fmt"
@@ -9,12 +10,15 @@ import (
 	"wvbatch/internal/proc"
 )
 
-// TempDir makes a private directory, and returns its path without links. The
+// New makes a private directory, and returns its path without links. The
 // directory goes when remove is called, or when wvbatch is killed.
-func TempDir(prefix string) (dir string, remove func(), err error) {
-	parent, err := Locate(os.TempDir())
+func New(prefix string) (dir string, remove func(), err error) {
+	parent, err := filepath.Abs(os.TempDir())
 	if err == nil {
-		dir, err = os.MkdirTemp(parent.Dir(), prefix)
+		parent, err = filepath.EvalSymlinks(parent)
+	}
+	if err == nil {
+		dir, err = os.MkdirTemp(parent, prefix)
 	}
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot make a directory in %q; set TMPDIR to one that can be written", os.TempDir())

@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"wvbatch/internal/fleet/ondisk"
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
 	"wvbatch/internal/git"
@@ -16,8 +17,8 @@ import (
 )
 
 // findFiles reads what each plan did from its root's history.
-func (o *ownCheckout) findFiles(ctx context.Context, c *checkout) error {
-	c.Files = files{}
+func (o *ownCheckout) findFiles(ctx context.Context, base *git.Base) (ondisk.Files, error) {
+	files := ondisk.Files{}
 	histories := map[string][]*journal.Journal{}
 	used := map[*journal.Journal]bool{}
 	for _, record := range o.records {
@@ -25,19 +26,19 @@ func (o *ownCheckout) findFiles(ctx context.Context, c *checkout) error {
 		prefix = filepath.ToSlash(prefix)
 		history, known := histories[record.dir]
 		if !known {
-			err := requireInBase(ctx, c, prefix)
+			err := o.requireInBase(ctx, base, prefix)
 			if err == nil {
 				history, err = readHistory(record.dir)
 			}
 			if err != nil {
-				return err
+				return nil, err
 			}
 			histories[record.dir] = history
 		}
 		done := journalOf(record.Result, history)
 		if done == nil {
-			if err := requireMerged(ctx, c, record); err != nil {
-				return err
+			if err := o.requireMerged(ctx, base, record); err != nil {
+				return nil, err
 			}
 			continue
 		}
@@ -47,26 +48,25 @@ func (o *ownCheckout) findFiles(ctx context.Context, c *checkout) error {
 		used[done] = true
 		for _, file := range done.Files {
 			name := path.Join(prefix, file.Path)
-			if !c.Files.add(name, transition{contentOf(file.Before), contentOf(file.After)}) {
-				return &plan.Error{Code: plan.ErrConcurrentModification, Phase: plan.PhaseCommit, Path: name,
+			if !files.Add(name, ondisk.Transition{Before: contentOf(file.Before), After: contentOf(file.After)}) {
+				return nil, &plan.Error{Code: plan.ErrConcurrentModification, Phase: plan.PhaseCommit, Path: name,
 					Message: fmt.Sprintf("%q was changed between two of the plans; make the plans again in a clean checkout", name)}
 			}
 		}
 	}
-	return nil
+	return files, nil
 }
 
 // requireInBase refuses a directory that merely lies in some checkout. Its new
 // files would be pushed to a repository that they were never meant for.
-func requireInBase(ctx context.Context, c *checkout, dir string) error {
+func (o *ownCheckout) requireInBase(ctx context.Context, base *git.Base, dir string) error {
 	if dir == "." {
 		return nil
 	}
-	_, err := c.git.Run(ctx, "", "rev-parse", "--verify", "--quiet", c.BaseTree+":"+dir)
-	if git.Declined(err) {
-		return invalidRoot("%q is neither a checkout of its own, nor a directory that %s has on %s", dir, c.Remote, c.Base)
+	if has, err := o.repo.Has(ctx, base.Tree, dir); has || err != nil {
+		return err
 	}
-	return err
+	return invalidRoot("%q is neither a checkout of its own, nor a directory that %s has on %s", dir, git.Mask(o.url), base.Branch)
 }
 
 func readHistory(root string) ([]*journal.Journal, error) {
@@ -95,16 +95,9 @@ func journalOf(result *report.Result, history []*journal.Journal) (found *journa
 
 // requireMerged accepts a plan that left no history, if apply found its result in
 // place and the root is as the base has it.
-func requireMerged(ctx context.Context, c *checkout, record ownRecord) error {
+func (o *ownCheckout) requireMerged(ctx context.Context, base *git.Base, record ownRecord) error {
 	if record.Status == report.AlreadyApplied {
-		inRoot := c.git
-		inRoot.Dir = record.dir
-		modified, err := inRoot.List(ctx, "", "status", "--porcelain", "-z", "--untracked-files=normal", "--", ".")
-		if err != nil {
-			return err
-		}
-		committed, err := inRoot.List(ctx, "", "diff-tree", "-r", "-z", "--name-only", c.BaseCommit, "HEAD", "--", ".")
-		if err != nil || len(modified)+len(committed) == 0 {
+		if differs, err := o.repo.DiffersFrom(ctx, base.Commit, record.dir); !differs || err != nil {
 			return err
 		}
 	}
@@ -112,9 +105,9 @@ func requireMerged(ctx context.Context, c *checkout, record ownRecord) error {
 		path.Join(record.Root, ".weavatrix"), record.Fingerprint)
 }
 
-func contentOf(file *tree.State) content {
+func contentOf(file *tree.State) ondisk.Content {
 	if file == nil {
-		return content{}
+		return ondisk.Content{}
 	}
-	return content{fmt.Sprintf("%x", file.SHA256), gitMode(file.Mode)}
+	return ondisk.Content{SHA256: fmt.Sprintf("%x", file.SHA256), Mode: ondisk.GitMode(file.IsLink(), file.IsExecutable())}
 }

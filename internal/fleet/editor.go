@@ -1,0 +1,145 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"wvbatch/commit"
+	"wvbatch/internal/fleet/ondisk"
+	"wvbatch/internal/produce"
+	"wvbatch/internal/report"
+	"wvbatch/internal/run"
+	"wvbatch/internal/run/step"
+	"wvbatch/plan"
+	"wvbatch/validate"
+)
+
+// editor runs the steps in one checkout, and makes a change of what they did.
+type editor struct {
+	*shell
+	engine *commit.Engine
+	tree   *treeBuilder
+	work   *Work
+	files  ondisk.Files // of the step that is running
+}
+
+// makeChange leaves the files of the checkout as the steps left them.
+func (e *editor) makeChange(ctx context.Context, edits []*edit) (*Change, error) {
+	for i, edit := range edits {
+		if i > 0 {
+			if err := e.showEarlierSteps(ctx); err != nil {
+				return nil, err
+			}
+		}
+		e.files = ondisk.Files{}
+		if err := edit.apply(ctx, e); err != nil {
+			return nil, err
+		}
+		if err := e.tree.add(ctx, e.files); err != nil {
+			return nil, err
+		}
+	}
+	return e.tree.finish(ctx, e.spec.AllowDeleteAll)
+}
+
+// showEarlierSteps lets the next step find their new files, also ignored ones.
+func (e *editor) showEarlierSteps(ctx context.Context) error {
+	soFar, err := e.tree.change(ctx)
+	if err != nil {
+		return err
+	}
+	return e.checkout.Show(ctx, soFar.Digest, soFar.differences)
+}
+
+// plannerVersion is named by the plans of a run, which nobody sees. Keeping it fixed
+// keeps their fingerprints, by which 1.1.0 approved a change.
+const plannerVersion = "1.1.0"
+
+func (e *editor) planOptions() produce.Options {
+	return produce.Options{Limits: e.spec.Limits, PlannerVersion: plannerVersion}
+}
+
+// finish returns no plan and no error where there is nothing to change.
+func (e *editor) finish(draft *produce.Draft) (*validate.Plan, error) {
+	made, err := draft.Finish(e.spec.AllowPartial)
+	if errors.Is(err, produce.ErrNothingToChange) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.work.Drafted = true
+	// The plan itself is not kept, so the result has to say what it leaves out.
+	if notes := slices.Concat(made.Omissions, made.Doubts); len(notes) > 0 {
+		e.work.Notes = append(e.work.Notes, "the plan leaves out, or is unsure of:"+produce.List(notes))
+	}
+	return validate.Bytes(made.JSON, validate.Options{Limits: e.spec.Limits})
+}
+
+// record notes what a plan has done to the files.
+func (e *editor) record(p *validate.Plan, result *commit.Result) {
+	described := run.Task{Plan: p}
+	step.Describe(&described, result, true)
+	for _, change := range described.Changes {
+		e.files.Add(change.Path, ondisk.Transition{Before: contentOfState(change.Before), After: contentOfState(change.After)})
+	}
+	w := e.work
+	if e.spec.ListFiles {
+		w.Changes = append(w.Changes, described.Changes...)
+	}
+	w.BeforeDigest, w.AfterDigest = "", ""
+	if w.files == 0 { // a digest covers the paths of one plan
+		w.BeforeDigest, w.AfterDigest = described.BeforeDigest, described.AfterDigest
+	}
+	w.OutsideLinks = append(w.OutsideLinks, described.OutsideLinks...)
+	w.files += described.Files
+	w.bytes += described.Bytes
+}
+
+func contentOfState(file *report.FileState) ondisk.Content {
+	if file == nil {
+		return ondisk.Content{}
+	}
+	return ondisk.Content{SHA256: file.SHA256, Mode: ondisk.GitMode(file.Symlink, file.Executable)}
+}
+
+// Work is what the plans of the steps say about themselves.
+type Work struct {
+	// Plans holds the fingerprint of each.
+	Plans []string `json:"plans,omitempty"`
+	// Drafted says that a step has made one of them, so that not all were ready-made.
+	Drafted bool `json:"drafted,omitempty"`
+
+	Operations    int               `json:"operations,omitempty"`
+	Edits         int               `json:"edits,omitempty"`
+	Completeness  plan.Completeness `json:"completeness,omitempty"`
+	Unproven      bool              `json:"unproven,omitempty"`
+	Uncertainties int               `json:"uncertainties,omitempty"`
+	Omissions     int               `json:"omissions,omitempty"`
+
+	BeforeDigest string          `json:"beforeDigest,omitempty"`
+	AfterDigest  string          `json:"afterDigest,omitempty"`
+	OutsideLinks []string        `json:"outsideLinks,omitempty"`
+	Changes      []report.Change `json:"changes,omitempty"`
+	Ignored      []string        `json:"ignored,omitempty"`
+	Notes        []string        `json:"notes,omitempty"`
+
+	files int // for the progress display
+	bytes int64
+}
+
+func (w *Work) count(p *validate.Plan) {
+	summary := p.Summary()
+	w.Plans = append(w.Plans, p.Fingerprint())
+	if !w.isPartial() {
+		w.Completeness = summary.Completeness
+	}
+	w.Operations += summary.Operations
+	w.Edits += summary.Edits
+	w.Uncertainties += summary.Uncertainties
+	w.Omissions += summary.Omissions
+	w.Unproven = w.Unproven || summary.Unproven
+}
+
+func (w *Work) isPartial() bool { return w.Completeness == plan.Partial }

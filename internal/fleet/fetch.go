@@ -1,0 +1,128 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"wvbatch/internal/fleet/workspace"
+	"wvbatch/internal/git"
+)
+
+// fetched is a repository as the workspace has it after a fetch.
+type fetched struct {
+	extent git.Extent
+	clone  *git.Repo
+	refs   *git.Refs
+	// base and checkout are nil if the remote is empty.
+	base     *git.Base
+	checkout *workspace.Checkout
+}
+
+// fetch brings the clone up to date. It then either finds the change of an earlier
+// run, which still holds, or resets the checkout to the base.
+func (r *repoRun) fetch(ctx context.Context) error {
+	if err := r.progress.enter(ctx, stageFetch); err != nil {
+		return err
+	}
+	extent, only := r.neededExtent()
+	wasKept := r.clones.Has(extent)
+	err := r.fetchExtent(ctx, extent, only)
+	switch {
+	case err == nil:
+		return nil
+	case extent.Partial && git.RefusedPartial(err):
+		return r.fetchExtent(ctx, git.Extent{Depth: 1}, nil)
+	case wasKept && r.refs != nil && r.clone.IsDamaged(ctx):
+		if err := r.clones.Remove(extent); err != nil {
+			return err
+		}
+		return r.fetchExtent(ctx, extent, only)
+	}
+	return err
+}
+
+// neededExtent also returns the paths to check out, unless all are needed.
+func (r *repoRun) neededExtent() (git.Extent, []string) {
+	if r.spec.Verifier != nil || r.spec.hasCommandSteps() {
+		if r.spec.Depth == 0 {
+			return git.Extent{}, nil
+		}
+		// Git can show a commit only with its parent.
+		return git.Extent{Depth: min(r.spec.Depth, git.WholeHistory-1) + 1}, nil
+	}
+	var paths []string
+	for _, edit := range r.edits {
+		if edit.paths == nil {
+			return git.Extent{Depth: 1}, nil
+		}
+		paths = append(paths, edit.paths...)
+	}
+	if !workspace.FitsSparse(paths) {
+		return git.Extent{Depth: 1}, nil
+	}
+	return git.Extent{Depth: 1, Partial: true}, paths
+}
+
+func (r *repoRun) fetchExtent(ctx context.Context, extent git.Extent, only []string) (err error) {
+	r.fetched = fetched{extent: extent}
+	if r.clone, err = r.clones.Open(ctx, r.URL, extent, r.session.access(r.URL, r.log)); err != nil {
+		return err
+	}
+	if r.refs, err = r.clone.ListRefs(ctx, r.clone.Origin); err != nil {
+		return err
+	}
+	branch, err := r.chooseBase()
+	if branch == "" {
+		return err
+	}
+	o := r.outcome
+	o.Base, o.DefaultBase = branch, branch == r.refs.Default
+	earlier, holder, err := loadOutcome(r.clones, branch)
+	if err != nil {
+		return err
+	}
+	if r.base, err = r.clone.Fetch(ctx, r.refs, branch); err != nil {
+		return err
+	}
+	o.BaseCommit = r.base.Commit
+	checkout := r.folder.Checkout(r.clone, o.repoID(), r.base, only)
+	stillHolds := earlier != nil && holder == extent && earlier.Change != nil && earlier.Inputs == r.inputs()
+	if stillHolds && earlier.Change.compare(ctx, r.clone) == nil {
+		o.Work, o.Change, o.Inputs = earlier.Work, earlier.Change, earlier.Inputs
+	} else if err := checkout.Reset(ctx, r.base.Commit, r.base.Tree); err != nil {
+		return err
+	}
+	r.checkout = checkout
+	return nil
+}
+
+// chooseBase returns "" and no error for a remote without commits.
+func (r *repoRun) chooseBase() (string, error) {
+	branch := cmp.Or(r.Base, r.refs.Default)
+	if r.refs.Branches[branch] != "" {
+		return branch, nil
+	}
+	if r.Base != "" {
+		return "", fmt.Errorf("the remote has no branch %s; name another in the list, or none for its default one", r.Base)
+	}
+	others := slices.Sorted(maps.Keys(r.refs.Branches))
+	if p := r.spec.Publication; p != nil { // 1.1.0 pushed its branch to an empty remote too
+		others = slices.DeleteFunc(others, func(name string) bool { return name == p.Branch })
+	}
+	if len(others) == 0 {
+		return "", nil
+	}
+	return "", errors.New("the remote's default branch does not exist; name a branch after the remote in the list, such as " + others[0])
+}
+
+// withAccessHint explains git's complaint that it may not prompt.
+func withAccessHint(err error) error {
+	if git.Printed(err, "could not read Username", "could not read Password") {
+		return fmt.Errorf("the remote is missing or needs credentials; set the forge's token, with --forge if it is self-hosted: %w", err)
+	}
+	return err
+}

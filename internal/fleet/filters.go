@@ -1,0 +1,104 @@
+package fleet
+
+// The guards for files that the attributes pass through a filter, such as Git LFS.
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"wvbatch/internal/fleet/ondisk"
+	"wvbatch/internal/git"
+	"wvbatch/plan"
+)
+
+// rememberLFS is called before files are added, which may change the attributes.
+func (b *treeBuilder) rememberLFS(ctx context.Context, files ondisk.Files) (err error) {
+	if b.wereInLFS == nil && slices.ContainsFunc(files.Paths(), git.IsAttributesFile) {
+		b.mayHaveFilters = true
+		b.wereInLFS, err = b.pathsInLFS(ctx)
+	}
+	return err
+}
+
+func (b *treeBuilder) pathsInLFS(ctx context.Context) (map[string]bool, error) {
+	paths, err := b.index.PathsInLFS(ctx)
+	set := map[string]bool{}
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set, err
+}
+
+// checkFilters refuses a change that stores a file otherwise than its filter would,
+// and returns the objects that Git LFS has made for it.
+func (b *treeBuilder) checkFilters(ctx context.Context, c *Change) (lfsObjects []string, err error) {
+	if err := b.requireSameFilesInLFS(ctx, c); err != nil {
+		return nil, err
+	}
+	filters, err := b.index.Filters(ctx, pathsOf(c.differences))
+	if err != nil {
+		return nil, err
+	}
+	wasInLFS := func(path string) bool { return b.wereInLFS[path] || filters[path] == git.FilterLFS }
+	var ofLFS []git.Difference
+	for _, d := range c.differences {
+		switch filter := filters[d.New.Path]; {
+		case !d.New.Exists() || d.New.Mode == git.ModeLink:
+		case filter == git.FilterLFS || wasInLFS(d.Old.Path):
+			ofLFS = append(ofLFS, d)
+		case filter != "" && !b.repo.HasFilter(filter):
+			return nil, unfit(d.New.Path, fmt.Sprintf("has the filter %q, which is not set up here, so it would be committed unfiltered; set filter.%s.clean in your git configuration", filter, filter))
+		}
+	}
+	var refusal error
+	err = readDifferences(ctx, b.repo, ofLFS, func(d git.Difference, before, after []byte) {
+		isInLFS := filters[d.New.Path] == git.FilterLFS
+		sawPointer := git.IsLFSPointer(before) && b.files[d.Old.Path].Before.SHA256 == plan.Hash(before)
+		object := b.files[d.New.Path].After.SHA256 // Git LFS names an object by its SHA-256
+		switch {
+		case sawPointer && isInLFS && d.Old.ID == d.New.ID: // only its name or its mode changes
+		case sawPointer:
+			refusal = cmp.Or(refusal, unfit(d.Old.Path, "was not downloaded, and its Git LFS pointer must not be changed; install Git LFS, and let it download the file"))
+		case !isInLFS || len(after) == 0:
+		case git.IsLFSPointer(after) && bytes.Contains(after, []byte(object)):
+			lfsObjects = append(lfsObjects, object)
+		default:
+			refusal = cmp.Or(refusal, unfit(d.New.Path, "belongs in Git LFS, and cannot be stored there; install Git LFS, and write the file's contents, not a pointer"))
+		}
+	})
+	return lfsObjects, cmp.Or(err, refusal)
+}
+
+// requireSameFilesInLFS refuses new attributes that leave a file which no step has
+// changed as a pointer to nothing, or as raw bytes where a pointer belongs.
+func (b *treeBuilder) requireSameFilesInLFS(ctx context.Context, c *Change) error {
+	if b.wereInLFS == nil {
+		return nil
+	}
+	areInLFS, err := b.pathsInLFS(ctx)
+	if err != nil {
+		return err
+	}
+	either := maps.Clone(areInLFS)
+	maps.Copy(either, b.wereInLFS)
+	for _, path := range pathsOf(c.differences) {
+		delete(either, path)
+	}
+	for _, path := range slices.Sorted(maps.Keys(either)) {
+		switch {
+		case !areInLFS[path]:
+			return unfit(path, "would stay a pointer, but the new attributes take it out of Git LFS; keep its line in .gitattributes")
+		case !b.wereInLFS[path]:
+			return unfit(path, "is stored as it is, but the new attributes put it in Git LFS; convert it with git lfs migrate first")
+		}
+	}
+	return nil
+}
+
+func unfit(path, why string) error {
+	return &plan.Error{Code: plan.ErrProducerFailed, Phase: plan.PhasePrepare, Path: path, Message: fmt.Sprintf("%q %s", path, why)}
+}

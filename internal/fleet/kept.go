@@ -1,0 +1,193 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"wvbatch/internal/fleet/workspace"
+	"wvbatch/internal/git"
+	"wvbatch/internal/git/remote"
+	"wvbatch/internal/report"
+	"wvbatch/internal/run"
+)
+
+const publishElsewhere = "to publish from another machine, repeat the run there with --approved and --push or --pull-request"
+
+func (r *Reviewed) addFromWorkspace(dir string, reports []*report.Report) error {
+	kept, err := workspace.Open(dir)
+	if errors.Is(err, workspace.ErrNone) {
+		return fmt.Errorf("%s is not a workspace; give the --root of the run, or, %s", dir, publishElsewhere)
+	}
+	if err != nil {
+		return err
+	}
+	results := report.LatestOfEach(reports)
+	// Shards each hold some of the list.
+	slices.SortStableFunc(results, func(a, b *report.Result) int { return a.Index - b.Index })
+	for _, result := range results {
+		task := run.Task{Result: *result}
+		wasVerified := result.Status == report.Applied || result.Status == report.Published || failedOnlyToPublish(result) || wasClosed(result)
+		if !wasVerified {
+			r.add(task, nil, "")
+			continue
+		}
+		task.Status, task.Error = "", nil
+		task.Branch, task.Commit, task.PullRequest = "", "", nil
+		if wasClosed(result) {
+			task.Message = ""
+		}
+		r.add(task, &keptChange{kept, result}, result.Remote)
+	}
+	return nil
+}
+
+// keptChange is the change of a result of run, which a workspace should have.
+type keptChange struct {
+	workspace *workspace.Workspace
+	reviewed  *report.Result
+}
+
+var errNotKept = invalidRoot("the workspace holds no verified change for this repository; run it again, or, %s", publishElsewhere)
+
+func (k *keptChange) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+	if !filepath.IsLocal(result.Root) {
+		return errNotKept
+	}
+	clones, err := k.workspace.LockClones(ctx, result.RepoID().Location)
+	if err != nil {
+		return err
+	}
+	defer clones.Unlock()
+	folder, err := k.workspace.LockFolder(ctx, result.Root)
+	if err != nil {
+		return err
+	}
+	defer folder.Unlock()
+	progress := s.newProgress()
+	defer progress.end()
+	if err := progress.enter(ctx, stagePublish); err != nil {
+		return err
+	}
+
+	latest, extent, err := loadOutcome(clones, result.Base)
+	applied := folder.Applied()
+	switch {
+	case err != nil:
+		return err
+	case latest != nil && latest.Verified:
+		return k.publishOutcome(ctx, s, keptOutcome{latest, clones, extent, folder}, result, log)
+	case latest == nil && applied != nil && remote.ID(applied.Remote, applied.Base) == result.RepoID():
+		return k.publishApplied(ctx, s, folder, result, log)
+	case s.spec.Publication.isMetBy(k.reviewed) || wasClosed(k.reviewed): // and then discarded
+		*result = *k.reviewed
+		return nil
+	}
+	return errNotKept
+}
+
+// keptOutcome is an outcome with its place in the workspace.
+type keptOutcome struct {
+	*Outcome
+	clones *workspace.Clones
+	extent git.Extent
+	folder *workspace.Folder
+}
+
+func errReplaced() error {
+	return notApproved("a later run put another change in the workspace; review and publish the report of that run")
+}
+
+func (k *keptChange) publishOutcome(ctx context.Context, s *session, latest keptOutcome, result *report.Result, log io.Writer) error {
+	reviewedAsPlan := result.ChangeDigest == ""
+	isSame := result.ChangeDigest == latest.Change.Digest || reviewedAsPlan && result.Fingerprint == seriesFingerprint(latest.Work.Plans)
+	if !isSame {
+		return errReplaced()
+	}
+	// Someone who has edited the checkout has looked at something else than would be pushed.
+	if err := requireUnchanged(latest.folder.ShownFiles(latest.repoID(), latest.Change.Digest), latest.folder.Dir); err != nil {
+		return err
+	}
+	clone, err := latest.clones.Open(ctx, "", latest.extent, s.access(latest.Remote, log))
+	if err != nil {
+		return err
+	}
+	o := *latest.Outcome
+	o.Delivery = nil
+	if o.Change, err = k.onReviewedBase(ctx, clone, latest.Change); err != nil {
+		return err
+	}
+	if reviewedAsPlan {
+		if err := requireAsPlanned(ctx, clone, o.Change); err != nil {
+			return err
+		}
+	}
+	result.ChangeDigest = o.Change.Digest
+	err = s.publishApproved(ctx, source{name: result.Root, repo: clone}, &o, latest.checkedPlans(result.Root))
+	o.Delivery.describe(result)
+	if o.Delivery == nil {
+		return err
+	}
+	latest.Delivery = o.Delivery
+	return cmp.Or(err, latest.save(latest.clones, latest.extent))
+}
+
+// onReviewedBase puts the change back on the base that the report verified, if a
+// later run has moved it.
+func (k *keptChange) onReviewedBase(ctx context.Context, clone *git.Repo, latest *Change) (*Change, error) {
+	if err := latest.compare(ctx, clone); err != nil {
+		return nil, fmt.Errorf("the workspace has lost the change, so run it again: %w", err)
+	}
+	if latest.BaseCommit == k.reviewed.BaseCommit {
+		return latest, nil
+	}
+	change, err := latest.on(ctx, clone, k.reviewed.BaseCommit)
+	if change == nil && err == nil {
+		err = notApproved(fmt.Sprintf("this report verified the change on %.12s, and the workspace has it only on %.12s; publish the report of the run that made that",
+			k.reviewed.BaseCommit, latest.BaseCommit))
+	}
+	return change, err
+}
+
+// publishApplied takes a change that 1.1.0 left as files in a checkout.
+func (k *keptChange) publishApplied(ctx context.Context, s *session, folder *workspace.Folder, result *report.Result, log io.Writer) error {
+	applied := folder.Applied()
+	switch {
+	case !git.IsTop(folder.Dir):
+		return errNotKept
+	case seriesFingerprint(applied.Plans) != result.Fingerprint:
+		return errReplaced()
+	case applied.BaseCommit == "":
+		(&Delivery{Why: emptyRemote}).describe(result)
+		return nil
+	}
+	repo, err := git.OpenCheckout(ctx, folder.Dir, s.access(applied.Remote, log))
+	if err != nil {
+		return err
+	}
+	tree := newTreeBuilder(repo, folder.Dir, applied.BaseCommit, applied.BaseTree)
+	defer tree.close()
+	change, err := changeOfFiles(ctx, tree, applied.Files, s.spec.AllowDeleteAll)
+	if err != nil {
+		return err
+	}
+	if change.isEmpty() {
+		(&Delivery{Why: nothingToCommit}).describe(result)
+		return nil
+	}
+	if result.ChangeDigest != "" && result.ChangeDigest != change.Digest {
+		return errReplaced()
+	}
+	o := &Outcome{Remote: applied.Remote, Base: applied.Base, Work: Work{Plans: applied.Plans, Completeness: result.Completeness}}
+	if o.Change, err = k.onReviewedBase(ctx, repo, change); err != nil {
+		return err
+	}
+	result.ChangeDigest = change.Digest
+	err = s.publishApproved(ctx, source{name: result.Root, repo: repo}, o, plansOf(result.Root, applied.Plans))
+	o.Delivery.describe(result)
+	return err
+}

@@ -1,0 +1,194 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"wvbatch/internal/fleet/workspace"
+	"wvbatch/internal/forge"
+	"wvbatch/internal/git"
+	"wvbatch/internal/git/remote"
+	"wvbatch/internal/version"
+	"wvbatch/plan"
+)
+
+// repoRun is the way of one repository through a migration.
+type repoRun struct {
+	*Migration
+	Repository
+	session  *session
+	log      io.Writer // may be nil
+	progress *progress
+	outcome  *Outcome
+
+	edits  []*edit
+	forge  *forge.Repo // nil without pull requests
+	clones *workspace.Clones
+	folder *workspace.Folder
+
+	fetched
+	// holdsChange says that the checkout's tracked files are those of the change.
+	holdsChange bool
+}
+
+// migrate takes the repository from its remote to its pull request.
+func (r *repoRun) migrate(ctx context.Context) error {
+	if err := r.fetch(ctx); err != nil {
+		return failure(plan.ErrCloneFailed, plan.PhaseOpen, withAccessHint(err))
+	}
+	if r.base == nil {
+		r.outcome.notes = append(r.outcome.notes, emptyRemote)
+		return nil
+	}
+	if err := r.makeChange(ctx); err != nil {
+		return err
+	}
+	if r.outcome.Change.isEmpty() {
+		return nil
+	}
+	// This comes after the diff, so that the result shows what was not approved.
+	if err := r.session.approve(ctx, r.clone, r.Name, r.outcome, r.outcome.checkedPlans(r.Name)); err != nil {
+		return err
+	}
+	if err := r.verify(ctx); err != nil {
+		return err
+	}
+	r.outcome.Verified, r.outcome.PartialAllowed = true, r.spec.AllowPartial
+	if r.spec.Publication == nil {
+		return nil
+	}
+	if err := r.progress.enter(ctx, stagePublish); err != nil {
+		return err
+	}
+	return r.session.publish(ctx, source{r.Name, r.clone, r.forge, r.recentRefs()}, r.outcome)
+}
+
+const emptyRemote = "the remote has no commit, and gets no branch, since that would become its default one; push a first commit"
+
+// run is migrate with the repository's locks, and leaves the workspace ready for
+// review, for publish and for the next run.
+func (r *repoRun) run(ctx context.Context) (err error) {
+	if r.edits, err = editsFor(r.spec.Steps, r.Name); err != nil || len(r.edits) == 0 {
+		return err
+	}
+	if r.forge, err = r.session.forgeOf(r.URL); err != nil {
+		return err
+	}
+	if r.clones, err = r.workspace.LockClones(ctx, remote.Location(r.URL)); err != nil {
+		return err
+	}
+	defer r.clones.Unlock()
+	if r.folder, err = r.workspace.LockFolder(ctx, r.Name); err != nil {
+		return err
+	}
+	defer r.folder.Unlock()
+	defer r.progress.end()
+
+	err = r.migrate(ctx)
+	// A run that learnt nothing about the change must not cost the earlier one.
+	if r.checkout == nil || ctx.Err() != nil || errors.Is(err, plan.ErrCloneFailed) {
+		return err
+	}
+	return cmp.Or(err, r.keep(ctx, err == nil))
+}
+
+func editsFor(steps []Step, name string) (edits []*edit, err error) {
+	for _, step := range steps {
+		edit, err := step.edit(name)
+		if err != nil {
+			return nil, err
+		}
+		if edit != nil {
+			edits = append(edits, edit)
+		}
+	}
+	return edits, nil
+}
+
+func (r *repoRun) shell() *shell {
+	return &shell{spec: r.spec, clone: r.clone, checkout: r.checkout, outcome: r.outcome, log: r.log}
+}
+
+// makeChange runs the steps, unless the fetch has found their result, and makes the diff.
+func (r *repoRun) makeChange(ctx context.Context) (err error) {
+	if err := r.progress.enter(ctx, stagePlan); err != nil {
+		return err
+	}
+	o := r.outcome
+	if o.Change == nil {
+		tree := newTreeBuilder(r.clone, r.checkout.Dir, r.base.Commit, r.base.Tree)
+		defer tree.close()
+		tree.mayHaveFilters = r.checkout.HasAttributes()
+		editor := &editor{shell: r.shell(), engine: r.engine, tree: tree, work: &o.Work}
+		if o.Change, err = editor.makeChange(ctx, r.edits); err != nil {
+			o.Change = nil
+			return err
+		}
+		r.holdsChange = !o.Work.isPartial()
+		if len(tree.files) > 0 && o.Change.isEmpty() {
+			o.Work.Notes = append(o.Work.Notes, nothingToCommit)
+		}
+		// What was missing for a partial change may be there the next time.
+		if !r.spec.hasCommandSteps() && !o.Work.isPartial() {
+			o.Inputs = r.inputs()
+		}
+	}
+	o.diff, err = o.Change.diff(ctx, r.clone, r.Name)
+	return err
+}
+
+const nothingToCommit = "git finds nothing to commit"
+
+// inputs is a digest of all that decides the result of steps without a command.
+func (r *repoRun) inputs() string {
+	s := r.spec
+	switches := fmt.Sprint(s.AllowPartial, s.AllowDeleteAll, s.ListFiles, s.Limits)
+	return digestOf(r.recipe, r.Name, r.base.Commit, switches, r.clone.Conversions(), version.Number, version.Commit())
+}
+
+// recentRefs returns what the remote had at the fetch, or nil where someone may well
+// have moved or merged the branch since.
+func (r *repoRun) recentRefs() *git.Refs {
+	hasBranch := r.refs.Branches[r.spec.Publication.Branch] != ""
+	hasWaited := r.spec.Verifier != nil || r.spec.Publication.Pace > 0
+	if hasWaited || hasBranch && r.spec.hasCommandSteps() {
+		return nil
+	}
+	return r.refs
+}
+
+// keep stores the outcome, and leaves the checkout showing the change.
+func (r *repoRun) keep(ctx context.Context, succeeded bool) error {
+	o := r.outcome
+	isDone := succeeded && o.Delivery != nil
+	awaitsPublishing := o.Verified && !isDone
+	if r.spec.Discard && !awaitsPublishing {
+		if err := errors.Join(r.clones.RemoveOutcome(o.Base), r.folder.Discard()); err != nil {
+			o.notes = append(o.notes, "the checkout could not be deleted: "+err.Error())
+		}
+		return nil
+	}
+	if err := o.save(r.clones, r.extent); err != nil || o.Change == nil {
+		return err
+	}
+	if err := r.show(ctx); err != nil {
+		o.notes = append(o.notes, "the checkout does not show the change: "+err.Error())
+	}
+	return nil
+}
+
+func (r *repoRun) show(ctx context.Context) error {
+	change := r.outcome.Change
+	if r.checkout.StillShows(change.Digest) && !r.holdsChange {
+		return nil
+	}
+	if !r.holdsChange {
+		if err := r.checkout.Reset(ctx, change.BaseCommit, change.Tree); err != nil {
+			return err
+		}
+	}
+	return r.checkout.Show(ctx, change.Digest, change.differences)
+}

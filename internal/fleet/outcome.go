@@ -1,0 +1,134 @@
+package fleet
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"wvbatch/internal/fleet/workspace"
+	"wvbatch/internal/git"
+	"wvbatch/internal/git/remote"
+	"wvbatch/internal/report"
+	"wvbatch/plan"
+)
+
+const outcomeSchema = "wvbatch.outcome.v1"
+
+// Outcome is how one repository stands. The workspace keeps the latest, and results
+// are written from it.
+type Outcome struct {
+	Schema string `json:"schemaVersion"`
+	// Remote has any password masked.
+	Remote      string `json:"remote"`
+	Base        string `json:"base"`
+	DefaultBase bool   `json:"defaultBase,omitempty"`
+	BaseCommit  string `json:"baseCommit,omitempty"`
+	Recipe      string `json:"recipe,omitempty"`
+
+	Work Work `json:"work"`
+	// Change is nil unless the steps succeeded.
+	Change *Change `json:"change,omitempty"`
+	// Inputs is a digest of all that made the change, if the same again is sure to
+	// make the same change.
+	Inputs         string `json:"inputs,omitempty"`
+	PartialAllowed bool   `json:"partialAllowed,omitempty"`
+	// Verified says that the change has passed all that comes before publishing.
+	Verified bool `json:"verified,omitempty"`
+	// Delivery is nil unless the change was published, or needed no publishing.
+	Delivery *Delivery `json:"delivery,omitempty"`
+
+	diff  string
+	notes []string // of this run alone
+}
+
+// Delivery is what publishing did with a change.
+type Delivery struct {
+	// Branch is empty if nothing was pushed, for the reason in Why.
+	Branch string `json:"branch,omitempty"`
+	Why    string `json:"why,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// BaseCommit is the parent of the commit, which a later run may have made.
+	BaseCommit  string              `json:"baseCommit,omitempty"`
+	PullRequest *report.PullRequest `json:"pullRequest,omitempty"`
+}
+
+func (o *Outcome) repoID() remote.RepoID { return remote.ID(o.Remote, o.Base) }
+
+// loadOutcome returns the latest outcome for a base and the clone that has its
+// objects. It is nil if there is none.
+func loadOutcome(clones *workspace.Clones, base string) (*Outcome, git.Extent, error) {
+	text, extent := clones.Outcome(base)
+	var o Outcome
+	if json.Unmarshal(text, &o) != nil {
+		return nil, extent, nil //nolint:nilerr // One that a power loss has torn is as good as none.
+	}
+	if o.Schema != outcomeSchema {
+		return nil, extent, invalidRoot("the workspace has an outcome in the format %q, which a newer wvbatch wrote; use that version", o.Schema)
+	}
+	return &o, extent, nil
+}
+
+func (o *Outcome) save(clones *workspace.Clones, extent git.Extent) error {
+	o.Schema = outcomeSchema
+	text, err := json.Marshal(o)
+	if err != nil {
+		return err
+	}
+	return clones.SetOutcome(o.Base, text, extent)
+}
+
+// describe writes the outcome into a result. A failure overrides its status later.
+func (o *Outcome) describe(r *report.Result) {
+	r.Remote, r.Base, r.DefaultBase, r.BaseCommit, r.Recipe = o.Remote, o.Base, o.DefaultBase, o.BaseCommit, o.Recipe
+	o.Work.describe(r)
+	r.Status, r.Diff = report.Unchanged, o.diff
+	r.Message = strings.Join(append(o.Work.Notes, o.notes...), "; ")
+	if o.Change != nil && !o.Change.isEmpty() {
+		r.Status, r.ChangeDigest = report.Applied, o.Change.Digest
+	}
+	o.Delivery.describe(r)
+}
+
+func (w *Work) describe(r *report.Result) {
+	r.Ignored = w.Ignored
+	if len(w.Plans) == 0 {
+		return
+	}
+	r.Fingerprint, r.Operations = seriesFingerprint(w.Plans), w.Operations
+	if w.Operations > 0 {
+		r.Edits = new(w.Edits)
+	}
+	r.Completeness, r.Unproven, r.Uncertainties, r.Omissions = w.Completeness, w.Unproven, w.Uncertainties, w.Omissions
+	r.BeforeDigest, r.AfterDigest, r.OutsideLinks, r.Changes = w.BeforeDigest, w.AfterDigest, w.OutsideLinks, w.Changes
+	r.Files, r.Bytes = w.files, w.bytes
+}
+
+// describe does nothing for a nil delivery.
+func (d *Delivery) describe(r *report.Result) {
+	if d == nil {
+		return
+	}
+	r.Status, r.Branch, r.Commit, r.PullRequest = report.Published, d.Branch, d.Commit, d.PullRequest
+	r.BaseCommit = cmp.Or(d.BaseCommit, r.BaseCommit)
+	if d.Branch == "" {
+		r.Status, r.Message = report.Unchanged, d.Why
+	}
+}
+
+// seriesFingerprint stands for the plans of one repository, in their order.
+func seriesFingerprint(plans []string) string {
+	if len(plans) == 1 {
+		return plans[0]
+	}
+	return plan.Hash([]byte("wvbatch.series.v1\x00" + strings.Join(plans, "\x00")))
+}
+
+// release lets go of a result's bulk, since it may wait long for its turn to be
+// printed. A diff that no report could be read with is left out.
+func release(r *report.Result) error {
+	if !r.Fits() {
+		r.DropDetails()
+		r.Message = strings.TrimPrefix(r.Message+"; the diff is too large for a report, so look at it with git diff in the checkout", "; ")
+	}
+	return r.SetAside()
+}

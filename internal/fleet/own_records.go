@@ -1,0 +1,153 @@
+package fleet
+
+// Which of the user's own checkouts the records of apply were for.
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"wvbatch/commit"
+	"wvbatch/internal/git"
+	"wvbatch/internal/report"
+	"wvbatch/internal/run"
+)
+
+// ownCheckout is one of the user's, with the records that apply ran in it. All of
+// its roots go into one commit, as they share the branch.
+type ownCheckout struct {
+	top     string
+	records []ownRecord
+	err     error
+
+	repo *git.Repo
+	url  string
+	// upstream is the remote's branch that the current one follows, and local the
+	// current one's own name. Both may be empty.
+	upstream, local string
+}
+
+type ownRecord struct {
+	*report.Result
+	dir string
+}
+
+func (r *Reviewed) addOwnCheckouts(ctx context.Context, base string, reports []*report.Report) error {
+	base, err := commit.ResolveRoot(base, ".")
+	if err != nil {
+		return err
+	}
+	var checkouts []*ownCheckout
+	incomplete := lacksShards(reports)
+	byTop := map[string]*ownCheckout{}
+	for _, result := range latestRecords(reports) {
+		if result.Root == "" {
+			return fmt.Errorf("record %d of the report is too broken to name its root, so some root has only part of its change; fix it and run apply again", result.Index)
+		}
+		dir, err := commit.ResolveRoot(base, result.Root)
+		top := git.Top(dir)
+		if err == nil && top == "" {
+			err = invalidRoot("the root is not in a git checkout")
+		}
+		if err != nil {
+			top = result.Root
+		}
+		if byTop[top] == nil {
+			byTop[top] = &ownCheckout{top: top, err: err}
+			checkouts = append(checkouts, byTop[top])
+		}
+		if incomplete && err == nil && dir != top {
+			byTop[top].err = invalidRoot("other shards may have changed other roots of this checkout, which go into the same commit; publish the reports of all shards together")
+		}
+		byTop[top].records = append(byTop[top].records, ownRecord{result, dir})
+	}
+
+	tasks := make([]run.Task, len(checkouts))
+	var lookups errgroup.Group
+	lookups.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for i, o := range checkouts {
+		if tasks[i] = o.task(base); tasks[i].Status == "" {
+			lookups.Go(func() error { o.err = o.findRemote(ctx); return nil })
+		}
+	}
+	_ = lookups.Wait() // each keeps its own error
+	for i, o := range checkouts {
+		r.add(tasks[i], o, o.url)
+	}
+	return nil
+}
+
+// lacksShards reports whether some run has a shard that is not among the reports.
+func lacksShards(reports []*report.Report) bool {
+	type sharded struct {
+		input report.Input
+		count int
+	}
+	present := map[sharded]map[int]bool{}
+	for _, r := range reports {
+		if s := r.Summary; s.Shard != nil && s.Input != nil {
+			key := sharded{*s.Input, s.Shard.Count}
+			if present[key] == nil {
+				present[key] = map[int]bool{}
+			}
+			present[key][s.Shard.Index] = true
+		}
+	}
+	for key, shards := range present {
+		if len(shards) < key.count {
+			return true
+		}
+	}
+	return false
+}
+
+// latestRecords joins reports of apply. A plan that a later report tried again
+// keeps its place in the series, and takes the later result.
+func latestRecords(reports []*report.Report) []*report.Result {
+	type key struct {
+		root, fingerprint string
+		repeat            int
+	}
+	var records []*report.Result
+	at := map[key]int{}
+	for _, r := range reports {
+		repeats := map[key]int{}
+		for _, result := range r.Results {
+			first := key{path.Clean(result.Root), result.Fingerprint, 0}
+			k := key{first.root, first.fingerprint, repeats[first]}
+			repeats[first]++
+			if i, seen := at[k]; seen && k.fingerprint != "" {
+				records[i] = result
+			} else {
+				at[k], records = len(records), append(records, result)
+			}
+		}
+	}
+	return records
+}
+
+// task is final unless every record succeeded, and one changed something.
+func (o *ownCheckout) task(base string) run.Task {
+	task := run.Task{Result: report.Result{Root: o.records[0].Root}}
+	if slices.ContainsFunc(o.records, func(r ownRecord) bool { return r.dir != o.records[0].dir }) {
+		if name, err := filepath.Rel(base, o.top); err == nil {
+			task.Root = filepath.ToSlash(name)
+		}
+	}
+	if i := slices.IndexFunc(o.records, func(r ownRecord) bool { return !r.Status.Succeeded() }); i >= 0 {
+		task.Status, task.Error, task.Message = o.records[i].Status, o.records[i].Error, o.records[i].Message
+		return task
+	}
+	o.records = slices.DeleteFunc(o.records, func(r ownRecord) bool { return r.Status == report.Unchanged })
+	if len(o.records) == 0 {
+		task.Status = report.Unchanged
+	} else if o.err != nil {
+		task.Fail(o.err)
+	}
+	return task
+}

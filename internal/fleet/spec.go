@@ -1,0 +1,143 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"wvbatch/internal/forge"
+	"wvbatch/internal/proc"
+	"wvbatch/internal/report"
+	"wvbatch/plan"
+)
+
+// Spec is what the user asked for. Publish takes its repositories and their changes
+// from reports, and has no use for the first group of fields.
+type Spec struct {
+	Repositories []Repository
+	// Steps run in order, and together make one commit.
+	Steps []Step
+	// Verifier may be nil.
+	Verifier *proc.Verifier
+	// Depth is the number of commits that commands can read, or zero for all.
+	Depth  int
+	Limits plan.Limits
+	// ListFiles puts each changed path in the result.
+	ListFiles bool
+	// Discard deletes what the workspace has of a repository once nothing is left to publish.
+	Discard bool
+
+	AllowPartial, AllowDeleteAll bool
+	// Approvals, unless nil, are the only changes that may go ahead.
+	Approvals *report.Approvals
+	// Publication is nil for a run that pushes nothing.
+	Publication *Publication
+
+	// Workers bounds the repositories that use the processor at once, and
+	// Connections those that use the network.
+	Workers, Connections int
+	// Timeout limits each command, git's included, unless it is zero.
+	Timeout time.Duration
+	// Logs is a directory that gets a log for each repository, unless it is empty.
+	Logs string
+}
+
+// Check says what is wrong with the spec's settings, in the words of the flags.
+func (s *Spec) Check() error {
+	switch {
+	case s.Connections < 1:
+		return fmt.Errorf("--connections must be 1 or more, not %d", s.Connections)
+	case s.Depth < 0:
+		return fmt.Errorf("--depth must be a number of commits, or 0 for all of them, not %d", s.Depth)
+	case s.Timeout < 0:
+		return errors.New("--timeout cannot be negative")
+	case s.Publication != nil:
+		return s.Publication.check()
+	}
+	return nil
+}
+
+// MaxRoots is how many repositories should be under way, so that neither the
+// network nor the processors wait for the other.
+func (s *Spec) MaxRoots() int { return s.Connections + 2*s.Workers }
+
+// recipe is a digest of what decides the change. It is stored in reports, so what
+// goes into it must stay as it is.
+func (s *Spec) recipe() string {
+	text := []byte("wvbatch.recipe.v1\x00")
+	for _, step := range s.Steps {
+		text = fmt.Appendf(text, "%s\x00", step.digest())
+	}
+	return plan.Hash(text)
+}
+
+// digestOf keeps its words apart, whatever they hold.
+func digestOf(words ...string) string {
+	var text []byte
+	for _, word := range words {
+		text = fmt.Appendf(text, "%d:%s", len(word), word)
+	}
+	return plan.Hash(text)
+}
+
+func (s *Spec) hasCommandSteps() bool {
+	for _, step := range s.Steps {
+		if _, isCommands := step.(*commandsStep); isCommands {
+			return true
+		}
+	}
+	return false
+}
+
+// Publication says how a change is committed, pushed and proposed.
+type Publication struct {
+	Branch, Message string
+	// Pace is the least time between two pushes, each of which may start a build.
+	Pace time.Duration
+
+	PullRequest, Fork, Draft bool
+	// Body is the pull request's. If it is empty, the message gives one.
+	Body              string
+	Labels, Reviewers []string
+}
+
+func (p *Publication) check() error {
+	switch {
+	case p.Branch == "" || strings.TrimSpace(p.Message) == "":
+		return errors.New("publishing needs --branch and --message")
+	case !validBranch(p.Branch) || strings.HasPrefix(p.Branch, "refs/"):
+		return fmt.Errorf("--branch %q is not a name that a branch can have; use one such as go-fix", p.Branch)
+	case !utf8.ValidString(p.Message):
+		return errors.New("--message is not UTF-8")
+	case p.Pace < 0:
+		return errors.New("--pace cannot be negative")
+	}
+	return nil
+}
+
+func (p *Publication) proposal(head forge.Head, base, commit string) forge.Proposal {
+	title, body, _ := strings.Cut(strings.TrimSpace(p.Message), "\n")
+	return forge.Proposal{
+		Head: head, Commit: commit, Base: base, Title: title, Body: cmp.Or(p.Body, body),
+		Draft: p.Draft, Labels: p.Labels, Reviewers: p.Reviewers,
+	}
+}
+
+// isMetBy reports whether an earlier result leaves nothing to do. p may be nil.
+func (p *Publication) isMetBy(r *report.Result) bool {
+	hasNothingToPush := r.Status == report.Unchanged && !wasClosed(r)
+	if p == nil || hasNothingToPush {
+		return r.Status.Succeeded()
+	}
+	lacksPullRequest := p.PullRequest && r.PullRequest == nil
+	return r.Status == report.Published && r.Branch == p.Branch && !lacksPullRequest
+}
+
+// wasClosed reports whether a change was held back by a closed pull request,
+// which says nothing about another branch.
+func wasClosed(r *report.Result) bool {
+	return r.Status == report.Unchanged && r.PullRequest != nil && r.PullRequest.State == string(forge.Closed)
+}

@@ -1,0 +1,114 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"wvbatch/internal/git"
+	"wvbatch/internal/proc"
+	"wvbatch/internal/report"
+	"wvbatch/plan"
+)
+
+// trial is one run of the verify command.
+type trial struct {
+	// failed is the command's own failure.
+	failed error
+	// rewritten are the tracked files that it changed, in order.
+	rewritten []string
+}
+
+// verify runs the user's command on the commit and, where that leaves a doubt, on
+// the base.
+func (r *repoRun) verify(ctx context.Context) error {
+	if r.spec.Verifier == nil {
+		return nil
+	}
+	if err := r.progress.enter(ctx, stageVerify); err != nil {
+		return err
+	}
+	change := r.outcome.Change
+	commit, err := r.clone.WriteStandIn(ctx, git.Commit{Tree: change.Tree, Parents: change.BaseCommit, Message: r.standInMessage()})
+	if err != nil {
+		return err
+	}
+	paths := pathsOf(change.differences)
+	changed, err := r.try(ctx, "with the change", commit, change.Tree, paths)
+	if err != nil {
+		return err
+	}
+	r.holdsChange = len(changed.rewritten) == 0
+	if changed.failed == nil {
+		if r.holdsChange {
+			return nil
+		}
+		if name, found := firstAmong(changed.rewritten, paths); found {
+			return verifyRewrote(name, "a file of the change, so it passed on other contents")
+		}
+	}
+
+	base, err := r.try(ctx, "without the change", change.BaseCommit, change.BaseTree, change.oldPaths())
+	switch {
+	case changed.failed != nil && err == nil && base.failed != nil:
+		return failure(plan.ErrAlreadyBroken, plan.PhaseCommit, fmt.Errorf("with and without the change, %w", changed.failed))
+	case changed.failed != nil: // where the base cannot be tried, all that is known is that the change fails
+		return failure(plan.ErrVerifyFailed, plan.PhaseCommit, changed.failed)
+	case err != nil:
+		return err
+	}
+	for _, name := range changed.rewritten {
+		if _, alsoOnBase := slices.BinarySearch(base.rewritten, name); !alsoOnBase {
+			return verifyRewrote(name, "which it leaves alone on the base, so the change is incomplete")
+		}
+	}
+	r.outcome.notes = append(r.outcome.notes, "left out, because the verify command rewrites it on the base too: "+report.Some(changed.rewritten))
+	return nil
+}
+
+func (r *repoRun) standInMessage() string {
+	if p := r.spec.Publication; p != nil {
+		return sealed(git.Commit{Tree: r.outcome.Change.Tree, Parents: r.base.Commit, Message: p.Message}, p.Branch, r.outcome).Message
+	}
+	return "The change to verify\n"
+}
+
+// try runs the command in a clean checkout of a commit.
+func (r *repoRun) try(ctx context.Context, what, commit, tree string, paths []string) (t trial, err error) {
+	r.holdsChange = false
+	if err := r.checkout.Reset(ctx, commit, tree); err != nil {
+		return t, err
+	}
+	if err := r.checkout.HideUnnormalized(ctx); err != nil {
+		return t, err
+	}
+	verifier := *r.spec.Verifier
+	if r.log != nil {
+		fmt.Fprintf(r.log, "$ %s # %s\n", verifier.Command.Shell, what)
+	}
+	t.failed = r.shell().run([]string{verifier.Command.Shell}, func(env []string, log io.Writer) error {
+		verifier.Command.Env, verifier.Command.Unset = env, git.Locating
+		return verifier.Run(ctx, proc.Target{Dir: r.checkout.Dir, Root: r.Name, Files: paths, Log: log})
+	})
+	if problem, gaveNoVerdict := errors.AsType[*plan.Error](t.failed); gaveNoVerdict {
+		return t, problem
+	}
+	t.rewritten, err = r.checkout.Rewritten(ctx)
+	return t, err
+}
+
+func firstAmong(names, sorted []string) (string, bool) {
+	for _, name := range names {
+		if _, found := slices.BinarySearch(sorted, name); found {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func verifyRewrote(name, why string) error {
+	return &plan.Error{Code: plan.ErrVerifyFailed, Phase: plan.PhaseCommit, Path: name,
+		Message: fmt.Sprintf("the verify command changed %q, %s; run a command that changes files with --exec", name, why)}
+}

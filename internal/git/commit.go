@@ -1,0 +1,68 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// Commit is what matters here of a commit.
+type Commit struct {
+	Tree string
+	// Parents have spaces between them.
+	Parents string
+	Message string
+	// Author is a name and an address. It is read, and never written.
+	Author string
+}
+
+// ReadCommit returns a commit that the repository has.
+func (r *Repo) ReadCommit(ctx context.Context, id string) (Commit, error) {
+	local := r.git
+	local.LazyFetch, local.Log = false, nil
+	text, err := local.Run(ctx, "", "cat-file", "--end-of-options", "commit", id)
+	return ParseCommit(text), err
+}
+
+// ParseCommit reads a commit as git stores it.
+func ParseCommit(text string) Commit {
+	headers, message, _ := strings.Cut(text, "\n\n")
+	c := Commit{Message: message}
+	for header := range strings.SplitSeq(headers, "\n") {
+		switch name, value, _ := strings.Cut(header, " "); name {
+		case "tree":
+			c.Tree = value
+		case "parent":
+			c.Parents = strings.TrimSpace(c.Parents + " " + value)
+		case "author":
+			c.Author = withoutTime(value)
+		}
+	}
+	return c
+}
+
+func withoutTime(ident string) string { return ident[:strings.LastIndex(ident, ">")+1] }
+
+// Author returns the author that [Repo.WriteCommit] would give a commit.
+func (r *Repo) Author(ctx context.Context) (string, error) {
+	ident, err := r.git.line(ctx, "", "var", "GIT_AUTHOR_IDENT")
+	return withoutTime(ident), err
+}
+
+// WriteCommit makes a commit with the user's identity and signature.
+func (r *Repo) WriteCommit(ctx context.Context, c Commit) (string, error) {
+	args := []string{"commit-tree", c.Tree, "-p", c.Parents}
+	if r.Settings.isOn("commit.gpgsign", false) {
+		args = append(args, "-S") // unlike git commit, it does not look at that setting
+	}
+	return r.git.withConfig("i18n.commitEncoding=UTF-8").line(ctx, c.Message, args...)
+}
+
+// WriteStandIn makes a commit that is never pushed, so it needs no identity.
+func (r *Repo) WriteStandIn(ctx context.Context, c Commit) (string, error) {
+	anonymous := r.git.withConfig("i18n.commitEncoding=UTF-8")
+	anonymous.Env = append(slices.Clip(anonymous.Env),
+		"GIT_AUTHOR_NAME=wvbatch", "GIT_AUTHOR_EMAIL=wvbatch@example.invalid",
+		"GIT_COMMITTER_NAME=wvbatch", "GIT_COMMITTER_EMAIL=wvbatch@example.invalid")
+	return anonymous.line(ctx, c.Message, "commit-tree", c.Tree, "-p", c.Parents)
+}

@@ -1,0 +1,47 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"wvbatch/internal/proc"
+)
+
+// Declined reports whether git exited with 1, its way of saying no.
+func Declined(err error) bool {
+	failure, ok := errors.AsType[*proc.Error](err)
+	return ok && failure.ExitCode == 1
+}
+
+// failedByItself tells git's own verdict from a timeout or an interruption.
+func failedByItself(err error) bool {
+	failure, ok := errors.AsType[*proc.Error](err)
+	return ok && !failure.TimedOut
+}
+
+// Printed reports whether git failed with one of these phrases.
+func Printed(err error, phrases ...string) bool {
+	failure, ok := errors.AsType[*proc.Error](err)
+	return ok && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failure.Error(), phrase) })
+}
+
+// connect runs a command that talks to a remote, and tries again after the
+// failures that a busy server causes.
+func (r *Repo) connect(ctx context.Context, args ...string) (string, error) {
+	for pause := time.Second; ; pause *= 4 {
+		out, err := r.git.Run(ctx, "", args...)
+		isBusy := Printed(err, "Connection reset", "Connection closed by", "early EOF", "RPC failed; curl",
+			"error: 429", "error: 502", "error: 503", "error: 504", "HTTP 429", "HTTP 502", "HTTP 503", "HTTP 504")
+		if !isBusy || pause > 4*time.Second {
+			return out, err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	}
+}

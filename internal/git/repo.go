@@ -1,0 +1,189 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"wvbatch/internal/fs/tempdir"
+)
+
+// Access is how a [Repo] runs git.
+type Access struct {
+	// Credentials are added to git's environment, and to no other command's.
+	Credentials []string
+	// Timeout limits each command, unless it is zero.
+	Timeout time.Duration
+	// Log receives each command line and its messages, unless it is nil.
+	Log io.Writer
+	// MaySkipLFS lets GIT_LFS_SKIP_SMUDGE leave pointers in a clone's checkouts.
+	MaySkipLFS bool
+}
+
+// Repo is one repository, with the operations that a migration needs. It is
+// either a clone of ours, in which no personal setting alters a file, or a
+// checkout of the user's, whose files were made with their settings.
+type Repo struct {
+	// Origin is the name under which git knows the remote.
+	Origin string
+	// Settings are the user's and the repository's own.
+	Settings Settings
+
+	git     Runner
+	gitDir  string
+	access  Access
+	neutral Settings // overrides the personal settings; nil in a user's checkout
+	extent  Extent
+}
+
+// OpenCheckout opens the user's checkout whose top is dir.
+func OpenCheckout(ctx context.Context, dir string, access Access) (*Repo, error) {
+	plain := Runner{Dir: dir, Timeout: access.Timeout, Log: access.Log}
+	gitDir, err := plain.line(ctx, "", "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return nil, err
+	}
+	r := &Repo{Origin: "origin", gitDir: gitDir}
+	if r.Settings, err = plain.Settings(ctx); err != nil {
+		return nil, err
+	}
+	r.git = Runner{Dir: dir, Config: r.Settings.HooksOff().arguments(), LazyFetch: true}
+	r.SetAccess(access)
+	return r, nil
+}
+
+// SetAccess serves a checkout whose remote was not known when it was opened.
+func (r *Repo) SetAccess(access Access) {
+	r.access = access
+	r.git.Env, r.git.Timeout, r.git.Log = access.Credentials, access.Timeout, access.Log
+}
+
+// originFile holds a clone's URL. It is written last, so it also marks a clone
+// that was set up completely.
+const originFile = "origin"
+
+// OpenClone opens our bare clone in gitDir, or sets up an empty one. An empty url
+// keeps the one that the clone has. The caller must keep other processes out.
+func OpenClone(ctx context.Context, gitDir, url string, extent Extent, access Access) (*Repo, error) {
+	r := &Repo{Origin: "origin", gitDir: gitDir, access: access, extent: extent}
+	if !IsClone(gitDir) {
+		return r, r.create(ctx, url, "sha1")
+	}
+	r.removeLocks()
+	return r, r.configure(ctx, url)
+}
+
+// IsClone reports whether [OpenClone] would find a clone in gitDir.
+func IsClone(gitDir string) bool {
+	info, err := os.Stat(filepath.Join(gitDir, originFile))
+	return err == nil && info.Size() > 0
+}
+
+func (r *Repo) create(ctx context.Context, url, objectFormat string) error {
+	if err := tempdir.RemoveAll(r.gitDir); err != nil {
+		return err
+	}
+	creator := Runner{Dir: filepath.Dir(r.gitDir), Env: []string{"GIT_DEFAULT_REF_FORMAT=files"}, Timeout: r.access.Timeout, Log: r.access.Log}
+	if _, err := creator.Run(ctx, "", "init", "--quiet", "--bare", "--template=", "--object-format="+objectFormat, r.gitDir); err != nil {
+		return err
+	}
+	config, err := os.ReadFile(r.path("config"))
+	if err != nil {
+		return err
+	}
+	config = append(config, settingsOf("include.path="+originFile, "lfs.storage=lfs").String()...)
+	if err := os.WriteFile(r.path("config"), config, 0o666); err != nil {
+		return err
+	}
+	return r.configure(ctx, url)
+}
+
+func (r *Repo) configure(ctx context.Context, url string) (err error) {
+	if url != "" {
+		if err := replaceFile(r.path(originFile), settingsOf("remote.origin.url="+url).String()); err != nil {
+			return err
+		}
+	}
+	r.git = Runner{Dir: r.gitDir, Env: []string{"GIT_DIR=" + r.gitDir}, Timeout: r.access.Timeout, Log: r.access.Log}
+	if r.Settings, err = r.git.Settings(ctx); err != nil {
+		return err
+	}
+	r.neutral = r.neutralSettings()
+	// A damaged clone is fetched again, so nothing in it need be durable or small.
+	quick := []string{"core.fsync=none", "core.looseCompression=0", "fetch.unpackLimit=1"}
+	r.git.Config = append(r.neutral.arguments(), quick...)
+	r.git.Env = slices.Concat(r.git.Env, r.neutralEnv(), r.access.Credentials, []string{"GIT_LFS_SKIP_DOWNLOAD_ERRORS=1"})
+	r.git.LazyFetch = true
+	return nil
+}
+
+func (r *Repo) path(name string) string { return filepath.Join(r.gitDir, name) }
+
+// removeLocks clears up after a git that was killed, or whose machine was.
+func (r *Repo) removeLocks() {
+	_ = filepath.WalkDir(r.gitDir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case path == r.path("objects"), path == r.path("lfs"):
+			return fs.SkipDir
+		case strings.HasSuffix(entry.Name(), ".lock"):
+			_ = os.Remove(path) // git names a lock that is still in its way
+		}
+		return nil
+	})
+}
+
+// IsDamaged reports whether git finds fault with the clone's own files.
+func (r *Repo) IsDamaged(ctx context.Context) bool {
+	local := r.git
+	local.LazyFetch = false
+	// Old projects have objects that today's git would not write. A full check would call those damage.
+	_, err := local.Run(ctx, "", "rev-list", "--all", "--objects", "--quiet", "--missing=allow-promisor")
+	if err == nil {
+		err = local.Stream(ctx, nil, io.Discard, "cat-file", "--batch-all-objects", "--batch", "--unordered")
+	}
+	return failedByItself(err)
+}
+
+// URL returns the remote's URL as it is configured. It may hold a password.
+func (r *Repo) URL() string { return r.Settings.First("remote." + r.Origin + ".url") }
+
+// CurrentBranch returns "" where HEAD is detached.
+func (r *Repo) CurrentBranch(ctx context.Context) (string, error) {
+	head, err := r.git.line(ctx, "", "symbolic-ref", "--quiet", "HEAD")
+	if Declined(err) {
+		return "", nil
+	}
+	return strings.TrimPrefix(head, "refs/heads/"), err
+}
+
+// ErrUnrelated says that two commits have no common ancestor.
+var ErrUnrelated = errors.New("the commits share no history")
+
+// MergeBase returns the last commit that HEAD shares with another.
+func (r *Repo) MergeBase(ctx context.Context, other string) (string, error) {
+	shared, err := r.git.line(ctx, "", "merge-base", "HEAD", other)
+	if Declined(err) {
+		return "", ErrUnrelated
+	}
+	return shared, err
+}
+
+// DiffersFrom reports whether a directory of the user's checkout holds anything
+// that a commit does not, whether it is committed or not.
+func (r *Repo) DiffersFrom(ctx context.Context, commit, dir string) (bool, error) {
+	inside := r.git
+	inside.Dir = dir
+	modified, err := inside.List(ctx, "", "status", "--porcelain", "-z", "--untracked-files=normal", "--", ".")
+	if err != nil {
+		return false, err
+	}
+	committed, err := inside.List(ctx, "", "diff-tree", "-r", "-z", "--name-only", commit, "HEAD", "--", ".")
+	return len(modified)+len(committed) > 0, err
+}

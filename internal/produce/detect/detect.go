@@ -1,0 +1,109 @@
+// Package detect finds out what commands have changed in a directory, and refuses
+// what would make a wrong change. It serves plan exec, whose commands run in a
+// scratch copy, and run, whose commands run in a checkout.
+//
+// Files are compared by their contents, whatever git's index or their times say.
+// So a file that git calls dirty from the start is no change.
+package detect
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"wvbatch/internal/git"
+	"wvbatch/internal/produce"
+)
+
+// Baseline is a directory as it was before the commands.
+type Baseline struct {
+	// Top is the directory, and Root the way from there to the root, or ".".
+	Top, Root string
+	Options   produce.Options
+	// Git is what each git command that asks about Top starts from.
+	Git git.Runner
+	// Telltale is a part of Top's path that has no place in a file.
+	Telltale string
+
+	Listing *Listing
+	// Signatures has one for each of the listing's files.
+	Signatures []Signature
+	Originals  Originals
+}
+
+// Originals know the files as they were. Paths start at the baseline's top.
+type Originals interface {
+	// Read returns a file or link for each path, in order.
+	Read(ctx context.Context, paths []string) ([]*produce.File, error)
+	// Uncommitted returns git's letter for those of some tracked files that differed
+	// from the last commit. They lie in the checkout at dir.
+	Uncommitted(ctx context.Context, dir string, paths []string) (map[string]string, error)
+}
+
+// Watch takes the baseline of a checkout in which the commands will run.
+func Watch(ctx context.Context, tree *produce.Tree, runner git.Runner, originals Originals) (*Baseline, error) {
+	listing, err := List(ctx, tree, ".", runner)
+	if err != nil {
+		return nil, err
+	}
+	b := &Baseline{
+		Top: tree.Dir(), Root: ".", Options: tree.Options(), Git: runner, Telltale: tree.Dir(),
+		Listing: listing, Signatures: make([]Signature, len(listing.Files)), Originals: originals,
+	}
+	return b, produce.Each(ctx, len(listing.Files), func(i int) (err error) {
+		if b.Signatures[i], err = signatureAt(tree, listing.Files[i]); err != nil {
+			return fmt.Errorf("cannot read %q: %w", listing.Files[i], err)
+		}
+		return nil
+	})
+}
+
+// Signature is a hash of all that git records about a file. The seed is random, so
+// two files have one signature only by a chance of 1 in 2⁶⁴. Zero is no file.
+type Signature uint64
+
+var seed = maphash.MakeSeed()
+
+// Signer takes a file's contents, or a link's target.
+type Signer struct{ maphash.Hash }
+
+// NewSigner starts the signature of a file with that mode.
+func NewSigner(mode fs.FileMode) *Signer {
+	s := new(Signer)
+	s.SetSeed(seed)
+	isLink := mode&fs.ModeSymlink != 0
+	maphash.WriteComparable(&s.Hash, [2]bool{isLink, !isLink && mode&0o100 != 0})
+	return s
+}
+
+// Signature returns the signature of what was written.
+func (s *Signer) Signature() Signature { return Signature(max(1, s.Sum64())) }
+
+func signatureAt(tree *produce.Tree, name string) (Signature, error) {
+	var signer *Signer
+	err := tree.Copy(name, func(info fs.FileInfo) (io.Writer, error) {
+		signer = NewSigner(info.Mode())
+		return signer, nil
+	})
+	switch {
+	case IsAbsent(err):
+		return 0, nil
+	case err != nil:
+		return 0, err
+	}
+	return signer.Signature(), nil
+}
+
+// FromRoot turns a path from the top into one from the root, which may start
+// with "..".
+func (b *Baseline) FromRoot(name string) string {
+	rel, _ := filepath.Rel(b.Root, name) // both are clean and local
+	return filepath.ToSlash(rel)
+}
+
+// IsOutside reports whether a path from the root leaves it.
+func IsOutside(rel string) bool { return rel == ".." || strings.HasPrefix(rel, "../") }

@@ -1,0 +1,95 @@
+package report
+
+import (
+	"wvbatch/internal/git/remote"
+)
+
+// Subject is what a result is about: a repository and its base or, where it names
+// no remote, a root.
+type Subject struct {
+	repo remote.RepoID
+	root string
+}
+
+// RepoID returns the identity of a result that names a remote.
+func (r *Result) RepoID() remote.RepoID { return remote.ID(r.Remote, r.Base) }
+
+// MayBeOfDefaultBase reports whether a list that names no base could have led to the
+// result. Those of 1.1.0 name no recipe, and do not say which branch is the default.
+func (r *Result) MayBeOfDefaultBase() bool { return r.DefaultBase || r.Recipe == "" }
+
+// Subjects tells which results of some reports are about the same thing. A failure
+// may have come before the default branch or the remote was known. It is about the
+// one that the other results show.
+type Subjects struct {
+	defaultBases map[string]string                 // by location
+	repos        map[string]map[remote.RepoID]bool // by root
+}
+
+// SubjectsOf learns from all the results of some reports.
+func SubjectsOf(reports []*Report) *Subjects {
+	s := &Subjects{defaultBases: map[string]string{}, repos: map[string]map[remote.RepoID]bool{}}
+	var located []*Result
+	for _, r := range reports {
+		for _, result := range r.Results {
+			if result.Remote == "" {
+				continue
+			}
+			located = append(located, result)
+			if result.Base != "" && result.MayBeOfDefaultBase() {
+				s.defaultBases[result.RepoID().Location] = result.Base
+			}
+		}
+	}
+	for _, result := range located {
+		if s.repos[result.Root] == nil {
+			s.repos[result.Root] = map[remote.RepoID]bool{}
+		}
+		s.repos[result.Root][s.Of(result).repo] = true
+	}
+	return s
+}
+
+// Of returns the subject of one of those results.
+func (s *Subjects) Of(r *Result) Subject {
+	if r.Remote != "" {
+		id := r.RepoID()
+		if id.Base == "" {
+			id.Base = s.defaultBases[id.Location]
+		}
+		return Subject{repo: id}
+	}
+	if repos := s.repos[r.Root]; len(repos) == 1 {
+		for id := range repos {
+			return Subject{repo: id}
+		}
+	}
+	return Subject{root: r.Root}
+}
+
+func (s *Subjects) group(results []*Result) map[Subject][]*Result {
+	grouped := map[Subject][]*Result{}
+	for _, result := range results {
+		subject := s.Of(result)
+		grouped[subject] = append(grouped[subject], result)
+	}
+	return grouped
+}
+
+// LatestOfEach returns the last result for each subject of reports of run and
+// publish, in the order in which the subjects first appear.
+func LatestOfEach(reports []*Report) (latest []*Result) {
+	subjects, places := SubjectsOf(reports), map[Subject]int{}
+	for _, r := range reports {
+		for _, result := range r.Results {
+			subject := subjects.Of(result)
+			if place, seen := places[subject]; seen {
+				latest[place] = result
+			} else {
+				places[subject] = len(latest)
+				latest = append(latest, result)
+			}
+		}
+	}
+	return latest
+}
