@@ -42,7 +42,7 @@ func Commands(lines []string) (Step, error) {
 
 func (s *commandsStep) digest() string { return s.recipe }
 
-func (s *commandsStep) edit(string) (*edit, error) { //nolint:unparam // Step asks for the error.
+func (s *commandsStep) edit(string) (*edit, error) {
 	return &edit{apply: s.apply}, nil
 }
 
@@ -86,7 +86,7 @@ func watch(ctx context.Context, e *editor, before *originals) (*detect.Baseline,
 }
 
 func (s *commandsStep) run(ctx context.Context, e *editor) error {
-	err := e.shell.run(s.lines, func(env []string, log io.Writer) error {
+	err := e.runCommands(s.lines, func(env []string, log io.Writer) error {
 		commands := codemod.Options{Commands: s.lines, Timeout: e.spec.Timeout, Log: log, Name: e.checkout.Name}
 		return commands.Run(ctx, e.checkout.Dir, env)
 	})

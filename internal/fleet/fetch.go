@@ -14,9 +14,10 @@ import (
 
 // fetched is a repository as the workspace has it after a fetch.
 type fetched struct {
-	extent git.Extent
-	clone  *git.Repo
-	refs   *git.Refs
+	extent  git.Extent
+	clone   *git.Repo
+	wasKept bool // from an earlier run
+	refs    *git.Refs
 	// base and checkout are nil if the remote is empty.
 	base     *git.Base
 	checkout *workspace.Checkout
@@ -29,20 +30,17 @@ func (r *repoRun) fetch(ctx context.Context) error {
 		return err
 	}
 	extent, only := r.neededExtent()
-	wasKept := r.clones.Has(extent)
 	err := r.fetchExtent(ctx, extent, only)
-	switch {
-	case err == nil:
-		return nil
-	case extent.Partial && git.RefusedPartial(err):
+	if extent.Partial && git.RefusedPartial(err) {
 		return r.fetchExtent(ctx, git.Extent{Depth: 1}, nil)
-	case wasKept && r.refs != nil && r.clone.IsDamaged(ctx):
-		if err := r.clones.Remove(extent); err != nil {
-			return err
-		}
-		return r.fetchExtent(ctx, extent, only)
 	}
 	return err
+}
+
+// mayBlameClone reports whether a failure may come from a clone that a power loss has
+// damaged since an earlier run. It does not if the remote was out of reach.
+func (f *fetched) mayBlameClone(ctx context.Context, err error) bool {
+	return f.wasKept && f.refs != nil && git.Failed(err) && f.clone.IsDamaged(ctx)
 }
 
 // neededExtent also returns the paths to check out, unless all are needed.
@@ -68,7 +66,7 @@ func (r *repoRun) neededExtent() (git.Extent, []string) {
 }
 
 func (r *repoRun) fetchExtent(ctx context.Context, extent git.Extent, only []string) (err error) {
-	r.fetched = fetched{extent: extent}
+	r.fetched = fetched{extent: extent, wasKept: r.clones.Has(extent)}
 	if r.clone, err = r.clones.Open(ctx, r.URL, extent, r.session.access(r.URL, r.log)); err != nil {
 		return err
 	}

@@ -87,7 +87,14 @@ func (r *repoRun) run(ctx context.Context) (err error) {
 	defer r.folder.Unlock()
 	defer r.progress.end()
 
-	err = r.migrate(ctx)
+	fresh := *r.outcome
+	if err = r.migrate(ctx); r.mayBlameClone(ctx, err) {
+		if err := r.clones.Remove(r.extent); err != nil {
+			return err
+		}
+		*r.outcome, r.holdsChange = fresh, false
+		err = r.migrate(ctx)
+	}
 	// A run that learnt nothing about the change must not cost the earlier one.
 	if r.checkout == nil || ctx.Err() != nil || errors.Is(err, plan.ErrCloneFailed) {
 		return err

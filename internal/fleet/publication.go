@@ -117,7 +117,7 @@ func (p *publisher) chooseDestination(ctx context.Context) (err error) {
 		}
 	}
 	// Two checkouts of one remote would each take the other's commit for an old one of their own.
-	if other, taken := p.session.destinations.LoadOrStore(remote.Location(destination), p.name); taken {
+	if other, _ := p.session.destinations.LoadOrStore(remote.Location(destination), p.name); other != p.name {
 		return fmt.Errorf("%s goes to the same branch of the same remote; publish this one with another --branch", other)
 	}
 	if p.forge != nil {

@@ -26,9 +26,9 @@ type shell struct {
 	log      io.Writer // may be nil
 }
 
-// run calls start, which runs the lines with these additions to the environment
+// runCommands calls start, which runs the lines with these additions to the environment
 // and this log. It fails where they would be misled by what was not fetched.
-func (s *shell) run(lines []string, start func(env []string, log io.Writer) error) error {
+func (s *shell) runCommands(lines []string, start func(env []string, log io.Writer) error) error {
 	if pointers := s.checkout.LFSPointers; len(pointers) > 0 && !s.spec.AllowPartial {
 		return s.notDownloaded(pointers)
 	}

@@ -75,7 +75,7 @@ func Template(dir string, onlyMissing bool, limits plan.Limits) (Step, error) {
 
 func (s *draftStep) digest() string { return s.recipe }
 
-func (s *draftStep) edit(string) (*edit, error) { //nolint:unparam // Step asks for the error.
+func (s *draftStep) edit(string) (*edit, error) {
 	return &edit{paths: s.paths, apply: s.apply}, nil
 }
 

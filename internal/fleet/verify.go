@@ -88,7 +88,7 @@ func (r *repoRun) try(ctx context.Context, what, commit, tree string, paths []st
 	if r.log != nil {
 		fmt.Fprintf(r.log, "$ %s # %s\n", verifier.Command.Shell, what)
 	}
-	t.failed = r.shell().run([]string{verifier.Command.Shell}, func(env []string, log io.Writer) error {
+	t.failed = r.shell().runCommands([]string{verifier.Command.Shell}, func(env []string, log io.Writer) error {
 		verifier.Command.Env, verifier.Command.Unset = env, git.Locating
 		return verifier.Run(ctx, proc.Target{Dir: r.checkout.Dir, Root: r.Name, Files: paths, Log: log})
 	})

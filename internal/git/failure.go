@@ -16,10 +16,11 @@ func Declined(err error) bool {
 	return ok && failure.ExitCode == 1
 }
 
-// failedByItself tells git's own verdict from a timeout or an interruption.
-func failedByItself(err error) bool {
+// Failed reports whether git itself has failed, as opposed to another program, a
+// timeout or an interruption.
+func Failed(err error) bool {
 	failure, ok := errors.AsType[*proc.Error](err)
-	return ok && !failure.TimedOut
+	return ok && failure.Git && !failure.TimedOut
 }
 
 // Printed reports whether git failed with one of these phrases.

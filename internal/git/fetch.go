@@ -201,7 +201,7 @@ func (r *Repo) Descends(ctx context.Context, tip Tip, ancestor string, farthest 
 	if err := r.FetchHistory(ctx, tip, farthest); err != nil {
 		return false, err
 	}
-	if _, err := r.ReadCommit(ctx, ancestor); failedByItself(err) {
+	if _, err := r.ReadCommit(ctx, ancestor); Failed(err) {
 		return false, nil
 	}
 	_, err := r.git.Run(ctx, "", "merge-base", "--is-ancestor", ancestor, tip.Commit)

@@ -107,7 +107,7 @@ func (r Runner) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args
 		// The tail is taken after masking, since a cut could halve a password.
 		var tail proc.Tail
 		_, _ = io.WriteString(&tail, messages)
-		failure.Output = tail.String()
+		failure.Output, failure.Git = tail.String(), true
 	} else if errors.Is(err, exec.ErrNotFound) {
 		err = errors.New("this needs git, which is not on PATH")
 	}

@@ -76,7 +76,11 @@ func OpenClone(ctx context.Context, gitDir, url string, extent Extent, access Ac
 		return r, r.create(ctx, url, "sha1")
 	}
 	r.removeLocks()
-	return r, r.configure(ctx, url)
+	if err := r.configure(ctx, url); err != nil || r.URL() != "" {
+		return r, err
+	}
+	// A power loss has emptied a file without which git does not see the clone.
+	return r, r.create(ctx, url, "sha1")
 }
 
 // IsClone reports whether [OpenClone] would find a clone in gitDir.
@@ -89,7 +93,9 @@ func (r *Repo) create(ctx context.Context, url, objectFormat string) error {
 	if err := tempdir.RemoveAll(r.gitDir); err != nil {
 		return err
 	}
-	creator := Runner{Dir: filepath.Dir(r.gitDir), Env: []string{"GIT_DEFAULT_REF_FORMAT=files"}, Timeout: r.access.Timeout, Log: r.access.Log}
+	// Which hooks the settings name can be asked only once there is a repository.
+	withoutSettings := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_DEFAULT_REF_FORMAT=files"}
+	creator := Runner{Dir: filepath.Dir(r.gitDir), Env: withoutSettings, Timeout: r.access.Timeout, Log: r.access.Log}
 	if _, err := creator.Run(ctx, "", "init", "--quiet", "--bare", "--template=", "--object-format="+objectFormat, r.gitDir); err != nil {
 		return err
 	}
@@ -143,12 +149,13 @@ func (r *Repo) removeLocks() {
 func (r *Repo) IsDamaged(ctx context.Context) bool {
 	local := r.git
 	local.LazyFetch = false
-	// Old projects have objects that today's git would not write. A full check would call those damage.
+	// Unlike git fsck, these accept the odd objects that old projects have.
 	_, err := local.Run(ctx, "", "rev-list", "--all", "--objects", "--quiet", "--missing=allow-promisor")
-	if err == nil {
-		err = local.Stream(ctx, nil, io.Discard, "cat-file", "--batch-all-objects", "--batch", "--unordered")
+	if err != nil {
+		return Failed(err)
 	}
-	return failedByItself(err)
+	complaints, err := local.run(ctx, nil, io.Discard, []string{"cat-file", "--batch-all-objects", "--batch", "--unordered"})
+	return Failed(err) || strings.Contains(complaints, "error:")
 }
 
 // URL returns the remote's URL as it is configured. It may hold a password.

@@ -62,6 +62,8 @@ type Error struct {
 	// ExitCode is -1 after a signal or a timeout.
 	ExitCode int
 	TimedOut bool
+	// Git is set by whoever ran git for wvbatch itself.
+	Git bool
 }
 
 func (e *Error) Error() string {
