@@ -3,6 +3,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"wvbatch/internal/testutil"
@@ -131,4 +132,19 @@ func TestPublishNeverPushesToAnEnclosingRepository(t *testing.T) {
 	f := newTestFleet(t, `remote api; mkdir -p template src/api/repos/plain; echo 1 > template/new`)
 	results := f.reports(`cd src/api; wvbatch plan files --from ../../template --root repos --roots plain | wvbatch apply --root repos --json | ROOT=repos publish`, "INVALID_ROOT")
 	f.says(results[0], "neither a checkout of its own")
+}
+
+func TestOwnCheckoutsMakeTheSameChange(t *testing.T) {
+	f := newTestFleet(t, `
+		remote api; remote partial 'echo old > a; printf "\377\376o\0l\0d\0\0\330" > broken'; remote converted 'printf "one\r\nold\r\n" > a'
+		cd src/converted; echo 'a text' > .gitattributes; git add .gitattributes; git commit -qm attributes; git push -q; cd ../..
+		run $RENAME > run.jsonl; cd src; wvbatch plan replace $RENAME --roots '*' | wvbatch apply --json > ../applied.jsonl`)
+	results := f.reports(`ROOT=src publish --approved run.jsonl applied.jsonl`, "published NOT_APPROVED PARTIAL_CHANGE")
+	f.says(results[1], `convert all of "a"`)
+	if want := "-old\n+new\n"; !strings.HasSuffix(results[0].Diff, want) {
+		t.Errorf("the result has the diff %q", results[0].Diff)
+	}
+	if again := f.reports(`publish run.jsonl`, "published PARTIAL_CHANGE published")[0]; again.Commit != results[0].Commit || again.ChangeDigest != results[0].ChangeDigest {
+		t.Errorf("run has %+v, and apply %+v", again, results[0])
+	}
 }

@@ -9,25 +9,23 @@ import (
 	"testing"
 )
 
-// firstRelease is the commit that wrote version 1 of every stored format.
-const firstRelease = "33ae508"
-
-func buildRelease(t *testing.T) string {
-	if testing.Short() || exec.Command("git", "cat-file", "-e", firstRelease+"^{commit}").Run() != nil {
-		t.Skip("needs the compiler, and git history back to " + firstRelease)
+// buildRelease returns the program of a released commit.
+func buildRelease(t *testing.T, commit string) string {
+	if testing.Short() || exec.Command("git", "cat-file", "-e", commit+"^{commit}").Run() != nil {
+		t.Skip("needs the compiler, and git history back to " + commit)
 	}
 	dir := t.TempDir()
-	build := exec.Command("sh", "-ec", `git archive "$0" | tar -xC "$1"; go build -C "$1" -trimpath -ldflags=-w -o released ./cmd/wvbatch`, firstRelease, dir)
+	build := exec.Command("sh", "-ec", `git archive "$0" | tar -xC "$1"; go build -C "$1" -trimpath -ldflags=-w -o bin/wvbatch ./cmd/wvbatch`, commit, dir)
 	build.Dir = projectDir
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	return filepath.Join(dir, "released")
+	return filepath.Join(dir, "bin", "wvbatch")
 }
 
 func TestWhatTheReleaseWritesOpens(t *testing.T) {
 	t.Parallel()
-	program, f := buildRelease(t), storedFormat("testdata/formats/journal.v1-report.v1")
+	program, f := buildRelease(t, "33ae508"), storedFormat("testdata/formats/journal.v1-report.v1")
 	released := func(root string, args ...string) (report string) {
 		output, _ := exec.Command(program, append(args, "--json", "--root", root, f.file("plans.jsonl"))...).Output() // the checks follow
 		report = filepath.Join(t.TempDir(), "report.jsonl")

@@ -140,3 +140,29 @@ func TestFailures(t *testing.T) {
 	_, err = Draft(t.Context(), pt.Open(t, dir), Options{Commands: []string{"sleep 600"}, Timeout: time.Millisecond})
 	pt.Expect(t, pt.Describe(nil, err), "error: COMMAND_FAILED: the command did not end within 1ms (raise --timeout to wait longer)")
 }
+
+func TestAMoveIntoAnIgnoredDirectoryIsNeverADeletion(t *testing.T) {
+	dir := committed(t, pt.Files{".gitignore": "out\npackages\n", "moved": "a\n", "LICENSE": "b\n"})
+	var ignored []string
+	options := Options{
+		Commands:    []string{"mkdir out packages && mv moved out && mv LICENSE packages && echo c >packages/index.js"},
+		TellIgnored: func(names []string) { ignored = names },
+	}
+	pt.Expect(t, pt.Describe(Draft(t.Context(), pt.Open(t, dir), options)),
+		"rename moved out/moved", `refuse LICENSE: it may have moved to "packages/LICENSE"...`)
+	pt.Expect(t, strings.Join(ignored, " "), "packages/")
+}
+
+func TestAPointerOfGitLFSIsNotEdited(t *testing.T) {
+	const pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:11\nsize 1\n"
+	dir := committed(t, pt.Files{".gitattributes": "*.csv filter=lfs\n", "a.csv": pointer, "fixture": pointer})
+	pt.Expect(t, planned(t, dir, ".", "echo row | tee -a a.csv fixture"),
+		"modify fixture...", "refuse a.csv: it is Git LFS's pointer...", "doubt a.csv: not searched...")
+}
+
+func TestDeletingEveryFileNeedsConsent(t *testing.T) {
+	dir := committed(t, pt.Files{"a": "a\n", "d/b": "b\n"})
+	pt.Expect(t, planned(t, dir, ".", "git revert -n HEAD"), "error: the change deletes every file...")
+	pt.Expect(t, planned(t, dir, "d", "rm b"), "delete b")
+	pt.Expect(t, pt.Describe(Draft(t.Context(), pt.Open(t, dir), Options{Commands: []string{"rm -r a d"}, AllowDeleteAll: true})), "delete a", "delete d/b")
+}
