@@ -37,10 +37,11 @@ type Runner struct {
 }
 
 // Locating lists the variables that a hook or an alias inherits, and that would
-// point every command at another repository, or at other files and attributes.
+// point every command at another repository, or at other settings and files.
 // Unset them for a command that may run git.
 var Locating = []string{
-	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_ATTR_SOURCE",
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+	"GIT_CONFIG", "GIT_ATTR_SOURCE",
 	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 }
 

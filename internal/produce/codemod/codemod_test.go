@@ -160,6 +160,11 @@ func TestAPointerOfGitLFSIsNotEdited(t *testing.T) {
 		"modify fixture...", "refuse a.csv: it is Git LFS's pointer...", "doubt a.csv: not searched...")
 }
 
+func TestASparseCheckoutDeletesNothing(t *testing.T) {
+	dir := committed(t, pt.Files{"here/a": "a\n", "away/b": "b\n"})
+	pt.Expect(t, planned(t, dir, ".", "git sparse-checkout set here && test ! -e away && echo c >here/a"), `modify here/a 1:0-1:1 "a">"c"`)
+}
+
 func TestDeletingEveryFileNeedsConsent(t *testing.T) {
 	dir := committed(t, pt.Files{"a": "a\n", "d/b": "b\n"})
 	pt.Expect(t, planned(t, dir, ".", "git revert -n HEAD"), "error: the change deletes every file...")

@@ -74,10 +74,11 @@ func (m *comparison) pairs(ctx context.Context) (pairs []produce.Pair, remaining
 	var sourceOf []int // the pair of each
 	for i, name := range m.files {
 		before := m.signatureBefore(name)
-		if now[i] != 0 || before == 0 && m.Listing.index[name].sparse {
+		isOnlyHidden := now[i] == 0 && m.now.index[name].sparse // by a sparse checkout, also one that the commands made
+		if now[i] != 0 || isOnlyHidden {
 			remaining++
 		}
-		if now[i] == before {
+		if now[i] == before || isOnlyHidden {
 			continue
 		}
 		var pair produce.Pair
