@@ -163,6 +163,8 @@ func TestAPointerOfGitLFSIsNotEdited(t *testing.T) {
 func TestASparseCheckoutDeletesNothing(t *testing.T) {
 	dir := committed(t, pt.Files{"here/a": "a\n", "away/b": "b\n"})
 	pt.Expect(t, planned(t, dir, ".", "git sparse-checkout set here && test ! -e away && echo c >here/a"), `modify here/a 1:0-1:1 "a">"c"`)
+	pt.Expect(t, planned(t, dir, ".", "echo c | tee here/a away/b && git commit -qam both && git sparse-checkout set here"),
+		"modify here/a...", "refuse away/b: the command changed it only in git's index...")
 }
 
 func TestDeletingEveryFileNeedsConsent(t *testing.T) {

@@ -25,6 +25,9 @@ func (m *comparison) refuseOnlyStaged(ctx context.Context, pairs []produce.Pair)
 		}
 		info, err := m.tree.Lstat(name)
 		if spelled, _ := m.isSpelled(name); !spelled || err != nil || info.IsDir() {
+			if now.sparse && (old.mode != now.mode || old.object != now.object) {
+				m.refuseStaged(name)
+			}
 			continue
 		}
 		executable := now.mode == git.ModeExecutable
