@@ -148,3 +148,9 @@ func TestOwnCheckoutsMakeTheSameChange(t *testing.T) {
 		t.Errorf("run has %+v, and apply %+v", again, results[0])
 	}
 }
+
+func TestAttributesThatAreNotPushedConvertNothing(t *testing.T) {
+	f := newTestFleet(t, `remote api 'printf "one\r\nold\r\n" > a'; cd src; echo 'a text' > api/.gitattributes`)
+	result := f.reports(`cd src; wvbatch plan replace $RENAME --roots api | wvbatch apply --json | ROOT=. publish`, "PRODUCER_FAILED")[0]
+	f.says(result, "a .gitattributes that the commit does not have")
+}

@@ -64,3 +64,13 @@ func TestReportsOfAnotherRecipeAreRefused(t *testing.T) {
 	f.refuses(`run --template files --retry 1.jsonl --retry 2.jsonl`, "1.jsonl is a report of another change")
 	f.shell(0, `cp -R files elsewhere; run --template elsewhere --shard 1/2 | wvbatch report - 2.jsonl`)
 }
+
+func TestARetryCarriesOverOnlyWhatIsAsAsked(t *testing.T) {
+	f := newTestFleet(t, `remote api; push $RENAME --discard > pushed.jsonl; git -C remotes clone -q api.git`)
+	f.reports(`push $RENAME --retry pushed.jsonl --verify false`, "ALREADY_BROKEN")
+	f.reports(`publish pushed.jsonl --message Corrected`, "INVALID_ROOT")
+	f.reports(`push $RENAME --retry pushed.jsonl --message Corrected --verify true`, "published")
+	f.reports(`GIT_AUTHOR_NAME=Author push $RENAME --retry last.jsonl --message Corrected --verify true`, "published")
+	f.prints(`on api log -1 --format='%s %an' change`, "Corrected Author")
+	f.reports(`GIT_AUTHOR_NAME=Author push $RENAME --retry last.jsonl --message Corrected --verify false`, "published")
+}

@@ -26,12 +26,14 @@ func TestAStoredWorkspaceIsPublished(t *testing.T) {
 	if again := f.reports(`publish last.jsonl`, "published NOT_APPROVED CLONE_FAILED NOT_APPROVED")[0]; again.Commit != results[0].Commit {
 		t.Error("the same change was pushed again")
 	}
+	// 1.1.0 looked at a base that had moved by fetching its last commit.
+	f.shell(0, `on web update-ref refs/heads/main $(on web commit-tree -m more -p main main^{tree}); git -C sparse/web fetch -q --depth 1 origin main`)
 	f.reports(`ROOT=sparse publish pushed.jsonl --branch sparse`, "published published published published")
 	f.prints(`on api diff --name-status main sparse`, "A new")
 
 	f.reports(`run $RENAME --retry run.jsonl`, "applied applied applied applied")
 	f.reports(`publish last.jsonl`, "published published published NOT_APPROVED")
-	f.reports(`run $RENAME > new.jsonl; publish run.jsonl`, "published published CLONE_FAILED NOT_APPROVED")
+	f.reports(`run $RENAME > new.jsonl; publish run.jsonl`, "published NOT_APPROVED CLONE_FAILED NOT_APPROVED")
 	f.reports(`publish new.jsonl`, "published published published published")
 	f.prints(`git -C work/api diff --name-only; ls work/.wvbatch`, "a v2")
 }
@@ -61,6 +63,13 @@ func TestStoredBranchesAreOurs(t *testing.T) {
 	f.shell(0, commitOnTop+`top api main '-p main'; top web release ''; sed -i.bak '/web/s/$/ release/' repos.txt`)
 	f.says(f.reports(again, "published BRANCH_DIVERGED")[1], "another base")
 	f.prints(`on api rev-list --count old; on api log -1 --format=%B old | grep -c -e Wvbatch-Change -e 'Wvbatch-Base: main'`, "3 2")
+
+	// The default branch is now another, and ahead of the base of these results.
+	f.shell(0, commitOnTop+`top late trunk '-p main'; on late symbolic-ref HEAD refs/heads/trunk; grep -e api -e late repos.txt.bak > repos.txt
+		echo https://git.example.com/acme/late.git >> repos.txt`)
+	if carried := f.reports(again+` --retry pushed.jsonl`, "published BRANCH_DIVERGED")[0]; carried.Recipe != "" {
+		t.Errorf("a success was not carried over: %+v", carried)
+	}
 }
 
 func TestPullRequestsOfTheReleaseGoOn(t *testing.T) {

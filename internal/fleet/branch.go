@@ -5,6 +5,8 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,9 +93,12 @@ func (p *publisher) requireParentOnBase(ctx context.Context, ours *ourCommit, ti
 	if ours.Parents == "" || ours.Parents == p.change.BaseCommit || ours.Parents == base.Commit {
 		return nil
 	}
-	isOnBase, err := p.repo.Descends(ctx, base, ours.Parents, git.WholeHistory)
-	if err != nil || isOnBase {
-		return err
+	// Another base is often an ancestor of this one.
+	isAnotherTip := slices.Contains(slices.Collect(maps.Values(p.refs.Branches)), ours.Parents)
+	if !isAnotherTip {
+		if isOnBase, err := p.repo.Descends(ctx, base, ours.Parents, git.WholeHistory); isOnBase || err != nil {
+			return err
+		}
 	}
 	return p.diverged(tip, "the change for another base")
 }
@@ -103,7 +108,7 @@ func (p *publisher) mayStay(ctx context.Context, ours *ourCommit, tip git.Tip) (
 	// Nobody wants a closed pull request on a newer base, and after a forced push
 	// GitHub would not reopen it.
 	if p.earlierIs(forge.Closed) {
-		digest, err := p.digestOf(ctx, ours.Commit, tip)
+		digest, err := p.changeOf(ctx, ours.Commit, tip)
 		if err != nil || digest == p.change.Digest {
 			return true, err
 		}
@@ -127,15 +132,15 @@ func (p *publisher) holdsChange(ctx context.Context, commit git.Commit, tip git.
 	if !p.baseHasMoved() {
 		return false, nil
 	}
-	if digest, err := p.digestOf(ctx, commit, tip); err != nil || digest != p.change.Digest {
+	if digest, err := p.changeOf(ctx, commit, tip); err != nil || digest != p.change.Digest {
 		return false, err
 	}
 	const farthest = 200
 	return p.repo.Descends(ctx, tip, p.change.BaseCommit, farthest)
 }
 
-// digestOf returns the digest of what a commit changes, or "" unless it has one parent.
-func (p *publisher) digestOf(ctx context.Context, commit git.Commit, tip git.Tip) (string, error) {
+// changeOf returns the digest of what a commit changes, or "" unless it has one parent.
+func (p *publisher) changeOf(ctx context.Context, commit git.Commit, tip git.Tip) (string, error) {
 	if ours := unseal(commit, p.Branch); ours != nil && ours.digest != "" {
 		return ours.digest, nil
 	}

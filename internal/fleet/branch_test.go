@@ -61,6 +61,31 @@ func TestPublishCommitsOnTheBaseThatItsReportVerified(t *testing.T) {
 	w.says(w.expect(w.publish("work", w.spec("api").pushing("other"), older), "NOT_APPROVED")[0], "verified the change on")
 }
 
+func TestAKeptCommitDoesNotPassForVerified(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `remote api`)
+	older, spec := w.run("work", w.spec("api", w.rename()).verifying("test ! -e b")), w.spec("api").pushing("change")
+	w.shell(`advance api 'echo > b'`)
+	newer := w.expect(w.run("elsewhere", w.spec("api", w.rename()).pushing("change")), "published")[0]
+	kept := w.publish("work", spec, older)
+	w.prints(`on api rev-parse change`, newer.Commit)
+	spec.Publication.Message = "Corrected"
+	w.expect(w.publish("work", spec, kept), "published")
+	w.prints(`on api rev-parse change^`, older.Results[0].BaseCommit)
+}
+
+func TestRemovedHistoryIsNotPushedBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `remote api; advance api 'echo > secret'`)
+	whole, shallow := w.run("whole", w.spec("api", w.commands("echo new > a"))), w.run("shallow", w.spec("api", w.rename()))
+	w.shell(`cd src/api; for n in $(seq 25); do git commit -q --allow-empty -m $n; done; git push -q`)
+	w.expect(w.publish("shallow", w.spec("api").pushing("early"), shallow), "published")
+	w.shell(`cd src/api; git reset -q --hard HEAD~26; git commit -q --allow-empty -m purged; git push -qf`)
+	for workspace, reviewed := range map[string]*report.Report{"whole": whole, "shallow": shallow} {
+		w.says(w.expect(w.publish(workspace, w.spec("api").pushing("change"), reviewed), "PUSH_REJECTED")[0], "was rewritten")
+	}
+}
+
 func TestEqualRunsAtOnceAllSucceed(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, `for name in api web; do

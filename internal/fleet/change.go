@@ -82,6 +82,12 @@ func (c *Change) oldPaths() []string {
 	return slices.Sorted(maps.Keys(before))
 }
 
+// deletedPaths returns those of them that have no file afterwards.
+func (c *Change) deletedPaths() []string {
+	_, after := sidesOf(c.differences)
+	return slices.DeleteFunc(c.oldPaths(), func(name string) bool { return after[name].Exists() })
+}
+
 // diff shows what git stores, for people and for git apply. Its paths start with dir.
 func (c *Change) diff(ctx context.Context, repo *git.Repo, dir string) (string, error) {
 	var patch unidiff.Patch

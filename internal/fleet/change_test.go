@@ -72,7 +72,8 @@ func TestEachStepSeesTheEarlierOnes(t *testing.T) {
 
 func TestNothingIsDroppedInSilence(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, `remote api 'printf "%s\n" out/ node_modules/ "*.md" > .gitignore; seq 9 > a; echo 1 > b'`)
+	w := newWorld(t, `remote api 'printf "%s\n" out/ node_modules/ "*.md" > .gitignore; seq 9 > a; echo 1 > b
+		mkdir .weavatrix; echo 1 > .weavatrix/settings'`)
 	try := func(command, want string) []string {
 		t.Helper()
 		return w.expect(w.run("work", w.spec("api", w.commands(command)).pushing("change")), want)[0].Ignored
@@ -87,16 +88,23 @@ func TestNothingIsDroppedInSilence(t *testing.T) {
 		}
 		w.pushed("D a A out/a")
 	}
-	for _, mayBeAMove := range []string{"mv a out/a; echo > out/other", "mv a out/a; echo rewritten > out/a"} {
+	try("mkdir out; mv a out/a; git init -q out", "published")
+	w.pushed("D a A out/a")
+	const amongMany = "mv a out/b; echo more >> out/b; for n in $(seq 101); do echo x > out/$n; done"
+	for _, mayBeAMove := range []string{"mv a out/a; echo > out/other", "mv a out/a; echo rewritten > out/a", amongMany} {
 		try("mkdir out; echo 2 > b; "+mayBeAMove, "PRODUCER_FAILED")
 		spec := w.spec("api", w.commands("mkdir out; echo 2 > b; "+mayBeAMove)).pushing("change")
 		spec.AllowPartial = true
-		w.says(w.expect(w.run("work", spec), "published")[0], `may have moved to "out/a"`)
+		w.says(w.expect(w.run("work", spec), "published")[0], `may have moved to "out/`)
 		w.pushed("M b")
 		w.prints(`git -C work/api status --short`, "M b")
 	}
-	try(`pwd > b`, "PRODUCER_FAILED")
-	try(`git update-index --chmod=+x b`, "PRODUCER_FAILED")
+	for _, refused := range []string{
+		`pwd > b`, `git update-index --chmod=+x b`, `echo 2 > .weavatrix/settings`, `mv a .weavatrix`, `mkdir -p d/.hg; echo > d/.hg/f`,
+		`echo .gitattributes >> .gitignore; echo 'b text' > .gitattributes; printf '2\r\n' > b`,
+	} {
+		try(refused, "PRODUCER_FAILED")
+	}
 	try(`mkdir out; echo > out/built; rm -rf .git`, "COMMAND_FAILED")
 }
 
@@ -132,7 +140,7 @@ func TestASubmoduleMayBeCheckedOutAndNotChanged(t *testing.T) {
 	const update = "git -c protocol.file.allow=always submodule -q update --init; "
 	w.expect(w.run("work", w.spec("api", w.commands(update+"cp lib/a b")).pushing("change")), "published")
 	w.pushed("A b")
-	for _, command := range []string{update + "echo new > lib/a", "echo new > lib/b", update + "git -C lib commit -q --allow-empty -m more"} {
+	for _, command := range []string{update + "echo new > lib/a", "echo new > lib/b", "rm -r lib .gitmodules", "mv lib other", update + "git -C lib commit -q --allow-empty -m more"} {
 		w.says(w.expect(w.run("work", w.spec("api", w.commands(command))), "PRODUCER_FAILED")[0], "submodule")
 	}
 }
@@ -157,9 +165,11 @@ func TestHistoryIsTrueOrFails(t *testing.T) {
 	read(0, `git tag > a`, "v2")
 	read(1, `git revert --no-edit HEAD`, "1 2 3")
 	read(2, `git log -2 --format=%s > a`, "work work")
-	for _, command := range []string{`git revert --no-edit HEAD^`, `git log --format=%an | sort -u > a`, `git blame a > b`} {
+	for _, command := range []string{`git revert --no-edit HEAD^`, `git log --format=%an | sort -u > a`, `git blame a > b`, `git log 2>/dev/null | wc -l > a`, `LANGUAGE=de LC_ALL=C.UTF-8 git log | wc -l > a`} {
 		read(1, command, "")
 	}
+	w.shell(`git clone -q --bare --depth 2 "file://$PWD/remotes/api.git" remotes/shallow.git`)
+	w.says(w.expect(w.run("work", w.spec("shallow", w.commands(`git log | wc -l > a`))), "COMMAND_FAILED")[0], "shallow clone itself")
 }
 
 func TestVerifySeesTheCommitAndCannotChangeIt(t *testing.T) {
@@ -186,6 +196,24 @@ func TestVerifySeesTheCommitAndCannotChangeIt(t *testing.T) {
 	}
 }
 
+func TestVerifyMayNotBringBackADeletedFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `remote api 'echo old > a; echo 1 > generated'`)
+	w.expect(w.run("work", w.spec("api", w.commands(`rm generated`)).verifying(`echo 1 > generated`)), "VERIFY_FAILED")
+	ignoring := w.spec("api", w.commands(`rm generated; echo generated > .gitignore`)).verifying(`echo 1 > generated`)
+	w.expect(w.publish("work", w.spec("api").pushing("change"), w.run("work", ignoring)), "published")
+	w.pushed("A .gitignore D generated")
+}
+
+func TestGrepFindsNoOldTextInGit(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `remote api 'echo oldName > a'`)
+	w.expect(w.run("work", w.spec("api", w.commands(`echo oldName oldName > a`))), "applied")
+	spec := w.spec("api", w.commands(`echo newName > a`)).verifying(`! grep -r oldName .`).pushing("change")
+	spec.Publication.Message = "Rename oldName"
+	w.expect(w.run("work", spec), "published")
+}
+
 const remoteWithLFS = `export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=filter.lfs.process GIT_CONFIG_VALUE_0='git-lfs filter-process'
 	remote api 'echo "*.csv filter=lfs -text" > .gitattributes; echo old > data.csv; echo old > a'; git -C src/api lfs push --all origin
 	mkdir files; echo rows > files/new.csv`
@@ -197,7 +225,7 @@ func TestLFSFilesAreRealOrTheRepositoryFails(t *testing.T) {
 	w.asShown(w.expect(w.run("work", w.spec("api", w.commands(`cp data.csv a; echo row >> data.csv`), w.template("files")).pushing("change")), "published")[0])
 	w.prints(`git -c filter.lfs.process='git-lfs filter-process' clone -q --branch change "file://$PWD/remotes/api.git" ci
 		cat ci/a ci/data.csv ci/new.csv; on api show change:new.csv | head -c 7`, "old old row rows version")
-	for command, want := range map[string]string{`: > .gitattributes`: "take it out of Git LFS", `echo 'a filter=lfs' >> .gitattributes`: "put it in Git LFS"} {
+	for command, want := range map[string]string{`echo > .lfsconfig; echo row >> data.csv`: "two changes", `: > .gitattributes`: "take it out of Git LFS", `echo 'a filter=lfs' >> .gitattributes`: "put it in Git LFS"} {
 		w.says(w.expect(w.run("work", w.spec("api", w.commands(command))), "PRODUCER_FAILED")[0], want)
 	}
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,8 +85,8 @@ func watch(ctx context.Context, e *editor, before *originals) (*detect.Baseline,
 }
 
 func (s *commandsStep) run(ctx context.Context, e *editor) error {
-	err := e.runCommands(s.lines, func(env []string, log io.Writer) error {
-		commands := codemod.Options{Commands: s.lines, Timeout: e.spec.Timeout, Log: log, Name: e.checkout.Name}
+	err := e.runCommands(ctx, s.lines, func(env []string) error {
+		commands := codemod.Options{Commands: s.lines, Timeout: e.spec.Timeout, Log: e.log, Name: e.checkout.Name}
 		return commands.Run(ctx, e.checkout.Dir, env)
 	})
 	if err == nil && !git.IsTop(e.checkout.Dir) {

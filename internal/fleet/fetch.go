@@ -10,6 +10,7 @@ import (
 
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git"
+	"wvbatch/internal/git/remote"
 )
 
 // fetched is a repository as the workspace has it after a fetch.
@@ -115,6 +116,25 @@ func (r *repoRun) chooseBase() (string, error) {
 		return "", nil
 	}
 	return "", errors.New("the remote's default branch does not exist; name a branch after the remote in the list, such as " + others[0])
+}
+
+// hasOtherDefault reports whether the remote can be reached, and has another default branch.
+func (r *repoRun) hasOtherDefault(ctx context.Context, branch string) bool {
+	clones, err := r.workspace.LockClones(ctx, remote.Location(r.URL))
+	if err != nil {
+		return false
+	}
+	defer clones.Unlock()
+	defer r.progress.end()
+	if r.progress.enter(ctx, stageFetch) != nil {
+		return false
+	}
+	clone, err := clones.Open(ctx, r.URL, git.Extent{Depth: 1}, r.session.access(r.URL, r.log))
+	if err != nil {
+		return false
+	}
+	refs, err := clone.ListRefs(ctx, clone.Origin)
+	return err == nil && refs.Default != "" && refs.Default != branch
 }
 
 // withAccessHint explains git's complaint that it may not prompt.

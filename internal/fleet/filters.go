@@ -1,6 +1,6 @@
 package fleet
 
-// The guards for files that the attributes pass through a filter, such as Git LFS.
+// The guards for files that attributes convert, or pass through a filter such as Git LFS.
 
 import (
 	"bytes"
@@ -8,9 +8,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"wvbatch/internal/fleet/ondisk"
+	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/git"
 	"wvbatch/plan"
 )
@@ -39,14 +41,17 @@ func (b *treeBuilder) checkFilters(ctx context.Context, c *Change) (lfsObjects [
 	if err := b.requireSameFilesInLFS(ctx, c); err != nil {
 		return nil, err
 	}
-	filters, err := b.index.Filters(ctx, pathsOf(c.differences))
+	conversions, err := b.index.Conversions(ctx, b.files.Paths())
 	if err != nil {
 		return nil, err
 	}
-	wasInLFS := func(path string) bool { return b.wereInLFS[path] || filters[path] == git.FilterLFS }
+	if err := b.requireConvertedAs(ctx, conversions); err != nil {
+		return nil, err
+	}
+	wasInLFS := func(path string) bool { return b.wereInLFS[path] || conversions[path].Filter == git.FilterLFS }
 	var ofLFS []git.Difference
 	for _, d := range c.differences {
-		switch filter := filters[d.New.Path]; {
+		switch filter := conversions[d.New.Path].Filter; {
 		case !d.New.Exists() || d.New.Mode == git.ModeLink:
 		case filter == git.FilterLFS || wasInLFS(d.Old.Path):
 			ofLFS = append(ofLFS, d)
@@ -56,7 +61,7 @@ func (b *treeBuilder) checkFilters(ctx context.Context, c *Change) (lfsObjects [
 	}
 	var refusal error
 	err = readDifferences(ctx, b.repo, ofLFS, func(d git.Difference, before, after []byte) {
-		isInLFS := filters[d.New.Path] == git.FilterLFS
+		isInLFS := conversions[d.New.Path].Filter == git.FilterLFS
 		sawPointer := git.IsLFSPointer(before) && b.files[d.Old.Path].Before.SHA256 == plan.Hash(before)
 		object := b.files[d.New.Path].After.SHA256 // Git LFS names an object by its SHA-256
 		switch {
@@ -64,13 +69,49 @@ func (b *treeBuilder) checkFilters(ctx context.Context, c *Change) (lfsObjects [
 		case sawPointer:
 			refusal = cmp.Or(refusal, unfit(d.Old.Path, "was not downloaded, and its Git LFS pointer must not be changed; install Git LFS, and let it download the file"))
 		case !isInLFS || len(after) == 0:
-		case git.IsLFSPointer(after) && bytes.Contains(after, []byte(object)):
+		case git.IsLFSPointer(after) && bytes.Contains(after, []byte("\noid sha256:"+object)):
 			lfsObjects = append(lfsObjects, object)
 		default:
 			refusal = cmp.Or(refusal, unfit(d.New.Path, "belongs in Git LFS, and cannot be stored there; install Git LFS, and write the file's contents, not a pointer"))
 		}
 	})
+	if _, movesServer := b.files[".lfsconfig"]; movesServer && len(lfsObjects) > 0 {
+		refusal = cmp.Or(refusal, unfit(".lfsconfig", "changes along with files in Git LFS, so it is not clear where those go; make two changes of it"))
+	}
 	return lfsObjects, cmp.Or(err, refusal)
+}
+
+// requireConvertedAs refuses a file that git has converted by attributes which are in
+// the checkout and not in the commit.
+func (b *treeBuilder) requireConvertedAs(ctx context.Context, inCommit map[string]git.Conversion) error {
+	written := b.files.Where(ondisk.IsWritten)
+	if len(written) == 0 {
+		return nil
+	}
+	inCheckout, err := b.index.ConversionsIn(ctx, b.checkout, written)
+	if err != nil {
+		return err
+	}
+	for _, path := range written {
+		if inCheckout[path] != inCommit[path] {
+			return unfit(path, "would be converted by a .gitattributes that the commit does not have; push that first, add it to the change, or remove it")
+		}
+	}
+	return nil
+}
+
+// hasAttributesAbove reports whether the checkout has attributes for one of the files.
+func (b *treeBuilder) hasAttributesAbove() bool {
+	directories := map[string]bool{"": true}
+	for name := range b.files {
+		tree.AddParents(directories, name)
+	}
+	for dir := range directories {
+		if exists(filepath.Join(b.checkout, dir, ".gitattributes")) {
+			return true
+		}
+	}
+	return false
 }
 
 // requireSameFilesInLFS refuses new attributes that leave a file which no step has

@@ -31,13 +31,14 @@ func (r *Reviewed) addFromWorkspace(dir string, reports []*report.Report) error 
 	slices.SortStableFunc(results, func(a, b *report.Result) int { return a.Index - b.Index })
 	for _, result := range results {
 		task := run.Task{Result: *result}
-		wasVerified := result.Status == report.Applied || result.Status == report.Published || failedOnlyToPublish(result) || wasClosed(result)
-		if !wasVerified {
+		wasReady := result.Status == report.Applied || result.Status == report.Published || failedOnlyToPublish(result) || wasClosed(result)
+		if !wasReady {
 			r.add(task, nil, "")
 			continue
 		}
 		task.Status, task.Error = "", nil
-		task.Branch, task.Commit, task.PullRequest = "", "", nil
+		task.Branch, task.Commit, task.PullRequest, task.MessageDigest = "", "", nil, ""
+		task.BaseCommit, task.OwnBaseCommit = cmp.Or(result.OwnBaseCommit, result.BaseCommit), ""
 		if wasClosed(result) {
 			task.Message = ""
 		}
@@ -79,10 +80,10 @@ func (k *keptChange) publish(ctx context.Context, s *session, result *report.Res
 	switch {
 	case err != nil:
 		return err
-	case latest != nil && latest.Verified:
-		return k.publishOutcome(ctx, s, keptOutcome{latest, clones, extent, folder}, result, log)
+	case latest != nil && latest.Ready:
+		return publishOutcome(ctx, s, keptOutcome{latest, clones, extent, folder}, result, log)
 	case latest == nil && applied != nil && remote.ID(applied.Remote, applied.Base) == result.RepoID():
-		return k.publishApplied(ctx, s, folder, result, log)
+		return publishApplied(ctx, s, folder, result, log)
 	case s.spec.Publication.isMetBy(k.reviewed) || wasClosed(k.reviewed): // and then discarded
 		*result = *k.reviewed
 		return nil
@@ -102,7 +103,7 @@ func errReplaced() error {
 	return notApproved("a later run put another change in the workspace; review and publish the report of that run")
 }
 
-func (k *keptChange) publishOutcome(ctx context.Context, s *session, latest keptOutcome, result *report.Result, log io.Writer) error {
+func publishOutcome(ctx context.Context, s *session, latest keptOutcome, result *report.Result, log io.Writer) error {
 	reviewedAsPlan := result.ChangeDigest == ""
 	isSame := result.ChangeDigest == latest.Change.Digest || reviewedAsPlan && result.Fingerprint == seriesFingerprint(latest.Work.Plans)
 	if !isSame {
@@ -118,7 +119,7 @@ func (k *keptChange) publishOutcome(ctx context.Context, s *session, latest kept
 	}
 	o := *latest.Outcome
 	o.Delivery = nil
-	if o.Change, err = k.onReviewedBase(ctx, clone, latest.Change); err != nil {
+	if o.Change, err = onReviewedBase(ctx, clone, latest.Change, result.BaseCommit); err != nil {
 		return err
 	}
 	if reviewedAsPlan {
@@ -138,23 +139,23 @@ func (k *keptChange) publishOutcome(ctx context.Context, s *session, latest kept
 
 // onReviewedBase puts the change back on the base that the report verified, if a
 // later run has moved it.
-func (k *keptChange) onReviewedBase(ctx context.Context, clone *git.Repo, latest *Change) (*Change, error) {
+func onReviewedBase(ctx context.Context, clone *git.Repo, latest *Change, baseCommit string) (*Change, error) {
 	if err := latest.compare(ctx, clone); err != nil {
 		return nil, fmt.Errorf("the workspace has lost the change, so run it again: %w", err)
 	}
-	if latest.BaseCommit == k.reviewed.BaseCommit {
+	if latest.BaseCommit == baseCommit {
 		return latest, nil
 	}
-	change, err := latest.on(ctx, clone, k.reviewed.BaseCommit)
+	change, err := latest.on(ctx, clone, baseCommit)
 	if change == nil && err == nil {
 		err = notApproved(fmt.Sprintf("this report verified the change on %.12s, and the workspace has it only on %.12s; publish the report of the run that made that",
-			k.reviewed.BaseCommit, latest.BaseCommit))
+			baseCommit, latest.BaseCommit))
 	}
 	return change, err
 }
 
 // publishApplied takes a change that 1.1.0 left as files in a checkout.
-func (k *keptChange) publishApplied(ctx context.Context, s *session, folder *workspace.Folder, result *report.Result, log io.Writer) error {
+func publishApplied(ctx context.Context, s *session, folder *workspace.Folder, result *report.Result, log io.Writer) error {
 	applied := folder.Applied()
 	switch {
 	case !git.IsTop(folder.Dir):
@@ -165,7 +166,7 @@ func (k *keptChange) publishApplied(ctx context.Context, s *session, folder *wor
 		(&Delivery{Why: emptyRemote}).describe(result)
 		return nil
 	}
-	repo, err := git.OpenCheckout(ctx, folder.Dir, s.access(applied.Remote, log))
+	repo, err := git.OpenShallowCheckout(ctx, folder.Dir, s.access(applied.Remote, log))
 	if err != nil {
 		return err
 	}
@@ -183,7 +184,7 @@ func (k *keptChange) publishApplied(ctx context.Context, s *session, folder *wor
 		return errReplaced()
 	}
 	o := &Outcome{Remote: applied.Remote, Base: applied.Base, Work: Work{Plans: applied.Plans, Completeness: result.Completeness}}
-	if o.Change, err = k.onReviewedBase(ctx, repo, change); err != nil {
+	if o.Change, err = onReviewedBase(ctx, repo, change, result.BaseCommit); err != nil {
 		return err
 	}
 	result.ChangeDigest = change.Digest

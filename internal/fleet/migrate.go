@@ -30,8 +30,8 @@ type repoRun struct {
 	folder *workspace.Folder
 
 	fetched
-	// holdsChange says that the checkout's tracked files are those of the change.
-	holdsChange bool
+	// filesMatchChange says that the checkout's tracked files are those of the change.
+	filesMatchChange bool
 }
 
 // migrate takes the repository from its remote to its pull request.
@@ -56,7 +56,7 @@ func (r *repoRun) migrate(ctx context.Context) error {
 	if err := r.verify(ctx); err != nil {
 		return err
 	}
-	r.outcome.Verified, r.outcome.PartialAllowed = true, r.spec.AllowPartial
+	r.outcome.Verified, r.outcome.Ready, r.outcome.PartialAllowed = r.spec.Verifier != nil, true, r.spec.AllowPartial
 	if r.spec.Publication == nil {
 		return nil
 	}
@@ -92,7 +92,7 @@ func (r *repoRun) run(ctx context.Context) (err error) {
 		if err := r.clones.Remove(r.extent); err != nil {
 			return err
 		}
-		*r.outcome, r.holdsChange = fresh, false
+		*r.outcome, r.filesMatchChange = fresh, false
 		err = r.migrate(ctx)
 	}
 	// A run that learnt nothing about the change must not cost the earlier one.
@@ -134,7 +134,7 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 			o.Change = nil
 			return err
 		}
-		r.holdsChange = !o.Work.isPartial()
+		r.filesMatchChange = !o.Work.isPartial()
 		if len(tree.files) > 0 && o.Change.isEmpty() {
 			o.Work.Notes = append(o.Work.Notes, nothingToCommit)
 		}
@@ -171,7 +171,7 @@ func (r *repoRun) recentRefs() *git.Refs {
 func (r *repoRun) keep(ctx context.Context, succeeded bool) error {
 	o := r.outcome
 	isDone := succeeded && o.Delivery != nil
-	awaitsPublishing := o.Verified && !isDone
+	awaitsPublishing := o.Ready && !isDone
 	if r.spec.Discard && !awaitsPublishing {
 		if err := errors.Join(r.clones.RemoveOutcome(o.Base), r.folder.Discard()); err != nil {
 			o.notes = append(o.notes, "the checkout could not be deleted: "+err.Error())
@@ -189,10 +189,10 @@ func (r *repoRun) keep(ctx context.Context, succeeded bool) error {
 
 func (r *repoRun) show(ctx context.Context) error {
 	change := r.outcome.Change
-	if r.checkout.StillShows(change.Digest) && !r.holdsChange {
+	if r.checkout.StillShows(change.Digest) && !r.filesMatchChange {
 		return nil
 	}
-	if !r.holdsChange {
+	if !r.filesMatchChange {
 		if err := r.checkout.Reset(ctx, change.BaseCommit, change.Tree); err != nil {
 			return err
 		}

@@ -24,6 +24,8 @@ type Migration struct {
 	engine    *commit.Engine
 	workspace *workspace.Workspace
 	tasks     run.Tasks
+	// mayCarry holds, by task, a success of 1.1.0 that counts if its base is the default one.
+	mayCarry map[int]*report.Result
 }
 
 // NewMigration prepares a run in the workspace dir. The successes of the earlier
@@ -35,7 +37,7 @@ func NewMigration(spec *Spec, dir string, earlier []*report.Report) (m *Migratio
 	if len(spec.Steps) == 0 {
 		return nil, errors.New("the change has no step")
 	}
-	m = &Migration{spec: spec, recipe: spec.recipe()}
+	m = &Migration{spec: spec, recipe: spec.recipe(), mayCarry: map[int]*report.Result{}}
 	if err := m.requireSameRecipe(earlier); err != nil {
 		return nil, err
 	}
@@ -72,8 +74,12 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 		task := run.Task{ShardKey: remote.Location(repository.URL), Content: repository.Base + " " + m.recipe}
 		task.Result = report.Result{Root: repository.Name, Remote: git.Mask(repository.URL), Base: repository.Base, Recipe: m.recipe}
 		for _, result := range byLocation[task.ShardKey] {
-			if repository.hasBaseOf(result) && m.spec.Publication.isMetBy(result) {
+			switch {
+			case !m.spec.isMetBy(result):
+			case repository.Base == result.Base, repository.Base == "" && result.DefaultBase:
 				task.Result = *result
+			case repository.Base == "" && result.MayBeOfDefaultBase():
+				m.mayCarry[len(m.tasks)] = result
 			}
 		}
 		m.tasks = append(m.tasks, task)
@@ -83,13 +89,6 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 			m.tasks = append(m.tasks, jobs.withoutRepository(m.spec.Repositories)...)
 		}
 	}
-}
-
-func (r Repository) hasBaseOf(result *report.Result) bool {
-	if r.Base == "" {
-		return result.MayBeOfDefaultBase()
-	}
-	return r.Base == result.Base
 }
 
 // Remotes returns the URLs of the repositories.
@@ -120,6 +119,11 @@ func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
 		repository := m.spec.Repositories[t.Index]
 		return s.withLog(ctx, t.Root, os.O_TRUNC, func(log io.Writer) error {
 			r := &repoRun{Migration: m, session: s, Repository: repository, log: log, progress: s.newProgress()}
+			if earlier := m.mayCarry[t.Index]; earlier != nil && !r.hasOtherDefault(ctx, earlier.Base) {
+				index := t.Index
+				t.Result, t.Index = *earlier, index
+				return nil
+			}
 			r.outcome = &Outcome{Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Recipe: m.recipe}
 			err := r.run(ctx)
 			r.outcome.describe(&t.Result)

@@ -1,8 +1,8 @@
 package fleet
 
 import (
-	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"wvbatch/internal/fleet/workspace"
@@ -32,8 +32,10 @@ type Outcome struct {
 	// make the same change.
 	Inputs         string `json:"inputs,omitempty"`
 	PartialAllowed bool   `json:"partialAllowed,omitempty"`
-	// Verified says that the change has passed all that comes before publishing.
+	// Verified says that the change has passed a verify command, and Ready that it has
+	// passed all that comes before publishing.
 	Verified bool `json:"verified,omitempty"`
+	Ready    bool `json:"ready,omitempty"`
 	// Delivery is nil unless the change was published, or needed no publishing.
 	Delivery *Delivery `json:"delivery,omitempty"`
 
@@ -48,8 +50,9 @@ type Delivery struct {
 	Why    string `json:"why,omitempty"`
 	Commit string `json:"commit,omitempty"`
 	// BaseCommit is the parent of the commit, which a later run may have made.
-	BaseCommit  string              `json:"baseCommit,omitempty"`
-	PullRequest *report.PullRequest `json:"pullRequest,omitempty"`
+	BaseCommit    string              `json:"baseCommit,omitempty"`
+	MessageDigest string              `json:"messageDigest,omitempty"`
+	PullRequest   *report.PullRequest `json:"pullRequest,omitempty"`
 }
 
 func (o *Outcome) repoID() remote.RepoID { return remote.ID(o.Remote, o.Base) }
@@ -81,8 +84,8 @@ func (o *Outcome) save(clones *workspace.Clones, extent git.Extent) error {
 func (o *Outcome) describe(r *report.Result) {
 	r.Remote, r.Base, r.DefaultBase, r.BaseCommit, r.Recipe = o.Remote, o.Base, o.DefaultBase, o.BaseCommit, o.Recipe
 	o.Work.describe(r)
-	r.Status, r.Diff = report.Unchanged, o.diff
-	r.Message = strings.Join(append(o.Work.Notes, o.notes...), "; ")
+	r.Status, r.Diff, r.Verified = report.Unchanged, o.diff, o.Verified
+	r.Message = strings.Join(slices.Concat(o.Work.Notes, o.notes), "; ")
 	if o.Change != nil && !o.Change.isEmpty() {
 		r.Status, r.ChangeDigest = report.Applied, o.Change.Digest
 	}
@@ -109,7 +112,10 @@ func (d *Delivery) describe(r *report.Result) {
 		return
 	}
 	r.Status, r.Branch, r.Commit, r.PullRequest = report.Published, d.Branch, d.Commit, d.PullRequest
-	r.BaseCommit = cmp.Or(d.BaseCommit, r.BaseCommit)
+	r.MessageDigest = d.MessageDigest
+	if d.BaseCommit != "" && d.BaseCommit != r.BaseCommit {
+		r.BaseCommit, r.OwnBaseCommit = d.BaseCommit, r.BaseCommit
+	}
 	if d.Branch == "" {
 		r.Status, r.Message = report.Unchanged, d.Why
 	}

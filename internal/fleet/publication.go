@@ -70,6 +70,9 @@ func (p *publisher) publish(ctx context.Context) (err error) {
 	if merged {
 		return p.pushNothing(mergedAlready)
 	}
+	if err := p.requireBaseStands(ctx); err != nil {
+		return err
+	}
 	delivery, err := p.updateBranch(ctx)
 	if err != nil {
 		return err
@@ -77,6 +80,7 @@ func (p *publisher) publish(ctx context.Context) (err error) {
 	if delivery == nil {
 		return p.pushNothing("its pull request was closed, so the branch is not pushed again; use another --branch to propose it anew")
 	}
+	delivery.MessageDigest = p.messageDigest()
 	p.outcome.Delivery = delivery
 	if p.forge == nil {
 		return nil
@@ -162,6 +166,19 @@ func (p *publisher) isMerged(ctx context.Context) (bool, error) {
 	remaining, err := p.repo.DiffPaths(ctx, base.Tree, p.change.Tree)
 	_, lacksSome := firstAmong(pathsOf(p.change.differences), pathsOf(remaining))
 	return !lacksSome, err
+}
+
+// requireBaseStands keeps a push from bringing back history that someone has removed.
+func (p *publisher) requireBaseStands(ctx context.Context) (err error) {
+	stands := p.baseTip().Commit == p.change.BaseCommit
+	if p.baseHasMoved() {
+		stands, err = p.repo.Descends(ctx, p.baseTip(), p.change.BaseCommit, git.WholeHistory)
+	}
+	if stands || err != nil {
+		return err
+	}
+	return fmt.Errorf("the remote's %s was rewritten or deleted, and no longer has the commit %.12s on which the change was made; repeat the run",
+		p.outcome.Base, p.change.BaseCommit)
 }
 
 // forgeOf returns nil unless pull requests are wanted. It makes no connection.

@@ -1,14 +1,12 @@
 package fleet
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git"
@@ -26,9 +24,9 @@ type shell struct {
 	log      io.Writer // may be nil
 }
 
-// runCommands calls start, which runs the lines with these additions to the environment
-// and this log. It fails where they would be misled by what was not fetched.
-func (s *shell) runCommands(lines []string, start func(env []string, log io.Writer) error) error {
+// runCommands calls start, which runs the lines with these additions to the
+// environment. It fails where they would be misled by what was not fetched.
+func (s *shell) runCommands(ctx context.Context, lines []string, start func(env []string) error) error {
 	if pointers := s.checkout.LFSPointers; len(pointers) > 0 && !s.spec.AllowPartial {
 		return s.notDownloaded(pointers)
 	}
@@ -38,16 +36,24 @@ func (s *shell) runCommands(lines []string, start func(env []string, log io.Writ
 	}
 	defer done()
 	env = append(env, "WVBATCH_REMOTE="+s.outcome.Remote, "WVBATCH_BASE="+s.outcome.Base, "GIT_CEILING_DIRECTORIES="+filepath.Dir(s.checkout.Dir))
-	if s.spec.Depth == 0 {
-		return withPathHint(start(env, s.log), lines)
+	history, err := s.clone.WatchHistory(ctx)
+	if err != nil {
+		return err
 	}
-	watcher := &historyWatcher{log: s.log}
-	err = start(env, watcher)
-	if watcher.readTooFar {
-		return &plan.Error{Code: plan.ErrCommandFailed, Phase: plan.PhasePrepare, Message: fmt.Sprintf(
-			"a command reads more history than the %s that --depth gives it; raise that, or leave it out", report.Count(s.spec.Depth, "commit"))}
+	defer history.Close()
+	err = start(append(env, history.Env()...))
+	if history.WasExceeded() {
+		return s.readTooFar()
 	}
 	return withPathHint(err, lines)
+}
+
+func (s *shell) readTooFar() error {
+	limit := "the remote has, since that is a shallow clone itself; list the full repository"
+	if s.spec.Depth > 0 {
+		limit = "the " + report.Count(s.spec.Depth, "commit") + " that --depth gives it; raise that, or leave it out"
+	}
+	return &plan.Error{Code: plan.ErrCommandFailed, Phase: plan.PhasePrepare, Message: "a command reads more history than " + limit}
 }
 
 func (s *shell) notDownloaded(pointers []string) error {
@@ -60,29 +66,6 @@ func (s *shell) notDownloaded(pointers []string) error {
 	var warnings proc.Tail
 	_, _ = io.WriteString(&warnings, s.checkout.Warnings)
 	return &plan.Error{Code: plan.ErrCloneFailed, Phase: plan.PhaseOpen, Message: strings.TrimSpace(message + "\n" + warnings.String())}
-}
-
-// historyWatcher notices git's complaint about a commit that was not fetched. A
-// pipeline hides git's failure, and git blame goes on with a wrong answer.
-type historyWatcher struct {
-	log        io.Writer // may be nil
-	recent     []byte
-	readTooFar bool
-}
-
-var missingCommit = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:error|fatal): (?:Could not read|unable to parse commit) [0-9a-f]{40}`)
-})
-
-func (w *historyWatcher) Write(p []byte) (int, error) {
-	const overlap = 100 // more than a complaint, which may come in two parts
-	w.recent = append(w.recent, p...)
-	w.readTooFar = w.readTooFar || missingCommit().Match(w.recent)
-	w.recent = bytes.Clone(w.recent[max(0, len(w.recent)-overlap):])
-	if w.log == nil {
-		return len(p), nil
-	}
-	return w.log.Write(p)
 }
 
 // withPathHint explains a script that was not found because it is named from the

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
 	"wvbatch/internal/forge"
+	"wvbatch/internal/git"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/report"
 	"wvbatch/plan"
@@ -102,6 +104,9 @@ type Publication struct {
 	// Body is the pull request's. If it is empty, the message gives one.
 	Body              string
 	Labels, Reviewers []string
+
+	findAuthor sync.Once
+	author     string
 }
 
 func (p *Publication) check() error {
@@ -126,14 +131,28 @@ func (p *Publication) proposal(head forge.Head, base, commit string) forge.Propo
 	}
 }
 
-// isMetBy reports whether an earlier result leaves nothing to do. p may be nil.
+// isMetBy reports whether an earlier result leaves nothing to do.
+func (s *Spec) isMetBy(r *report.Result) bool {
+	isUnverified := s.Verifier != nil && r.Recipe != "" && r.ChangeDigest != "" && !r.Verified
+	return !isUnverified && s.Publication.isMetBy(r)
+}
+
+// isMetBy is that of [Spec], as far as publishing goes. p may be nil.
 func (p *Publication) isMetBy(r *report.Result) bool {
 	hasNothingToPush := r.Status == report.Unchanged && !wasClosed(r)
 	if p == nil || hasNothingToPush {
 		return r.Status.Succeeded()
 	}
 	lacksPullRequest := p.PullRequest && r.PullRequest == nil
-	return r.Status == report.Published && r.Branch == p.Branch && !lacksPullRequest
+	wasCorrected := r.MessageDigest != "" && r.MessageDigest != p.messageDigest()
+	return r.Status == report.Published && r.Branch == p.Branch && !lacksPullRequest && !wasCorrected
+}
+
+// messageDigest tells a later command whether the message or the author has changed,
+// without a look at the commit.
+func (p *Publication) messageDigest() string {
+	p.findAuthor.Do(func() { p.author = git.UsualAuthor() })
+	return digestOf(strings.TrimSpace(p.Message), p.author)
 }
 
 // wasClosed reports whether a change was held back by a closed pull request,

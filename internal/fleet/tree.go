@@ -134,7 +134,7 @@ func (b *treeBuilder) finish(ctx context.Context, allowDeleteAll bool) (*Change,
 			return nil, err
 		}
 	}
-	if b.mayHaveFilters {
+	if b.mayHaveFilters || b.hasAttributesAbove() {
 		c.LFSObjects, err = b.checkFilters(ctx, c)
 	}
 	if err != nil {

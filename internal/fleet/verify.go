@@ -1,10 +1,10 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"wvbatch/internal/git"
@@ -40,9 +40,13 @@ func (r *repoRun) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.holdsChange = len(changed.rewritten) == 0
+	deleted := change.deletedPaths()
+	r.filesMatchChange = len(changed.rewritten)+len(deleted) == 0
 	if changed.failed == nil {
-		if r.holdsChange {
+		if name, err := r.checkout.FirstUntracked(ctx, deleted); name != "" || err != nil {
+			return cmp.Or(err, verifyRewrote(name, "which the change deletes, so it passed on other contents"))
+		}
+		if len(changed.rewritten) == 0 {
 			return nil
 		}
 		if name, found := firstAmong(changed.rewritten, paths); found {
@@ -77,7 +81,7 @@ func (r *repoRun) standInMessage() string {
 
 // try runs the command in a clean checkout of a commit.
 func (r *repoRun) try(ctx context.Context, what, commit, tree string, paths []string) (t trial, err error) {
-	r.holdsChange = false
+	r.filesMatchChange = false
 	if err := r.checkout.Reset(ctx, commit, tree); err != nil {
 		return t, err
 	}
@@ -88,9 +92,9 @@ func (r *repoRun) try(ctx context.Context, what, commit, tree string, paths []st
 	if r.log != nil {
 		fmt.Fprintf(r.log, "$ %s # %s\n", verifier.Command.Shell, what)
 	}
-	t.failed = r.shell().runCommands([]string{verifier.Command.Shell}, func(env []string, log io.Writer) error {
+	t.failed = r.shell().runCommands(ctx, []string{verifier.Command.Shell}, func(env []string) error {
 		verifier.Command.Env, verifier.Command.Unset = env, git.Locating
-		return verifier.Run(ctx, proc.Target{Dir: r.checkout.Dir, Root: r.Name, Files: paths, Log: log})
+		return verifier.Run(ctx, proc.Target{Dir: r.checkout.Dir, Root: r.Name, Files: paths, Log: r.log})
 	})
 	if problem, gaveNoVerdict := errors.AsType[*plan.Error](t.failed); gaveNoVerdict {
 		return t, problem

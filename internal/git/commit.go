@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 )
@@ -47,6 +48,12 @@ func withoutTime(ident string) string { return ident[:strings.LastIndex(ident, "
 func (r *Repo) Author(ctx context.Context) (string, error) {
 	ident, err := r.git.line(ctx, "", "var", "GIT_AUTHOR_IDENT")
 	return withoutTime(ident), err
+}
+
+// UsualAuthor returns the author of commits outside any repository, or "".
+func UsualAuthor() string {
+	ident, _ := Runner{Env: []string{"GIT_DIR=" + os.DevNull}}.line(context.Background(), "", "var", "GIT_AUTHOR_IDENT")
+	return withoutTime(ident)
 }
 
 // WriteCommit makes a commit with the user's identity and signature.

@@ -195,18 +195,22 @@ func (r *Repo) FetchHistory(ctx context.Context, tip Tip, commits int) error {
 	return r.download(ctx, tip.Remote, commits, nil, tip.Ref)
 }
 
-// Descends reports whether a tip has a commit among its ancestors. In a shallow
-// clone it looks only so many commits back.
+// Descends reports whether a tip that the repository has leads back to a commit. In a
+// shallow clone it fetches as much as it needs, up to the farthest commit back.
 func (r *Repo) Descends(ctx context.Context, tip Tip, ancestor string, farthest int) (bool, error) {
-	if err := r.FetchHistory(ctx, tip, farthest); err != nil {
-		return false, err
+	depths := []int{min(20, farthest), farthest}
+	for {
+		_, err := r.git.Run(ctx, "", "merge-base", "--is-ancestor", ancestor, tip.Commit)
+		// It also fails for an ancestor that is not here.
+		if !Failed(err) {
+			return err == nil, err
+		}
+		if r.extent.Depth == 0 || len(depths) == 0 {
+			return false, nil
+		}
+		if err := r.FetchHistory(ctx, tip, depths[0]); err != nil {
+			return false, err
+		}
+		depths = depths[1:]
 	}
-	if _, err := r.ReadCommit(ctx, ancestor); Failed(err) {
-		return false, nil
-	}
-	_, err := r.git.Run(ctx, "", "merge-base", "--is-ancestor", ancestor, tip.Commit)
-	if Declined(err) {
-		return false, nil
-	}
-	return err == nil, err
 }

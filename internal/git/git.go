@@ -70,12 +70,13 @@ func (r Runner) line(ctx context.Context, stdin string, args ...string) (string,
 }
 
 // List returns the NUL-terminated fields that a command prints. It fails where
-// git only warns that it left something out: a directory that it cannot read, or
-// a path that it will not put in the index.
+// git only warns that it left something out: a directory that it cannot read, a
+// path that it will not put in the index, or a filter that has failed.
 func (r Runner) List(ctx context.Context, stdin string, args ...string) ([]string, error) {
 	var out strings.Builder
 	warnings, err := r.run(ctx, reader(stdin), &out, args)
-	if err == nil && (strings.Contains(warnings, "could not open directory") || strings.Contains(warnings, "Ignoring path ")) {
+	isWarnedOf := func(phrase string) bool { return strings.Contains(warnings, phrase) }
+	if err == nil && slices.ContainsFunc([]string{"could not open directory", "Ignoring path ", "error: external filter"}, isWarnedOf) {
 		err = fmt.Errorf("git %s: %s", args[0], strings.TrimSpace(warnings))
 	}
 	fields := strings.Split(out.String(), "\x00")

@@ -108,16 +108,39 @@ func (x *Index) WriteTree(ctx context.Context) (string, error) {
 	return x.git.line(ctx, "", "write-tree", "--missing-ok")
 }
 
-// Filters returns the name of the filter for each of the paths that has one.
-func (x *Index) Filters(ctx context.Context, paths []string) (map[string]string, error) {
-	fields, err := x.git.List(ctx, terminated(paths), "check-attr", "--cached", "-z", "--stdin", "filter")
-	filters := map[string]string{}
-	for i := 0; i+2 < len(fields); i += 3 { // the path, "filter" and its value
-		if value := fields[i+2]; !slices.Contains([]string{"unspecified", "unset", "set", ""}, value) {
-			filters[fields[i]] = value
+// Conversion is the attributes that decide how git stores a file.
+type Conversion struct {
+	// Filter is empty if the file has none.
+	Filter string
+	others string
+}
+
+// Conversions returns those of the paths by the attributes in the index.
+func (x *Index) Conversions(ctx context.Context, paths []string) (map[string]Conversion, error) {
+	return x.git.conversions(ctx, paths, "--cached")
+}
+
+// ConversionsIn returns those that [Index.Add] uses, for which the attributes in the
+// checkout come first.
+func (x *Index) ConversionsIn(ctx context.Context, checkout string, paths []string) (map[string]Conversion, error) {
+	return x.git.inWorktree(checkout).conversions(ctx, paths)
+}
+
+func (r Runner) conversions(ctx context.Context, paths []string, options ...string) (map[string]Conversion, error) {
+	args := slices.Concat([]string{"check-attr", "-z", "--stdin"}, options, []string{"filter", "text", "eol", "crlf", "ident", "working-tree-encoding"})
+	fields, err := r.List(ctx, terminated(paths), args...)
+	conversions := map[string]Conversion{}
+	for i := 0; i+2 < len(fields); i += 3 {
+		path, attribute, value := fields[i], fields[i+1], fields[i+2]
+		conversion := conversions[path]
+		if attribute != "filter" {
+			conversion.others += value + " "
+		} else if !slices.Contains([]string{"unspecified", "unset", "set"}, value) {
+			conversion.Filter = value
 		}
+		conversions[path] = conversion
 	}
-	return filters, err
+	return conversions, err
 }
 
 // PathsInLFS returns the files that the attributes put in Git LFS, in order.

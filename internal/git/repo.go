@@ -58,6 +58,15 @@ func OpenCheckout(ctx context.Context, dir string, access Access) (*Repo, error)
 	return r, nil
 }
 
+// OpenShallowCheckout is OpenCheckout for one that is ours to deepen, as 1.1.0 made them.
+func OpenShallowCheckout(ctx context.Context, dir string, access Access) (*Repo, error) {
+	r, err := OpenCheckout(ctx, dir, access)
+	if err == nil {
+		r.extent.Depth = 1
+	}
+	return r, err
+}
+
 // SetAccess serves a checkout whose remote was not known when it was opened.
 func (r *Repo) SetAccess(access Access) {
 	r.access = access
@@ -121,8 +130,9 @@ func (r *Repo) configure(ctx context.Context, url string) (err error) {
 		return err
 	}
 	r.neutral = r.neutralSettings()
-	// A damaged clone is fetched again, so nothing in it need be durable or small.
-	quick := []string{"core.fsync=none", "core.looseCompression=0", "fetch.unpackLimit=1"}
+	// A damaged clone is fetched again, so nothing in it need be durable. Its objects stay
+	// compressed, or a command's grep -r would find old text in them.
+	quick := []string{"core.fsync=none", "core.looseCompression=1", "fetch.unpackLimit=1"}
 	r.git.Config = append(r.neutral.arguments(), quick...)
 	r.git.Env = slices.Concat(r.git.Env, r.neutralEnv(), r.access.Credentials, []string{"GIT_LFS_SKIP_DOWNLOAD_ERRORS=1"})
 	r.git.LazyFetch = true

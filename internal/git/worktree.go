@@ -60,6 +60,11 @@ func (w *Worktree) Modified(ctx context.Context) ([]string, error) {
 	return w.git.List(ctx, "", "ls-files", "-z", "--modified")
 }
 
+// Untracked returns the new files that the repository does not ignore, in order.
+func (w *Worktree) Untracked(ctx context.Context) ([]string, error) {
+	return w.git.List(ctx, "", "ls-files", "-z", "--others", "--exclude-standard")
+}
+
 // LFSPointers returns the files that Git LFS has not downloaded.
 func (w *Worktree) LFSPointers(ctx context.Context) ([]string, error) { return w.git.LFSPointers(ctx) }
 

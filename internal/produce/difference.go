@@ -12,6 +12,9 @@ import (
 // ReasonSubmodule is the refusal that checkouts, commands and diffs share.
 const ReasonSubmodule = "a plan cannot change a submodule or a nested repository; make it a root of its own"
 
+// ReasonToolState is why a change inside .git, .weavatrix and the like is refused.
+const ReasonToolState = "a plan cannot change a tool's own state"
+
 // AddPairs is [Draft.AddDifference] for what [Become] makes of each pair.
 func (d *Draft) AddPairs(pairs []Pair) {
 	changes := make([][]Change, len(pairs))

@@ -54,25 +54,35 @@ func (d *Draft) FollowIntoIgnored(pairs []Pair, tree *Tree, ignored []string) []
 }
 
 // fewIgnored tells what a command has put somewhere from what it has installed or
-// built, where most names and sizes occur by chance.
+// built, where most names occur by chance.
 const fewIgnored = 100
 
+// mayBeMoved returns the ignored files that have much in common with the deleted
+// ones. It keeps no others in memory, since there may be a whole node_modules.
 func mayBeMoved(deleted []*File, tree *Tree, ignored []string) (candidates []*File) {
-	names, sizes, largest := map[string]bool{}, map[int64]bool{}, int64(0)
+	names, lines, largest := map[string]bool{}, map[string]bool{}, int64(0)
 	for _, file := range deleted {
-		size := int64(len(file.Data))
-		names[path.Base(file.Path)], sizes[size], largest = true, size > 0, max(largest, size)
+		names[path.Base(file.Path)], largest = true, max(largest, int64(len(file.Data)))
+		for line := range weighLines(file.Data) {
+			lines[line] = true
+		}
 	}
 	for _, name := range ignored {
 		info, err := tree.Lstat(name)
+		if err != nil || info.Size() > 2*largest {
+			continue
+		}
+		file, err := tree.read(nil, name, anyEntry)
 		if err != nil {
 			continue
 		}
-		mayBeEdited := len(ignored) <= fewIgnored && info.Size() > 0 && info.Size() <= 2*largest
-		if !names[path.Base(name)] && !sizes[info.Size()] && !mayBeEdited {
-			continue
+		size, shared := 0, 0
+		for line, weight := range weighLines(file.Data) {
+			if size += weight; lines[line] {
+				shared += weight
+			}
 		}
-		if file, err := tree.ReadEntry(name); err == nil {
+		if size > 0 && 2*shared >= size || names[path.Base(name)] {
 			candidates = append(candidates, file)
 		}
 	}

@@ -77,6 +77,13 @@ type Result struct {
 	// difference between the base and the commit.
 	Recipe       string `json:"recipe,omitempty"`
 	ChangeDigest string `json:"changeDigest,omitempty"`
+	// Verified says that the change has passed a verify command.
+	Verified bool `json:"verified,omitempty"`
+	// OwnBaseCommit is the commit on which this run made and verified the change, if
+	// it then found the change published on the newer BaseCommit.
+	OwnBaseCommit string `json:"ownBaseCommit,omitempty"`
+	// MessageDigest stands for the message and the author that were published.
+	MessageDigest string `json:"messageDigest,omitempty"`
 	// Ignored names the new files that the repository's ignore rules kept out.
 	Ignored []string `json:"ignored,omitempty"`
 	// Branch and Commit hold the published change.

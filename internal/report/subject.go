@@ -23,12 +23,13 @@ func (r *Result) MayBeOfDefaultBase() bool { return r.DefaultBase || r.Recipe ==
 // one that the other results show.
 type Subjects struct {
 	defaultBases map[string]string                 // by location
+	likelyBases  map[string]string                 // the same, as results of 1.1.0 suggest
 	repos        map[string]map[remote.RepoID]bool // by root
 }
 
 // SubjectsOf learns from all the results of some reports.
 func SubjectsOf(reports []*Report) *Subjects {
-	s := &Subjects{defaultBases: map[string]string{}, repos: map[string]map[remote.RepoID]bool{}}
+	s := &Subjects{defaultBases: map[string]string{}, likelyBases: map[string]string{}, repos: map[string]map[remote.RepoID]bool{}}
 	var located []*Result
 	for _, r := range reports {
 		for _, result := range r.Results {
@@ -36,8 +37,12 @@ func SubjectsOf(reports []*Report) *Subjects {
 				continue
 			}
 			located = append(located, result)
-			if result.Base != "" && result.MayBeOfDefaultBase() {
-				s.defaultBases[result.RepoID().Location] = result.Base
+			switch location := result.RepoID().Location; {
+			case result.Base == "":
+			case result.DefaultBase:
+				s.defaultBases[location] = result.Base
+			case result.MayBeOfDefaultBase():
+				s.likelyBases[location] = result.Base
 			}
 		}
 	}
@@ -56,6 +61,9 @@ func (s *Subjects) Of(r *Result) Subject {
 		id := r.RepoID()
 		if id.Base == "" {
 			id.Base = s.defaultBases[id.Location]
+		}
+		if id.Base == "" && r.Recipe == "" {
+			id.Base = s.likelyBases[id.Location]
 		}
 		return Subject{repo: id}
 	}

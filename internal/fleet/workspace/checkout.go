@@ -147,6 +147,21 @@ func (c *Checkout) Rewritten(ctx context.Context) ([]string, error) {
 	}), err
 }
 
+// FirstUntracked returns the first of some paths that has got a file since Reset which
+// git does not ignore, or "".
+func (c *Checkout) FirstUntracked(ctx context.Context, paths []string) (string, error) {
+	if !slices.ContainsFunc(paths, func(name string) bool { return exists(filepath.Join(c.Dir, name)) }) {
+		return "", nil
+	}
+	untracked, err := c.worktree.Untracked(ctx)
+	for _, name := range paths {
+		if _, found := slices.BinarySearch(untracked, name); found {
+			return name, nil
+		}
+	}
+	return "", err
+}
+
 // Show leaves a checkout whose files hold a change with the base as its commit, so
 // that git diff shows the change.
 func (c *Checkout) Show(ctx context.Context, digest string, differences []git.Difference) error {

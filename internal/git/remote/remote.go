@@ -79,9 +79,10 @@ func Location(remote string) string {
 		place = place[1:] // /C:/api
 	}
 	bare := strings.TrimSuffix(place, ".git")
-	// On a disk, api and api.git can be two repositories.
-	if a.Host == "" && exists(bare) && exists(bare+".git") {
-		return place
+	// On a disk, api and api.git can be two repositories. The second keeps its
+	// location when someone clones it beside itself.
+	if a.Host == "" && place == bare && exists(bare) && exists(bare+".git") {
+		return place + "/"
 	}
 	return a.Server() + bare
 }

@@ -41,7 +41,7 @@ func (e *entry) refusal() string {
 	case e.old.mode == modeSubmodule || e.now.mode == modeSubmodule:
 		return produce.ReasonSubmodule
 	case produce.InReserved(e.path):
-		return "a plan cannot change a tool's own state"
+		return produce.ReasonToolState
 	}
 	return ""
 }

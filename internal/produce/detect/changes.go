@@ -51,6 +51,7 @@ func (b *Baseline) AddChanges(ctx context.Context, draft *produce.Draft) (found 
 	if err := m.refuseOnlyStaged(ctx, pairs); err != nil {
 		return found, err
 	}
+	m.refuseToolState()
 	m.doubtUnseen()
 	pairs = produce.JoinMoves(pairs)
 	if pairs, found.Ignored, err = m.followIntoIgnored(ctx, pairs); err != nil {

@@ -12,6 +12,7 @@ import (
 	"hash/maphash"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -33,6 +34,8 @@ type Baseline struct {
 	// Signatures has one for each of the listing's files.
 	Signatures []Signature
 	Originals  Originals
+
+	reserved map[string]Signature // of the listing's reserved files, which a scratch copy lacks
 }
 
 // Originals know the files as they were. Paths start at the baseline's top.
@@ -53,6 +56,10 @@ func Watch(ctx context.Context, tree *produce.Tree, runner git.Runner, originals
 	b := &Baseline{
 		Top: tree.Dir(), Root: ".", Options: tree.Options(), Git: runner, Telltale: tree.Dir(),
 		Listing: listing, Signatures: make([]Signature, len(listing.Files)), Originals: originals,
+	}
+	b.reserved = map[string]Signature{}
+	for _, name := range listing.reserved {
+		b.reserved[name] = b.reservedSignature(name)
 	}
 	return b, produce.Each(ctx, len(listing.Files), func(i int) (err error) {
 		if b.Signatures[i], err = signatureAt(tree, listing.Files[i]); err != nil {
@@ -96,6 +103,21 @@ func signatureAt(tree *produce.Tree, name string) (Signature, error) {
 		return 0, err
 	}
 	return signer.Signature(), nil
+}
+
+// reservedSignature is signatureAt for a file that a tree refuses to read.
+func (b *Baseline) reservedSignature(name string) Signature {
+	name = filepath.Join(b.Top, name)
+	info, err := os.Lstat(name)
+	if err != nil {
+		return 0
+	}
+	signer := NewSigner(info.Mode())
+	if info.Mode().IsRegular() {
+		data, _ := os.ReadFile(name) // one that can no longer be read counts as changed
+		signer.Write(data)
+	}
+	return signer.Signature()
 }
 
 // FromRoot turns a path from the top into one from the root, which may start

@@ -35,7 +35,7 @@ func (m *comparison) refuseRepositories(ctx context.Context) error {
 		case !isSubmodule:
 			changed = true
 		default:
-			written, err := m.wroteIntoSubmodule(ctx, dir)
+			written, err := m.changedEmptySubmodule(ctx, dir)
 			if err != nil {
 				return err
 			}
@@ -51,11 +51,14 @@ func (m *comparison) refuseRepositories(ctx context.Context) error {
 	return nil
 }
 
-// wroteIntoSubmodule reports whether a submodule that was not checked out now holds
-// anything but its commit.
-func (m *comparison) wroteIntoSubmodule(ctx context.Context, dir string) (bool, error) {
+// changedEmptySubmodule reports whether a submodule that was not checked out has lost
+// its directory, or now holds anything but its commit.
+func (m *comparison) changedEmptySubmodule(ctx context.Context, dir string) (bool, error) {
 	repo := m.now.Repositories[dir]
 	if repo == nil {
+		if slices.Contains(m.Listing.Dirs, dir) && !slices.Contains(m.now.Dirs, dir) {
+			return true, nil
+		}
 		isNewInside := func(name string) bool { return strings.HasPrefix(name, dir+"/") && m.signatureBefore(name) == 0 }
 		return slices.ContainsFunc(m.now.Files, isNewInside), nil
 	}
@@ -64,6 +67,20 @@ func (m *comparison) wroteIntoSubmodule(ctx context.Context, dir string) (bool, 
 	}
 	status, err := repo.List(ctx, "", "status", "--porcelain", "-z", "--untracked-files=normal")
 	return len(status) > 0, err
+}
+
+// refuseToolState notes what the commands wrote where a plan cannot: in the
+// directories of wvbatch and of version control.
+func (m *comparison) refuseToolState() {
+	written := slices.Clone(m.now.untrackedInStores)
+	for _, name := range m.Listing.reserved {
+		if m.reservedSignature(name) != m.reserved[name] {
+			written = append(written, name)
+		}
+	}
+	for _, name := range written {
+		m.draft.Refuse(produce.Note{Path: m.FromRoot(name), Reason: produce.ReasonToolState})
+	}
 }
 
 // doubtUnseen notes the root's files that the commands never got to see.

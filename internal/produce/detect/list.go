@@ -27,6 +27,8 @@ type Listing struct {
 	index      map[string]indexed
 	// lfsPointers are the files that Git LFS has not downloaded.
 	lfsPointers []string
+	// These are not among the files, since no plan can change them. The reserved ones are tracked.
+	reserved, untrackedInStores []string
 
 	tree *produce.Tree
 	git  git.Runner
@@ -116,7 +118,10 @@ func (l *Listing) askGit(ctx context.Context, dir, host string) (err error) {
 			l.submodules[name] = file.Object + " " + file.Stage
 		}
 		switch {
-		case produce.InReserved(name), untracked && inStore(name):
+		case untracked && inStore(name):
+			l.untrackedInStores = append(l.untrackedInStores, name)
+		case produce.InReserved(name):
+			l.reserved = append(l.reserved, name)
 		case untracked && l.untrackedIn != "." && !tree.Within(name, l.untrackedIn):
 		case !file.Nested():
 			if l.Files = append(l.Files, name); !untracked {
@@ -177,13 +182,32 @@ func (l *Listing) ignored(ctx context.Context) (paths []string, err error) {
 			return nil, err
 		}
 		for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
-			if name = path.Join(dir, name); !inStore(name) {
-				paths = append(paths, name)
+			switch full := path.Join(dir, name); {
+			case inStore(full):
+			case strings.HasSuffix(name, "/"): // git does not enter another repository
+				paths = l.appendFiles(paths, full)
+			default:
+				paths = append(paths, full)
 			}
 		}
 	}
 	slices.Sort(paths)
 	return paths, nil
+}
+
+// appendFiles appends all that can be listed below a directory.
+func (l *Listing) appendFiles(paths []string, dir string) []string {
+	entries, _ := l.tree.ReadDir(dir)
+	for _, entry := range entries {
+		switch name := path.Join(dir, entry.Name()); {
+		case produce.IsStore(entry.Name()):
+		case entry.IsDir():
+			paths = l.appendFiles(paths, name)
+		default:
+			paths = append(paths, name)
+		}
+	}
+	return paths
 }
 
 // IsAbsent reports whether an error of a tree means that a path holds no file
