@@ -4,7 +4,9 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -36,7 +38,15 @@ type seen struct {
 
 func TestGitHub(t *testing.T) { runContract(t, forge.GitHub, newFake(t, fakeGitHub)) }
 func TestGitLab(t *testing.T) { runContract(t, forge.GitLab, newFake(t, fakeGitLab)) }
-func TestGitea(t *testing.T)  { runContract(t, forge.Gitea, startGitea(t)) }
+
+func TestGitea(t *testing.T) {
+	server := startGitea(t)
+	runContract(t, forge.Gitea, server)
+	t.Run("race", func(t *testing.T) {
+		server.createRepo(t, "race")
+		opensOneForEqualRunsAtOnce(&trial{T: t, people: server, kind: forge.Gitea, path: "owner/race"})
+	})
+}
 
 func runContract(t *testing.T, kind forge.Kind, p people) {
 	for name, test := range map[string]func(*trial){
@@ -132,6 +142,26 @@ func (c *trial) await(commit, obstacle string) *forge.Status {
 			c.Fatalf("the obstacle is %q, want %q", status.Obstacle(commit), obstacle)
 		}
 	}
+}
+
+func opensOneForEqualRunsAtOnce(c *trial) {
+	p := c.proposal(branch)
+	c.repo = c.open(c.token("owner"), c.path)
+	var runs sync.WaitGroup
+	for range 6 {
+		own := *c // each counts its own writes
+		repo := own.open(c.token("owner"), c.path)
+		runs.Go(func() {
+			if pr, err := repo.Propose(c.Context(), p); err != nil || pr.Number != 1 {
+				c.Errorf("got %+v, %v", pr, err)
+			}
+		})
+	}
+	runs.Wait()
+	open := slices.DeleteFunc(c.pulls(c.T, c.path), func(pr seen) bool { return pr.State != forge.Open })
+	c.equal("open pull requests", len(open), 1)
+	c.must(c.repo.Close(c.Context(), c.propose(p)))
+	c.proposeInVain(p, 1, forge.Closed)
 }
 
 func opensOnceAndUpdates(c *trial) {

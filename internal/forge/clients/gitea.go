@@ -106,35 +106,67 @@ func (c giteaClient) DeleteBranch(ctx context.Context, head forge.Head) error {
 
 // List has to search, since Gitea's list has no filter for the head.
 func (c giteaClient) List(ctx context.Context, repo string, head forge.Head, base string) ([]*forge.PullRequest, error) {
-	api := c.api(ctx)
-	owner, name := split(repo)
-	search := func(state gitea.StateType) ([]*forge.PullRequest, error) {
-		for item, err := range giteaPages(func(page gitea.ListOptions) ([]*gitea.PullRequest, *gitea.Response, error) {
-			return api.ListRepoPullRequests(owner, name, gitea.ListPullRequestsOptions{ListOptions: page, State: state}) // newest first
-		}) {
-			if err != nil {
-				return nil, err
-			}
-			pr := giteaPullRequest(item)
-			if pr.Head.Branch != head.Branch || !strings.EqualFold(pr.Head.Repo, head.Repo) || pr.State != forge.Open && pr.Base != base {
-				continue
-			}
-			if pr.State == forge.Merged { // the reply has the branch's present commit, not the merged one
-				pr.Commit, err = c.ref(ctx, repo, "pull/"+strconv.Itoa(pr.Number)+"/head")
-			}
-			return []*forge.PullRequest{pr}, err
-		}
-		return nil, nil
+	open, err := c.oldestOpen(ctx, repo, head, "")
+	if err != nil {
+		return nil, err
 	}
-	if open, err := search(gitea.StateOpen); err != nil || open != nil {
-		return open, err
+	if open != nil {
+		return []*forge.PullRequest{open}, nil
 	}
 	// This gives any one of the branch's pull requests. Mostly it has had none,
 	// and the repository's thousands of closed ones need not be read.
-	if _, _, err := api.GetPullRequestByBaseHead(owner, name, base, head.Repo+":"+head.Branch); forge.HasStatus(err, http.StatusNotFound) {
+	owner, name := split(repo)
+	if _, _, err := c.api(ctx).GetPullRequestByBaseHead(owner, name, base, head.Repo+":"+head.Branch); forge.HasStatus(err, http.StatusNotFound) {
 		return nil, nil
 	}
-	return search(gitea.StateAll)
+	for pr, err := range c.fromHead(ctx, repo, head, gitea.StateAll) {
+		if err != nil {
+			return nil, err
+		}
+		if pr.State != forge.Open && (pr.Base != base || strings.HasPrefix(pr.Body, duplicateOf)) {
+			continue
+		}
+		if pr.State == forge.Merged { // the reply has the branch's present commit, not the merged one
+			pr.Commit, err = c.ref(ctx, repo, "pull/"+strconv.Itoa(pr.Number)+"/head")
+		}
+		return []*forge.PullRequest{pr}, err
+	}
+	return nil, nil
+}
+
+// fromHead yields the pull requests from a branch, newest first.
+func (c giteaClient) fromHead(ctx context.Context, repo string, head forge.Head, state gitea.StateType) iter.Seq2[*forge.PullRequest, error] {
+	owner, name := split(repo)
+	all := giteaPages(func(page gitea.ListOptions) ([]*gitea.PullRequest, *gitea.Response, error) {
+		return c.api(ctx).ListRepoPullRequests(owner, name, gitea.ListPullRequestsOptions{ListOptions: page, State: state})
+	})
+	return func(yield func(*forge.PullRequest, error) bool) {
+		for item, err := range all {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			pr := giteaPullRequest(item)
+			isFromHead := pr.Head.Branch == head.Branch && strings.EqualFold(pr.Head.Repo, head.Repo)
+			if isFromHead && !yield(pr, nil) {
+				return
+			}
+		}
+	}
+}
+
+// oldestOpen returns nil if the branch has no open pull request into base, or for ""
+// into any branch.
+func (c giteaClient) oldestOpen(ctx context.Context, repo string, head forge.Head, base string) (oldest *forge.PullRequest, _ error) {
+	for pr, err := range c.fromHead(ctx, repo, head, gitea.StateOpen) {
+		if err != nil {
+			return nil, err
+		}
+		if (base == "" || pr.Base == base) && (oldest == nil || pr.Number < oldest.Number) {
+			oldest = pr
+		}
+	}
+	return oldest, nil
 }
 
 func (c giteaClient) Create(ctx context.Context, repo string, p *forge.Proposal) (*forge.PullRequest, error) {
@@ -148,8 +180,19 @@ func (c giteaClient) Create(ctx context.Context, repo string, p *forge.Proposal)
 	if err != nil {
 		return nil, err
 	}
-	return giteaPullRequest(made), nil
+	// Gitea accepts equal requests that come at the same moment. The first one counts.
+	ours := giteaPullRequest(made)
+	first, err := c.oldestOpen(ctx, repo, p.Head, p.Base)
+	if err != nil || first == nil || first.Number >= ours.Number {
+		return ours, err
+	}
+	_, _, err = c.api(ctx).EditPullRequest(owner, name, made.Index,
+		gitea.EditPullRequestOption{State: new(gitea.StateClosed), Body: new(duplicateOf + strconv.Itoa(first.Number))})
+	return first, err
 }
+
+// duplicateOf starts the body of a pull request that we closed, and no person did.
+const duplicateOf = "wvbatch closed this as a duplicate of #"
 
 func (c giteaClient) Edit(ctx context.Context, repo string, pr *forge.PullRequest, p *forge.Proposal) error {
 	owner, name := split(repo)
