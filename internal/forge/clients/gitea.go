@@ -119,11 +119,15 @@ func (c giteaClient) List(ctx context.Context, repo string, head forge.Head, bas
 	if _, _, err := c.api(ctx).GetPullRequestByBaseHead(owner, name, base, head.Repo+":"+head.Branch); forge.HasStatus(err, http.StatusNotFound) {
 		return nil, nil
 	}
-	for pr, err := range c.fromHead(ctx, repo, head, gitea.StateAll) {
+	for pr, err := range c.fromHead(ctx, repo, head, gitea.StateAll, "") {
 		if err != nil {
 			return nil, err
 		}
-		if pr.State != forge.Open && (pr.Base != base || strings.HasPrefix(pr.Body, duplicateOf)) {
+		if pr.State == forge.Open { // another run has opened it just now, and perhaps not as the first
+			first, err := c.oldestOpen(ctx, repo, head, "")
+			return []*forge.PullRequest{cmp.Or(first, pr)}, err
+		}
+		if pr.Base != base || strings.HasPrefix(pr.Body, duplicateOf) {
 			continue
 		}
 		if pr.State == forge.Merged { // the reply has the branch's present commit, not the merged one
@@ -134,11 +138,11 @@ func (c giteaClient) List(ctx context.Context, repo string, head forge.Head, bas
 	return nil, nil
 }
 
-// fromHead yields the pull requests from a branch, newest first.
-func (c giteaClient) fromHead(ctx context.Context, repo string, head forge.Head, state gitea.StateType) iter.Seq2[*forge.PullRequest, error] {
+// fromHead yields the pull requests from a branch, newest first unless the order is "oldest".
+func (c giteaClient) fromHead(ctx context.Context, repo string, head forge.Head, state gitea.StateType, order string) iter.Seq2[*forge.PullRequest, error] {
 	owner, name := split(repo)
 	all := giteaPages(func(page gitea.ListOptions) ([]*gitea.PullRequest, *gitea.Response, error) {
-		return c.api(ctx).ListRepoPullRequests(owner, name, gitea.ListPullRequestsOptions{ListOptions: page, State: state})
+		return c.api(ctx).ListRepoPullRequests(owner, name, gitea.ListPullRequestsOptions{ListOptions: page, State: state, Sort: order})
 	})
 	return func(yield func(*forge.PullRequest, error) bool) {
 		for item, err := range all {
@@ -157,16 +161,14 @@ func (c giteaClient) fromHead(ctx context.Context, repo string, head forge.Head,
 
 // oldestOpen returns nil if the branch has no open pull request into base, or for ""
 // into any branch.
-func (c giteaClient) oldestOpen(ctx context.Context, repo string, head forge.Head, base string) (oldest *forge.PullRequest, _ error) {
-	for pr, err := range c.fromHead(ctx, repo, head, gitea.StateOpen) {
-		if err != nil {
-			return nil, err
-		}
-		if (base == "" || pr.Base == base) && (oldest == nil || pr.Number < oldest.Number) {
-			oldest = pr
+func (c giteaClient) oldestOpen(ctx context.Context, repo string, head forge.Head, base string) (*forge.PullRequest, error) {
+	// In this order, one that is closed meanwhile cannot shift an older one off its page.
+	for pr, err := range c.fromHead(ctx, repo, head, gitea.StateOpen, "oldest") {
+		if err != nil || base == "" || pr.Base == base {
+			return pr, err
 		}
 	}
-	return oldest, nil
+	return nil, nil
 }
 
 func (c giteaClient) Create(ctx context.Context, repo string, p *forge.Proposal) (*forge.PullRequest, error) {
