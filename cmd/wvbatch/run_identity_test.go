@@ -55,7 +55,8 @@ func TestARepositoryStaysInItsShard(t *testing.T) {
 }
 
 func TestReportsOfAnotherRecipeAreRefused(t *testing.T) {
-	f := newTestFleet(t, `for name in a b c d e f g h i j k l; do remote $name; done; mkdir files; echo 1 > files/a
+	f := newTestFleet(t, `git config --global "url.$PWD/remotes/.insteadOf" short: # so that the shards do not depend on the directory
+		for name in a b c d; do remote $name; echo short:$name.git; done > short; mv short repos.txt; mkdir files; echo 1 > files/a
 		run --template files --shard 1/2 > 1.jsonl; echo 2 > files/a; run --template files --shard 2/2 > 2.jsonl`)
 	if got := f.shell(exitFailed, `wvbatch report 1.jsonl 2.jsonl`); !strings.Contains(got, "every shard must") {
 		t.Errorf("the merged report says\n%s", got)

@@ -84,7 +84,7 @@ func OpenClone(ctx context.Context, gitDir, url string, extent Extent, access Ac
 	if !IsClone(gitDir) {
 		return r, r.create(ctx, url, "sha1")
 	}
-	r.removeLocks()
+	r.removeLeftovers()
 	if err := r.configure(ctx, url); err != nil || r.URL() != "" {
 		return r, err
 	}
@@ -141,8 +141,8 @@ func (r *Repo) configure(ctx context.Context, url string) (err error) {
 
 func (r *Repo) path(name string) string { return filepath.Join(r.gitDir, name) }
 
-// removeLocks clears up after a git that was killed, or whose machine was.
-func (r *Repo) removeLocks() {
+// removeLeftovers clears up after a git that was killed, or whose machine was.
+func (r *Repo) removeLeftovers() {
 	_ = filepath.WalkDir(r.gitDir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -150,6 +150,10 @@ func (r *Repo) removeLocks() {
 			return fs.SkipDir
 		case strings.HasSuffix(entry.Name(), ".lock"):
 			_ = os.Remove(path) // git names a lock that is still in its way
+		case strings.HasPrefix(path, r.path("refs")) && entry.Type().IsRegular():
+			if info, err := entry.Info(); err == nil && info.Size() == 0 {
+				_ = os.Remove(path) // git would refuse to fetch it again
+			}
 		}
 		return nil
 	})
