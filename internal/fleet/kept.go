@@ -117,6 +117,9 @@ func publishOutcome(ctx context.Context, s *session, latest keptOutcome, result 
 	if err != nil {
 		return err
 	}
+	if err := latest.Change.compare(ctx, clone); err != nil {
+		return fmt.Errorf("the workspace has lost the change, so run it again: %w", err)
+	}
 	o := *latest.Outcome
 	o.Delivery = nil
 	if o.Change, err = onReviewedBase(ctx, clone, latest.Change, result.BaseCommit); err != nil {
@@ -140,9 +143,6 @@ func publishOutcome(ctx context.Context, s *session, latest keptOutcome, result 
 // onReviewedBase puts the change back on the base that the report verified, if a
 // later run has moved it.
 func onReviewedBase(ctx context.Context, clone *git.Repo, latest *Change, baseCommit string) (*Change, error) {
-	if err := latest.compare(ctx, clone); err != nil {
-		return nil, fmt.Errorf("the workspace has lost the change, so run it again: %w", err)
-	}
 	if latest.BaseCommit == baseCommit {
 		return latest, nil
 	}

@@ -189,10 +189,10 @@ func (r *repoRun) keep(ctx context.Context, succeeded bool) error {
 
 func (r *repoRun) show(ctx context.Context) error {
 	change := r.outcome.Change
-	if r.checkout.StillShows(change.Digest) && !r.filesMatchChange {
-		return nil
-	}
 	if !r.filesMatchChange {
+		if r.checkout.StillShows(change.Digest) {
+			return nil
+		}
 		if err := r.checkout.Reset(ctx, change.BaseCommit, change.Tree); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -124,10 +125,7 @@ func objectFormatOf(id string) string {
 }
 
 func (r *Repo) objectFormat() string {
-	if format := r.Settings.Value("extensions.objectformat"); format != "" {
-		return format
-	}
-	return "sha1"
+	return cmp.Or(r.Settings.Value("extensions.objectformat"), "sha1")
 }
 
 func (r *Repo) readBase(ctx context.Context, branch, ref string) (*Base, error) {

@@ -3,9 +3,10 @@ package workspace
 import (
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
+
+	"wvbatch/internal/fs/tree"
 )
 
 // mostSparsePaths bounds a sparse checkout, since git tries each pattern on each file.
@@ -27,9 +28,7 @@ func sparsePatterns(paths []string) string {
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `).Replace
 	directories := map[string]bool{}
 	for _, name := range paths {
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			directories[dir] = true
-		}
+		tree.AddParents(directories, name)
 	}
 	var patterns strings.Builder
 	patterns.WriteString("/.gitattributes\n/.lfsconfig\n")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/gob"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -107,8 +106,12 @@ func (known stamps) untouched(dir string) (stamps, error) {
 }
 
 func (known stamps) attributes() stamps {
-	only := maps.Clone(known)
-	maps.DeleteFunc(only, func(name string, _ stamp) bool { return !git.IsAttributesFile(name) })
+	only := stamps{}
+	for name, s := range known {
+		if git.IsAttributesFile(name) {
+			only[name] = s
+		}
+	}
 	return only
 }
 

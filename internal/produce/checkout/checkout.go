@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
 	"wvbatch/plan"
 )
@@ -87,7 +88,7 @@ func (r *repository) changedEntries(ctx context.Context, tree *produce.Tree, dra
 		case e.overlooked:
 			// It may be a codemod's, but is as often a local setting that must not travel.
 			draft.Omit(produce.Note{Path: e.path, Reason: "it has changed, but is marked assume-unchanged or skip-worktree; clear that with git update-index"})
-		case !r.hasLinks && (e.old.mode == modeSymlink || e.now.mode == modeSymlink):
+		case !r.hasLinks && (e.old.mode == git.ModeLink || e.now.mode == git.ModeLink):
 			draft.Refuse(produce.Note{Path: e.path, Reason: "it is a symbolic link, and this checkout keeps those as plain files (core.symlinks)"})
 		default:
 			return false

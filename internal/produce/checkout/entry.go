@@ -7,16 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
 )
 
-// Git's modes.
+// The modes of what git does not store.
 const (
-	modeAbsent     = "000000"
-	modeExecutable = "100755"
-	modeSymlink    = "120000"
-	modeSubmodule  = "160000"
-	modeUntracked  = "untracked"
+	modeAbsent    = "000000"
+	modeUntracked = "untracked"
 )
 
 // blob is a file as git stores it.
@@ -38,7 +36,7 @@ func (e *entry) refusal() string {
 	switch {
 	case e.unmerged:
 		return "it has a merge conflict; resolve it, then git add the file"
-	case e.old.mode == modeSubmodule || e.now.mode == modeSubmodule:
+	case e.old.mode == git.ModeSubmodule || e.now.mode == git.ModeSubmodule:
 		return produce.ReasonSubmodule
 	case produce.InReserved(e.path):
 		return produce.ReasonToolState
@@ -56,15 +54,15 @@ func (e *entry) readCurrent(tree *produce.Tree, trustsModes bool) error {
 		return err
 	}
 	// Where the filesystem has no links, git keeps them as files.
-	e.After = &produce.File{Path: e.path, Data: file.Data, Symlink: file.Symlink || e.now.mode == modeSymlink}
+	e.After = &produce.File{Path: e.path, Data: file.Data, Symlink: file.Symlink || e.now.mode == git.ModeLink}
 	switch {
 	case e.After.Symlink:
 	case e.now.mode != modeUntracked:
-		e.After.Executable = e.now.mode == modeExecutable
+		e.After.Executable = e.now.mode == git.ModeExecutable
 	case trustsModes:
 		e.After.Executable = file.Executable
 	default:
-		e.After.Executable = e.old.mode == modeExecutable
+		e.After.Executable = e.old.mode == git.ModeExecutable
 	}
 	return nil
 }
@@ -105,7 +103,7 @@ func (r *repository) candidates(ctx context.Context, tree *produce.Tree) ([]*ent
 			entries[path] = &entry{path: path, old: blob{mode: modeAbsent}}
 		}
 		if entries[path].now.mode = modeUntracked; nested {
-			entries[path].now.mode = modeSubmodule
+			entries[path].now.mode = git.ModeSubmodule
 		}
 	}
 	return slices.SortedFunc(maps.Values(entries), func(a, b *entry) int { return strings.Compare(a.path, b.path) }), nil
@@ -128,7 +126,7 @@ func (r *repository) addFlagged(ctx context.Context, tree *produce.Tree, entries
 		case words[0] == "M":
 			entries[path] = &entry{path: path, unmerged: true}
 			continue
-		case words[1] == modeSubmodule, produce.InReserved(path):
+		case words[1] == git.ModeSubmodule, produce.InReserved(path):
 			continue
 		}
 		indexed := blob{words[1], words[2]}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
 )
 
@@ -93,8 +94,8 @@ func (r *repository) applyFilters(ctx context.Context, entries []*entry) error {
 	}
 	requests := make([]request, len(onDisk))
 	for i, e := range onDisk {
-		if e.now = (blob{"100644", objects[i]}); e.After.Executable {
-			e.now.mode = modeExecutable
+		if e.now = (blob{git.ModeFile, objects[i]}); e.After.Executable {
+			e.now.mode = git.ModeExecutable
 		}
 		requests[i] = request{e.path, e.now, &e.After}
 	}

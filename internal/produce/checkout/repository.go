@@ -201,7 +201,7 @@ func (r *repository) checkOut(ctx context.Context, requests []request, stage boo
 		if !ok {
 			return fmt.Errorf("git did not check out %q", request.path)
 		}
-		file := &produce.File{Path: request.path, Executable: request.mode == modeExecutable, Symlink: request.mode == modeSymlink}
+		file := &produce.File{Path: request.path, Executable: request.mode == git.ModeExecutable, Symlink: request.mode == git.ModeLink}
 		if file.Data, err = os.ReadFile(filepath.Join(clean.Dir, name)); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
 )
 
@@ -26,9 +27,9 @@ func (r *repository) noteOnlyStaged(ctx context.Context, draft *produce.Draft, c
 			return fmt.Errorf("git diff-index printed %q", pair)
 		}
 		path, old, staged := pair[1], words[0], words[1]
-		e, executable := find(changed, path), staged == modeExecutable
+		e, executable := find(changed, path), staged == git.ModeExecutable
 		lostContents := e == nil && old != modeAbsent
-		setsMode := staged != modeAbsent && executable != (old == modeExecutable)
+		setsMode := staged != modeAbsent && executable != (old == git.ModeExecutable)
 		lostMode := setsMode && (lostContents || e != nil && e.After != nil && executable != e.After.Executable)
 		_, takenBack := slices.BinarySearch(edited, path)
 		switch {

@@ -13,14 +13,11 @@ import (
 	"wvbatch/internal/produce/detect"
 )
 
-// settings start with the original's. The commits that a command makes are
+// settings come after the original's. The commits that a command makes are
 // thrown away, so they need no identity, signature or hook of the user's. A
 // copied file keeps only its size and time, so git must go by those alone, or
 // git apply --index would find that no file matches the index.
-const settings = `[include]
-	path = "%s"
-	path = "%s"
-[core]
+const settings = `[core]
 	repositoryFormatVersion = 1
 	bare = false
 	fsmonitor =
@@ -60,9 +57,11 @@ func borrow(ctx context.Context, r *detect.Repository, gitDir string) error {
 			return err
 		}
 	}
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
-	config := fmt.Sprintf(settings, quote(filepath.Join(r.CommonDir, "config")), quote(filepath.Join(r.GitDir, "config.worktree")), os.DevNull, r.ObjectFormat)
-	config += personal.HooksOff().String()
+	original := git.Settings{
+		{Name: "include.path", Value: filepath.Join(r.CommonDir, "config")},
+		{Name: "include.path", Value: filepath.Join(r.GitDir, "config.worktree")},
+	}
+	config := original.String() + fmt.Sprintf(settings, os.DevNull, r.ObjectFormat) + personal.HooksOff().String()
 	for name, text := range map[string]string{
 		"HEAD": head + "\n", "packed-refs": refs, "config": config, "objects/info/alternates": filepath.Join(r.CommonDir, "objects") + "\n",
 	} {
