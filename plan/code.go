@@ -65,6 +65,7 @@ const (
 	ErrForgeFailed            Code = "FORGE_FAILED"
 	ErrNothingToChange        Code = "NOTHING_TO_CHANGE"
 	ErrPartialChange          Code = "PARTIAL_CHANGE"
+	ErrSecretAdded            Code = "SECRET_ADDED"
 )
 
 type codeRow struct {
@@ -130,6 +131,7 @@ var codeTable = []codeRow{
 	{ErrForgeFailed, "a request about a pull request failed"},
 	{ErrNothingToChange, "the record holds no plan, because its producer found nothing to change"},
 	{ErrPartialChange, "the change leaves work undone, so it was not pushed"},
+	{ErrSecretAdded, "the change writes a token or a password into a file"},
 }
 
 // Codes lists every error code.

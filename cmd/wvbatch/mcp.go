@@ -1,7 +1,6 @@
 package main
 
 import (
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -68,7 +67,7 @@ func (o *mcpOptions) run(cmd *cobra.Command, _ []string) (err error) {
 	if stdinIsTerminal() {
 		cmd.PrintErrln("wvbatch: waiting for an MCP client on standard input; press Ctrl-D to stop")
 	}
-	err = server.Serve(cmd.Context(), io.NopCloser(cmd.InOrStdin()), cmd.OutOrStdout())
+	err = server.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 	if cmd.Context().Err() != nil {
 		return &exitError{exitInterrupted, nil}
 	} else if err != nil {

@@ -96,8 +96,8 @@ func (o *planOptions) emit(cmd *cobra.Command, build func(*produce.Tree) (*produ
 	case o.allowEmpty && errors.Is(err, produce.ErrNothingToChange):
 		fmt.Fprintln(cmd.ErrOrStderr(), words.Block(err.Error()))
 		err = roots.Outcome{Err: err}.WriteRecord(out)
-	case errors.Is(err, plan.ErrCommandFailed):
-		// The report at the end of the pipeline gets the command's output too.
+	case errors.Is(err, plan.ErrCommandFailed), errors.Is(err, plan.ErrSecretAdded):
+		// The report at the end of the pipeline gets the code and the message too.
 		err = errors.Join(err, roots.Outcome{Err: err}.WriteRecord(out))
 	}
 	return planFailure(err, exitFailed)
@@ -121,13 +121,16 @@ func (o *planOptions) emitFrom(cmd *cobra.Command, args []string, convert func(*
 	}
 	return o.emit(cmd, func(tree *produce.Tree) (*produce.Result, error) {
 		draft, err := convert(tree, output)
-		return o.finish(cmd.Context(), draft, err)
+		return o.finish(cmd.Context(), tree, draft, err)
 	})
 }
 
-func (o *planOptions) finish(ctx context.Context, draft *produce.Draft, err error) (*produce.Result, error) {
+func (o *planOptions) finish(ctx context.Context, tree *produce.Tree, draft *produce.Draft, err error) (*produce.Result, error) {
 	if err == nil {
 		err = draft.RequireCheckedOut(ctx)
+	}
+	if err == nil {
+		err = draft.RefuseSecrets(ctx, tree)
 	}
 	if err != nil {
 		return nil, err

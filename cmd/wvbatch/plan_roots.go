@@ -55,7 +55,7 @@ func (o *planRootsOptions) emitEachNamed(cmd *cobra.Command, build func(context.
 	planner := roots.Planner{Workers: min(cmp.Or(o.workers, produce.Workers()), 1024), AllowEmpty: o.allowEmpty}
 	planner.Plan = func(ctx context.Context, root string, tree *produce.Tree) (*produce.Result, error) {
 		draft, err := build(ctx, root, tree)
-		return o.finish(ctx, draft, err)
+		return o.finish(ctx, tree, draft, err)
 	}
 	switch given := cmd.Flags().Changed; {
 	case given("workers") && o.workers < 1:

@@ -2,11 +2,13 @@ package main
 
 import (
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"wvbatch/internal/fleet"
+	"wvbatch/internal/fs/vfs"
 	"wvbatch/internal/input"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/report"
@@ -81,6 +83,7 @@ func (o *runOptions) run(cmd *cobra.Command, _ []string) (err error) {
 	if spec.Repositories, err = o.readList(cmd); err != nil {
 		return err
 	}
+	spec.List = lastingName(o.repos)
 	earlier, err := o.readEarlier(cmd)
 	if err != nil {
 		return err
@@ -123,6 +126,18 @@ func (o *runOptions) readList(cmd *cobra.Command) ([]fleet.Repository, error) {
 		return nil, usageErrorf("--repos %s: %v", o.repos, err)
 	}
 	return remotes, nil
+}
+
+// lastingName returns the name by which another process finds a file, or "" for a pipe.
+func lastingName(name string) string {
+	resolved, err := vfs.OS.RealPath(name)
+	if name == input.Stdin || err != nil {
+		return ""
+	}
+	if info, err := os.Stat(resolved); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	return resolved
 }
 
 func (o *runOptions) readEarlier(cmd *cobra.Command) ([]*report.Report, error) {

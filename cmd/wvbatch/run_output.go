@@ -14,6 +14,7 @@ import (
 	"wvbatch/internal/report"
 	"wvbatch/internal/report/text"
 	"wvbatch/internal/run"
+	"wvbatch/internal/secret"
 	"wvbatch/internal/ui/words"
 	"wvbatch/plan"
 )
@@ -124,7 +125,7 @@ func givenFlags(cmd *cobra.Command, names ...string) string {
 	var line strings.Builder
 	for _, name := range names {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed {
-			fmt.Fprintf(&line, " --%s %s", name, quoteForShell(flag.Value.String()))
+			fmt.Fprintf(&line, " --%s %s", name, quoteForShell(secret.Mask(flag.Value.String())))
 		}
 	}
 	return line.String()

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -198,26 +197,6 @@ func TestTheWorkspaceHoldsOnlyOurs(t *testing.T) {
 	f.reports(`tail -1 repos.txt > one; mv one repos.txt; push $RENAME --discard`, "published")
 	f.prints(`ls work`, "api b remotes")
 	f.reports(`publish last.jsonl`, "published")
-}
-
-func TestNoSecretIsShown(t *testing.T) {
-	f := newTestFleet(t, `remote api; remote web`)
-	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("WWW-Authenticate", "Basic")
-		w.WriteHeader(http.StatusUnauthorized)
-	}))
-	defer refusing.Close()
-	host := strings.TrimPrefix(refusing.URL, "http://")
-	results := f.reports(fmt.Sprintf(`
-		git config --global "url.$PWD/remotes/.insteadOf" http://me:s3cret@%[1]s/local/
-		printf '%%s\n' http://me:s3cret@%[1]s/local/api.git http://me:s3cret@%[1]s/o/closed http://%[1]s/o/asks > repos.txt
-		printf '#!/bin/sh\ntouch %%s/prompted\n' "$PWD" > dialog; chmod +x dialog; export SSH_ASKPASS=$PWD/dialog
-		GH_TOKEN=s3cret GITLAB_TOKEN=s3cret GITEA_TOKEN=s3cret run --logs logs --exec 'env | grep TOKEN > a; echo >> a' \
-			--verify 'env | grep -e TOKEN -e WVBATCH; git config remote.origin.url; false' 2> messages`, host), "ALREADY_BROKEN CLONE_FAILED CLONE_FAILED")
-	f.says(results[0], "WVBATCH_REMOTE=http://***@"+host)
-	f.says(results[2], "needs credentials")
-	f.shell(1, `grep -r s3cret last.jsonl logs messages work/api`)
-	f.shell(0, `test ! -e prompted`)
 }
 
 func TestRunUsage(t *testing.T) {

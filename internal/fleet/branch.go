@@ -165,6 +165,9 @@ func (p *publisher) diverged(tip git.Tip, what string) error {
 
 // replace pushes a new commit, provided that the branch is still at expected.
 func (p *publisher) replace(ctx context.Context, expected string) (*Delivery, error) {
+	if err := p.change.refuseSecrets(ctx, p.repo); err != nil {
+		return nil, err
+	}
 	wanted := git.Commit{Tree: p.change.Tree, Parents: p.change.BaseCommit, Message: p.Message}
 	commit, err := p.repo.WriteCommit(ctx, sealed(wanted, p.Branch, p.outcome))
 	if err != nil {

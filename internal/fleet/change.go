@@ -23,6 +23,8 @@ type Change struct {
 	LFSObjects []string `json:"lfsObjects,omitempty"`
 
 	differences []git.Difference
+	// isAudited says that this process has found no new secret in it.
+	isAudited bool
 }
 
 func (c *Change) isEmpty() bool { return c.Tree == c.BaseTree }

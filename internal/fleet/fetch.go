@@ -68,7 +68,7 @@ func (r *repoRun) neededExtent() (git.Extent, []string) {
 
 func (r *repoRun) fetchExtent(ctx context.Context, extent git.Extent, only []string) (err error) {
 	r.fetched = fetched{extent: extent, wasKept: r.clones.Has(extent)}
-	if r.clone, err = r.clones.Open(ctx, r.URL, extent, r.session.access(r.URL, r.log)); err != nil {
+	if r.clone, err = r.clones.Open(ctx, r.URL, extent, r.session.access(r.Repository, r.log)); err != nil {
 		return err
 	}
 	if r.refs, err = r.clone.ListRefs(ctx, r.clone.Origin); err != nil {
@@ -129,18 +129,10 @@ func (r *repoRun) hasOtherDefault(ctx context.Context, branch string) bool {
 	if r.progress.enter(ctx, stageFetch) != nil {
 		return false
 	}
-	clone, err := clones.Open(ctx, r.URL, git.Extent{Depth: 1}, r.session.access(r.URL, r.log))
+	clone, err := clones.Open(ctx, r.URL, git.Extent{Depth: 1}, r.session.access(r.Repository, r.log))
 	if err != nil {
 		return false
 	}
 	refs, err := clone.ListRefs(ctx, clone.Origin)
 	return err == nil && refs.Default != "" && refs.Default != branch
-}
-
-// withAccessHint explains git's complaint that it may not prompt.
-func withAccessHint(err error) error {
-	if git.Printed(err, "could not read Username", "could not read Password") {
-		return fmt.Errorf("the remote is missing or needs credentials; set the forge's token, with --forge if it is self-hosted: %w", err)
-	}
-	return err
 }

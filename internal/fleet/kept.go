@@ -113,7 +113,7 @@ func publishOutcome(ctx context.Context, s *session, latest keptOutcome, result 
 	if err := requireUnchanged(latest.folder.ShownFiles(latest.repoID(), latest.Change.Digest), latest.folder.Dir); err != nil {
 		return err
 	}
-	clone, err := latest.clones.Open(ctx, "", latest.extent, s.access(latest.Remote, log))
+	clone, err := latest.clones.Open(ctx, "", latest.extent, s.access(s.listed(ctx, latest.Outcome), log))
 	if err != nil {
 		return err
 	}
@@ -166,7 +166,7 @@ func publishApplied(ctx context.Context, s *session, folder *workspace.Folder, r
 		(&Delivery{Why: emptyRemote}).describe(result)
 		return nil
 	}
-	repo, err := git.OpenShallowCheckout(ctx, folder.Dir, s.access(applied.Remote, log))
+	repo, err := git.OpenShallowCheckout(ctx, folder.Dir, s.access(Repository{URL: applied.Remote}, log))
 	if err != nil {
 		return err
 	}

@@ -9,21 +9,32 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
+	"wvbatch/internal/secret"
 )
 
 // Repository is one line of a list.
 type Repository struct {
-	// URL is what git clones. A local path is absolute. It may hold a password.
+	// URL is what git clones. A local path is absolute.
 	URL string
+	// login was taken out of the URL, and is never stored.
+	login remote.Login
 	// Base is empty for the remote's default branch.
 	Base string
 	// Name is for people, and for the checkout's folder. It may change with the list.
 	Name string
 }
 
-// ParseList reads a list of remotes, one on each line, and names them.
+// shownURL is the remote as results have it.
+func (r Repository) shownURL() string {
+	if r.login.Exists() {
+		return secret.MaskLogins(strings.Replace(r.URL, "://", "://user:password@", 1))
+	}
+	return secret.MaskLogins(r.URL)
+}
+
+// ParseList reads a list of remotes, one on each line, and names them. The passwords
+// in it become secrets.
 func ParseList(text string) ([]Repository, error) {
 	var repositories []Repository
 	var places [][]string
@@ -78,9 +89,16 @@ func parseLine(line string) (listed Repository, err error) {
 			return listed, errors.New("it has more than two words; give a URL or path, and then at most a base branch")
 		}
 		if !validBranch(listed.Base) {
-			return listed, fmt.Errorf("%q is not the name of a branch; give one repository on each line", git.Mask(listed.Base))
+			return listed, errors.New("its second word is not the name of a branch; give one repository on each line")
+		}
+		if endsInPassword := remote.Parse(listed.URL).Path == "/" && strings.Contains(listed.Base, "@"); endsInPassword {
+			return listed, errors.New("it seems to have a space in a password; write that as %20")
 		}
 	}
+	if listed.URL, listed.login, err = remote.CutLogin(listed.URL); err != nil {
+		return listed, err
+	}
+	secret.AddLogin(listed.login)
 	if remote.IsPath(listed.URL) {
 		listed.URL, err = filepath.Abs(listed.URL)
 	}

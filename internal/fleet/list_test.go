@@ -84,7 +84,7 @@ func TestPathsWithSpaces(t *testing.T) {
 		t.Fatal(err)
 	}
 	for line, base := range map[string]string{dir: "", dir + " next": "next", dir + " next # soon": "next", dir + " # mine": ""} {
-		if got, err := ParseList(line); err != nil || got[0] != (Repository{dir, base, "my repo #1"}) {
+		if got, err := ParseList(line); err != nil || got[0] != (Repository{URL: dir, Base: base, Name: "my repo #1"}) {
 			t.Errorf("%q: got %v, %v", line, got, err)
 		}
 	}
@@ -95,7 +95,9 @@ func TestBadLists(t *testing.T) {
 		"# nothing\n":                      "names no repository",
 		"h:a\nh:b main extra":              "line 2: it has more than two words",
 		"h:a main\n\nh:a.git next":         "lines 1 and 3 give one repository different base branches",
-		"h:a https://me:s3cret@h/b":        `"https://***@h/b" is not the name of a branch`,
+		"h:a https://me:s3cret@h/b":        "line 1: its second word is not the name of a branch",
+		"https://me:open sesame@h/b":       "a space in a password",
+		"h:a\nme:s3cret@h.test/b":          "line 2: it seems to have a password",
 		`[{"url":"https://h/a"}]`:          "looks like JSON",
 		"h\x00:\x00a\x00":                  "not text",
 		"https://h/a --upload-pack=reboot": "is not the name of a branch",

@@ -132,7 +132,7 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 		editor := &editor{shell: r.shell(), engine: r.engine, tree: tree, work: &o.Work}
 		if o.Change, err = editor.makeChange(ctx, r.edits); err != nil {
 			o.Change = nil
-			return err
+			return r.wipeIfSecret(ctx, err)
 		}
 		r.filesMatchChange = !o.Work.isPartial()
 		if len(tree.files) > 0 && o.Change.isEmpty() {
@@ -145,6 +145,19 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 	}
 	o.diff, err = o.Change.diff(ctx, r.clone, r.Name)
 	return err
+}
+
+// wipeIfSecret leaves no secret in the checkout. After any other failure its files
+// stay, for people to find the cause.
+func (r *repoRun) wipeIfSecret(ctx context.Context, failed error) error {
+	if !errors.Is(failed, plan.ErrSecretAdded) {
+		return failed
+	}
+	r.outcome.Work = Work{}
+	if err := r.checkout.Reset(ctx, r.base.Commit, r.base.Tree); err != nil {
+		r.outcome.notes = append(r.outcome.notes, "the checkout still holds the secret: "+err.Error())
+	}
+	return failed
 }
 
 const nothingToCommit = "git finds nothing to commit"

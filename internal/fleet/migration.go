@@ -9,7 +9,6 @@ import (
 
 	"wvbatch/commit"
 	"wvbatch/internal/fleet/workspace"
-	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
@@ -72,7 +71,7 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 	for _, repository := range m.spec.Repositories {
 		// A shard is chosen before the default branch is known, so all the bases of a remote share one.
 		task := run.Task{ShardKey: remote.Location(repository.URL), Content: repository.Base + " " + m.recipe}
-		task.Result = report.Result{Root: repository.Name, Remote: git.Mask(repository.URL), Base: repository.Base, Recipe: m.recipe}
+		task.Result = report.Result{Root: repository.Name, Remote: repository.shownURL(), Base: repository.Base, Recipe: m.recipe}
 		for _, result := range byLocation[task.ShardKey] {
 			switch {
 			case !m.spec.isMetBy(result):
@@ -125,6 +124,9 @@ func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
 				return nil
 			}
 			r.outcome = &Outcome{Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Recipe: m.recipe}
+			if repository.login.Exists() {
+				r.outcome.List = m.spec.List
+			}
 			err := r.run(ctx)
 			r.outcome.describe(&t.Result)
 			return errors.Join(err, release(&t.Result))

@@ -24,6 +24,8 @@ type Outcome struct {
 	DefaultBase bool   `json:"defaultBase,omitempty"`
 	BaseCommit  string `json:"baseCommit,omitempty"`
 	Recipe      string `json:"recipe,omitempty"`
+	// List names the file that has the remote's password, for publish to read it there.
+	List string `json:"list,omitempty"`
 
 	Work Work `json:"work"`
 	// Change is nil unless the steps succeeded.

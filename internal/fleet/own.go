@@ -15,6 +15,7 @@ import (
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
+	"wvbatch/internal/secret"
 	"wvbatch/plan"
 )
 
@@ -49,14 +50,14 @@ func (o *ownCheckout) publish(ctx context.Context, s *session, result *report.Re
 	if err := progress.enter(ctx, stagePublish); err != nil {
 		return err
 	}
-	outcome := &Outcome{Remote: git.Mask(o.url)}
+	outcome := &Outcome{Remote: secret.MaskLogins(o.url)}
 	defer outcome.describe(result)
 	var checked []rootPlan
 	for _, record := range o.records {
 		checked = append(checked, rootPlan{record.Root, record.Fingerprint})
 		outcome.Work.countApplied(record.Result)
 	}
-	o.repo.SetAccess(s.access(o.url, log))
+	o.repo.SetAccess(s.access(Repository{URL: o.url}, log))
 	refs, err := o.repo.ListRefs(ctx, o.repo.Origin)
 	if err != nil {
 		return failure(plan.ErrPushRejected, plan.PhaseCommit, withAccessHint(err))

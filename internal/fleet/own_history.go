@@ -66,7 +66,7 @@ func (o *ownCheckout) requireInBase(ctx context.Context, base *git.Base, dir str
 	if has, err := o.repo.Has(ctx, base.Tree, dir); has || err != nil {
 		return err
 	}
-	return invalidRoot("%q is neither a checkout of its own, nor a directory that %s has on %s", dir, git.Mask(o.url), base.Branch)
+	return invalidRoot("%q is neither a checkout of its own, nor a directory that %s has on %s", dir, o.url, base.Branch)
 }
 
 func readHistory(root string) ([]*journal.Journal, error) {

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -107,8 +106,7 @@ func (p *publisher) refuseBranch(role string) error {
 }
 
 func (p *publisher) chooseDestination(ctx context.Context) (err error) {
-	p.head, p.pushTo = forge.Head{Branch: p.Branch}, p.repo.Origin
-	p.readFrom = cmp.Or(p.repo.Settings.First("remote."+p.repo.Origin+".pushurl"), p.repo.Origin)
+	p.head, p.pushTo, p.readFrom = forge.Head{Branch: p.Branch}, p.repo.Origin, p.repo.PushRemote()
 	destination := p.outcome.Remote
 	if p.Fork {
 		fork, err := p.forge.ForkIfNeeded(ctx)
@@ -118,6 +116,8 @@ func (p *publisher) chooseDestination(ctx context.Context) (err error) {
 		if fork != nil {
 			p.pushTo, p.readFrom, destination = fork.Remote, fork.Remote, fork.Remote
 			p.head.Repo = fork.Path
+			// The fork is the token's, whatever login the list has for the remote.
+			p.repo.SetCredential(p.session.Forges.GitCredential(p.outcome.Remote))
 		}
 	}
 	// Two checkouts of one remote would each take the other's commit for an old one of their own.

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"wvbatch/internal/forge"
-	"wvbatch/internal/git"
+	"wvbatch/internal/secret"
 	"wvbatch/plan"
 )
 
@@ -39,6 +39,7 @@ type session struct {
 	spec               *Spec
 	network, processor *semaphore.Weighted
 	destinations       sync.Map // the name of what pushes to each remote, by its location
+	lists              sync.Map // a listReader for each list of an earlier run, by its name
 	pacing             *semaphore.Weighted
 	nextPush           time.Time // guarded by pacing
 }
@@ -97,20 +98,11 @@ func sleep(ctx context.Context, pause time.Duration) error {
 	}
 }
 
-// access has the credentials for a remote.
-func (s *session) access(url string, log io.Writer) git.Access {
-	var env []string
-	if count, ok := os.LookupEnv("GIT_CONFIG_COUNT"); ok {
-		env = []string{"GIT_CONFIG_COUNT=" + count}
-	}
-	return git.Access{Credentials: s.Forges.GitEnv(env, url), Timeout: s.spec.Timeout, Log: log, MaySkipLFS: s.spec.AllowPartial}
-}
-
 // withLog runs the work for one repository with its log, and returns its error in
 // the form that a report may show.
 func (s *session) withLog(ctx context.Context, name string, mode int, work func(log io.Writer) error) error {
 	if s.spec.Logs == "" {
-		return s.reportable(ctx, work(nil))
+		return reportable(ctx, work(nil))
 	}
 	// A root of apply may be absolute, or "."; its log stays in the directory.
 	path := filepath.Join(s.spec.Logs, strings.ReplaceAll(filepath.Clean("/"+name), ":", "_")+".log")
@@ -122,37 +114,22 @@ func (s *session) withLog(ctx context.Context, name string, mode int, work func(
 		return err
 	}
 	defer file.Close()
-	err = s.reportable(ctx, work(maskedLog{file, s}))
+	err = reportable(ctx, work(file))
 	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "\n") // the output is above
+		cause, _, _ := strings.Cut(secret.Mask(err.Error()), "\n") // the output is above
 		fmt.Fprintln(file, "wvbatch:", strings.TrimSuffix(cause, "; its output ends:"))
 	}
 	return err
 }
 
-func (s *session) mask(text string) string { return git.Mask(s.Forges.Redact(text)) }
-
-type maskedLog struct {
-	file    *os.File
-	session *session
-}
-
-func (l maskedLog) Write(p []byte) (int, error) {
-	_, err := l.file.WriteString(l.session.mask(string(p)))
-	return len(p), err
-}
-
-func (s *session) reportable(ctx context.Context, err error) error {
+func reportable(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
 	if ctx.Err() != nil {
 		return &plan.Error{Code: plan.ErrCancelled, Phase: plan.PhaseOpen, Message: "the work was interrupted; run the same command again to finish"}
 	}
-	coded, _ := errors.AsType[*plan.Error](failure(plan.ErrIO, plan.PhaseOpen, err))
-	problem := *coded
-	problem.Message = s.mask(problem.Message)
-	return &problem
+	return failure(plan.ErrIO, plan.PhaseOpen, err)
 }
 
 // failure gives err a code, unless it is nil or has one.

@@ -10,6 +10,7 @@ import (
 
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git"
+	"wvbatch/internal/git/remote"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/report"
 	"wvbatch/plan"
@@ -35,7 +36,7 @@ func (s *shell) runCommands(ctx context.Context, lines []string, start func(env 
 		return err
 	}
 	defer done()
-	env = append(env, "WVBATCH_REMOTE="+s.outcome.Remote, "WVBATCH_BASE="+s.outcome.Base, "GIT_CEILING_DIRECTORIES="+filepath.Dir(s.checkout.Dir))
+	env = append(env, "WVBATCH_REMOTE="+remote.WithoutUser(s.clone.URL()), "WVBATCH_BASE="+s.outcome.Base, "GIT_CEILING_DIRECTORIES="+filepath.Dir(s.checkout.Dir))
 	history, err := s.clone.WatchHistory(ctx)
 	if err != nil {
 		return err

@@ -20,6 +20,8 @@ import (
 // from reports, and has no use for the first group of fields.
 type Spec struct {
 	Repositories []Repository
+	// List is the absolute name of the file that lists them, or "" for a pipe.
+	List string
 	// Steps run in order, and together make one commit.
 	Steps []Step
 	// Verifier may be nil.
@@ -120,7 +122,7 @@ func (p *Publication) check() error {
 	case p.Pace < 0:
 		return errors.New("--pace cannot be negative")
 	}
-	return nil
+	return p.refuseSecrets()
 }
 
 func (p *Publication) proposal(head forge.Head, base, commit string) forge.Proposal {

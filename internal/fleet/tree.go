@@ -68,6 +68,10 @@ func (b *treeBuilder) add(ctx context.Context, files ondisk.Files) error {
 	if err := b.openIndex(ctx); err != nil {
 		return err
 	}
+	// This comes first, so that git never stores a secret.
+	if err := b.refuseSecrets(ctx, b.checkout, files.Where(ondisk.IsWritten), files.Paths()); err != nil {
+		return err
+	}
 	if err := b.rememberLFS(ctx, files); err != nil {
 		return err
 	}
@@ -113,7 +117,7 @@ func (b *treeBuilder) stage(ctx context.Context, files ondisk.Files) error {
 
 // change returns what has been added so far.
 func (b *treeBuilder) change(ctx context.Context) (c *Change, err error) {
-	c = &Change{BaseCommit: b.baseCommit, BaseTree: b.baseTree, Tree: b.baseTree}
+	c = &Change{BaseCommit: b.baseCommit, BaseTree: b.baseTree, Tree: b.baseTree, isAudited: true}
 	if len(b.files) == 0 {
 		return c, nil
 	}

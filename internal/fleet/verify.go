@@ -10,6 +10,7 @@ import (
 	"wvbatch/internal/git"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/report"
+	"wvbatch/internal/secret"
 	"wvbatch/plan"
 )
 
@@ -90,7 +91,7 @@ func (r *repoRun) try(ctx context.Context, what, commit, tree string, paths []st
 	}
 	verifier := *r.spec.Verifier
 	if r.log != nil {
-		fmt.Fprintf(r.log, "$ %s # %s\n", verifier.Command.Shell, what)
+		fmt.Fprintf(r.log, "$ %s # %s\n", secret.Mask(verifier.Command.Shell), what)
 	}
 	t.failed = r.shell().runCommands(ctx, []string{verifier.Command.Shell}, func(env []string) error {
 		verifier.Command.Env, verifier.Command.Unset = env, git.Locating

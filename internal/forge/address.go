@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"strings"
 
 	"wvbatch/internal/git/remote"
@@ -25,17 +26,7 @@ func parseAddress(url string) address {
 
 // origin is the scheme, host and port of the web server at the address.
 func (a address) origin() string {
-	scheme, host := a.scheme, a.host
-	if scheme == "" {
-		scheme = "https"
-	}
-	if strings.Contains(host, ":") {
-		host = "[" + host + "]"
-	}
-	if a.port != "" {
-		host += ":" + a.port
-	}
-	return scheme + "://" + host
+	return remote.Address{Scheme: cmp.Or(a.scheme, "https"), Host: a.host, Port: a.port}.Origin()
 }
 
 // sameServer takes an SSH address to be on any web server of its host.

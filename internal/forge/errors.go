@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"wvbatch/internal/secret"
 )
 
 // APIError is a forge's refusal.
@@ -89,7 +91,7 @@ func (r *Repo) explain(action string, err error) error {
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err
 	}
-	cause := fmt.Sprintf("%.1000s", redact(err.Error(), r.server.token))
+	cause := fmt.Sprintf("%.1000s", secret.Mask(err.Error()))
 	if refusal, ok := errors.AsType[*APIError](err); ok && refusal.Status != 0 {
 		cause += fmt.Sprintf(" (HTTP %d)", refusal.Status)
 		switch token := tokenNames(r.server.kind); refusal.Status {

@@ -1,9 +1,12 @@
 package forge
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 	"testing"
+
+	"wvbatch/internal/git"
+	"wvbatch/internal/secret"
 )
 
 func tokens(name string) string { return "secret-" + name }
@@ -56,9 +59,18 @@ func TestEachRemoteFindsItsForge(t *testing.T) {
 		if repo, err := set.Repo(remotes[0]); err != nil && !strings.Contains(err.Error(), c.want) || err == nil && api+" "+repo.path != c.want {
 			t.Errorf("%v: got %s %+v, %v", c, api, repo, err)
 		}
-		env := set.GitEnv(nil, remotes[0])
-		if c.git == "" && env != nil || c.git != "" && !slices.Contains(env, "GIT_CONFIG_KEY_1=credential."+c.git+".helper") {
-			t.Errorf("%v: git gets %q", c, env)
+		if got := cmp.Or(set.GitCredential(remotes[0]), &git.Credential{}); got.Origin != c.git {
+			t.Errorf("%v: git gets %+v", c, got)
+		}
+	}
+}
+
+func TestNoCommandGetsAToken(t *testing.T) {
+	for _, kind := range Kinds() {
+		for _, name := range tokenVariables(kind) {
+			if !secret.IsForgeToken(name) {
+				t.Errorf("%s is not known as a forge's token", name)
+			}
 		}
 	}
 }

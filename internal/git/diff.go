@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -102,6 +103,35 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []string, use func(index int, 
 	err := readBatch(bufio.NewReader(output), len(ids), use)
 	output.Close()
 	return errors.Join(err, <-ended)
+}
+
+// WriteContents writes all the names and files of a commit or tree to w, with other
+// text between them. It leaves out the files that a user's partial clone lacks.
+func (r *Repo) WriteContents(ctx context.Context, tree string, w io.Writer) error {
+	listing, err := r.git.Run(ctx, "", "rev-list", "--objects", "--no-object-names", "--missing=print", "--end-of-options", tree+"^{tree}", "--")
+	if err != nil {
+		return err
+	}
+	var ids, missing []string
+	for _, id := range strings.Fields(listing) {
+		if id, isMissing := strings.CutPrefix(id, "?"); isMissing {
+			missing = append(missing, id)
+		} else {
+			ids = append(ids, id)
+		}
+	}
+	if r.extent.Partial {
+		// Git would connect once for each.
+		for some := range slices.Chunk(missing, 500) {
+			asGitDoes := *r
+			asGitDoes.git = r.git.withConfig("fetch.negotiationAlgorithm=noop")
+			if err := asGitDoes.download(ctx, r.Origin, 0, []string{"--filter=blob:none"}, some...); err != nil {
+				return err
+			}
+		}
+		ids = append(ids, missing...)
+	}
+	return r.git.Stream(ctx, strings.NewReader(strings.Join(ids, "\n")+"\n"), w, "cat-file", "--batch", "--buffer")
 }
 
 func readBatch(in *bufio.Reader, count int, use func(int, []byte)) error {

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"wvbatch/internal/proc"
+	"wvbatch/internal/secret"
 )
 
 // Runner runs git in one directory.
@@ -34,6 +35,9 @@ type Runner struct {
 	Timeout time.Duration
 	// Log receives each command line and its messages, unless it is nil.
 	Log io.Writer
+
+	// confidential is added to the environment too, and has the credentials.
+	confidential []string
 }
 
 // Locating lists the variables that a hook or an alias inherits, and that would
@@ -101,15 +105,12 @@ func (r Runner) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args
 	command := r.Command(args...)
 	command.Stdin, command.Stdout, command.Log = stdin, stdout, &stderr
 	err = command.Run(ctx)
-	messages = Mask(stderr.text.String())
+	messages = stderr.text.String()
 	if r.Log != nil {
-		fmt.Fprintf(r.Log, "$ git %s\n%s", Mask(strings.Join(args, " ")), messages)
+		fmt.Fprintf(r.Log, "$ git %s\n%s", secret.Mask(strings.Join(args, " ")), messages)
 	}
 	if failure, ok := errors.AsType[*proc.Error](err); ok {
-		// The tail is taken after masking, since a cut could halve a password.
-		var tail proc.Tail
-		_, _ = io.WriteString(&tail, messages)
-		failure.Output, failure.Git = tail.String(), true
+		failure.Git = true
 	} else if errors.Is(err, exec.ErrNotFound) {
 		err = errors.New("this needs git, which is not on PATH")
 	}
@@ -133,7 +134,7 @@ func (r Runner) Command(args ...string) proc.Command {
 	unset := append([]string{"SSH_ASKPASS"}, Locating...)
 	return proc.Command{
 		Name: "git " + args[0], Args: append(line, args...), Dir: r.Dir, Git: true,
-		Env: slices.Concat(env, r.Env), Unset: unset, Timeout: r.Timeout, TimeoutFlag: "--timeout",
+		Env: slices.Concat(env, r.Env, r.confidential), Unset: unset, Timeout: r.Timeout, TimeoutFlag: "--timeout",
 	}
 }
 

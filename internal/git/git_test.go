@@ -7,20 +7,6 @@ import (
 	"wvbatch/internal/testutil"
 )
 
-func TestMask(t *testing.T) {
-	for text, want := range map[string]string{
-		"https://me:p@ss@host/a@b":      "https://***@host/a@b",
-		"at 'HTTP://token@host:1/x' or": "at 'HTTP://***@host:1/x' or",
-		"ssh://git@host/x":              "ssh://git@host/x",
-		"ftp://me:pw@host/x":            "ftp://***@host/x",
-		"git@host:x":                    "git@host:x",
-	} {
-		if got := Mask(text); got != want {
-			t.Errorf("%s: got %s, want %s", text, got, want)
-		}
-	}
-}
-
 func TestFailuresAndLogsShowNoPassword(t *testing.T) {
 	testutil.Need(t, "git")
 	var log strings.Builder

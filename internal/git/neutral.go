@@ -7,7 +7,6 @@ package git
 // personal settings that say who the user is and how servers are reached.
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -83,10 +82,7 @@ func (r *Repo) CommandEnv() (env []string, done func(), err error) {
 	env = append(r.neutralEnv(), "GIT_CONFIG_GLOBAL="+global, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_PARAMETERS=")
 	// What came by the environment stays there: it may have been kept off the disk on purpose.
 	fromEnv := passed.where(func(s Setting) bool { return s.scope == "command" })
-	for i, s := range fromEnv {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.Name), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.Value))
-	}
-	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(len(fromEnv))), done, nil
+	return append(env, fromEnv.environment(0)...), done, nil
 }
 
 // Observer returns a runner that asks about a checkout with neutral settings,

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -12,12 +13,13 @@ import (
 	"time"
 
 	"wvbatch/internal/fs/tempdir"
+	"wvbatch/internal/git/remote"
 )
 
 // Access is how a [Repo] runs git.
 type Access struct {
-	// Credentials are added to git's environment, and to no other command's.
-	Credentials []string
+	// Credential reaches git, and no other command. It may be nil.
+	Credential *Credential
 	// Timeout limits each command, unless it is zero.
 	Timeout time.Duration
 	// Log receives each command line and its messages, unless it is nil.
@@ -67,18 +69,34 @@ func OpenShallowCheckout(ctx context.Context, dir string, access Access) (*Repo,
 	return r, err
 }
 
-// SetAccess serves a checkout whose remote was not known when it was opened.
+// SetAccess serves a checkout whose remote was not known when it was opened. A
+// login in that remote's URL takes the place of the credential.
 func (r *Repo) SetAccess(access Access) {
-	r.access = access
-	r.git.Env, r.git.Timeout, r.git.Log = access.Credentials, access.Timeout, access.Log
+	r.access, r.git.Timeout, r.git.Log = access, access.Timeout, access.Log
+	plain, login, _ := remote.CutLogin(r.configuredURL()) // git says what is wrong with it
+	r.SetCredential(cmp.Or(CredentialOf(plain, login), access.Credential))
+}
+
+// SetCredential serves another server or account from now on. c may be nil.
+func (r *Repo) SetCredential(c *Credential) {
+	// Git would hand these URLs to its helpers as arguments, which every user can read.
+	var hidden Settings
+	if configured := r.configuredURL(); configured != r.URL() {
+		hidden = append(hidden, Setting{Name: "url." + r.URL() + ".insteadOf", Value: configured})
+	}
+	if url := r.pushURL(); url != "" {
+		hidden = append(hidden, Setting{Name: "remote." + pushRemote + ".url", Value: url})
+	}
+	r.git.confidential = confidentialEnv(c, hidden)
 }
 
 // originFile holds a clone's URL. It is written last, so it also marks a clone
 // that was set up completely.
 const originFile = "origin"
 
-// OpenClone opens our bare clone in gitDir, or sets up an empty one. An empty url
-// keeps the one that the clone has. The caller must keep other processes out.
+// OpenClone opens our bare clone in gitDir, or sets up an empty one. The url is stored,
+// so it must have no password; an empty one keeps that of the clone. The caller must
+// keep other processes out.
 func OpenClone(ctx context.Context, gitDir, url string, extent Extent, access Access) (*Repo, error) {
 	r := &Repo{Origin: "origin", gitDir: gitDir, access: access, extent: extent}
 	if !IsClone(gitDir) {
@@ -134,7 +152,8 @@ func (r *Repo) configure(ctx context.Context, url string) (err error) {
 	// compressed, or a command's grep -r would find old text in them.
 	quick := []string{"core.fsync=none", "core.looseCompression=1", "fetch.unpackLimit=1"}
 	r.git.Config = append(r.neutral.arguments(), quick...)
-	r.git.Env = slices.Concat(r.git.Env, r.neutralEnv(), r.access.Credentials, []string{"GIT_LFS_SKIP_DOWNLOAD_ERRORS=1"})
+	r.git.Env = slices.Concat(r.git.Env, r.neutralEnv(), []string{"GIT_LFS_SKIP_DOWNLOAD_ERRORS=1"})
+	r.SetCredential(r.access.Credential)
 	r.git.LazyFetch = true
 	return nil
 }
@@ -172,8 +191,25 @@ func (r *Repo) IsDamaged(ctx context.Context) bool {
 	return Failed(err) || strings.Contains(complaints, "error:")
 }
 
-// URL returns the remote's URL as it is configured. It may hold a password.
-func (r *Repo) URL() string { return r.Settings.First("remote." + r.Origin + ".url") }
+// URL returns the remote's URL, without a password.
+func (r *Repo) URL() string {
+	plain, _, _ := remote.CutLogin(r.configuredURL()) // git says what is wrong with it
+	return cmp.Or(plain, r.configuredURL())
+}
+
+func (r *Repo) configuredURL() string { return r.Settings.First("remote." + r.Origin + ".url") }
+
+func (r *Repo) pushURL() string { return r.Settings.First("remote." + r.Origin + ".pushurl") }
+
+const pushRemote = "wvbatch-pushurl"
+
+// PushRemote returns the name under which git reads what is pushed to Origin.
+func (r *Repo) PushRemote() string {
+	if r.pushURL() != "" {
+		return pushRemote
+	}
+	return r.Origin
+}
 
 // CurrentBranch returns "" where HEAD is detached.
 func (r *Repo) CurrentBranch(ctx context.Context) (string, error) {

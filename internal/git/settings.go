@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+
+	"wvbatch/internal/secret"
 )
 
 // Setting is one value of git's configuration. The section and key of its name
@@ -17,7 +20,8 @@ type Setting struct {
 // Settings are in git's order, in which a later value wins.
 type Settings []Setting
 
-// Settings returns all the configuration that a command of this runner gets.
+// Settings returns all the configuration that a command of this runner gets. The
+// passwords in its URLs become secrets.
 func (r Runner) Settings(ctx context.Context) (Settings, error) {
 	fields, err := r.List(ctx, "", "config", "--list", "--show-scope", "-z")
 	var settings Settings
@@ -27,6 +31,8 @@ func (r Runner) Settings(ctx context.Context) (Settings, error) {
 			value = "true"
 		}
 		settings = append(settings, Setting{name, value, fields[i]})
+		// A command can read these too, as with git remote get-url.
+		secret.AddLoginsIn(fields[i+1])
 	}
 	return settings, err
 }
@@ -84,6 +90,14 @@ func (s Settings) arguments() []string {
 		pairs[i] = setting.Name + "=" + setting.Value
 	}
 	return pairs
+}
+
+// environment returns the settings as variables, numbered from first.
+func (s Settings) environment(first int) (env []string) {
+	for i, setting := range s {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", first+i, setting.Name), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", first+i, setting.Value))
+	}
+	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(first+len(s)))
 }
 
 // String returns the settings as the text of a configuration file.

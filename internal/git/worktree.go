@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"wvbatch/internal/fs/tempdir"
+	"wvbatch/internal/git/remote"
 )
 
 // Worktree is a directory in which files of a clone are checked out.
@@ -98,7 +99,7 @@ func (w *Worktree) Furnish(base *Base, head string) error {
 
 func (w *Worktree) settings(base *Base) Settings {
 	settings := settingsOf("core.repositoryFormatVersion=0", "core.bare=false", "gc.auto=0", "maintenance.auto=false",
-		"remote.origin.url="+withoutCredentials(w.clone.URL()),
+		"remote.origin.url="+remote.WithoutUser(w.clone.URL()),
 		"remote.origin.fetch=+refs/heads/"+base.Branch+":refs/remotes/origin/"+base.Branch)
 	settings = append(settings,
 		Setting{Name: "branch." + base.Branch + ".remote", Value: "origin"},

@@ -30,6 +30,8 @@ func advice(problem *plan.Error) string {
 		return untouched + "The plan does not fit the files as they are now. Read them, and plan again."
 	case plan.ErrVerifyFailed:
 		return "the files were restored. Correct the change so that the verify command passes, and plan again."
+	case plan.ErrSecretAdded:
+		return untouched + "Plan the change without that value, and have the code read it from the environment."
 	case plan.ErrRootBusy:
 		return untouched + "Another process is changing this root. Wait for it, and plan again."
 	case plan.ErrPathEscape, plan.ErrInvalidRoot:

@@ -14,6 +14,7 @@ import (
 	"wvbatch/internal/produce/rename"
 	"wvbatch/internal/produce/replace"
 	"wvbatch/internal/report"
+	"wvbatch/internal/secret"
 	"wvbatch/validate"
 )
 
@@ -35,6 +36,7 @@ type note struct {
 
 func firstNotes(all []produce.Note) (notes []note) {
 	for _, n := range all[:min(len(all), mostListed)] {
+		n.Path, n.Reason = secret.MaskValues(n.Path), secret.Mask(n.Reason)
 		notes = append(notes, note(n))
 	}
 	return notes
@@ -115,7 +117,7 @@ func (s *Server) planReplace(ctx context.Context, in replaceArguments, _ []byte)
 		return result, err
 	})
 	if hint := options.Hint(); err == nil && hint != "" {
-		p.Remarks = append(p.Remarks, flagsAsArguments(hint))
+		p.Remarks = append(p.Remarks, secret.Mask(flagsAsArguments(hint)))
 	}
 	return p, err
 }
@@ -214,7 +216,7 @@ func (s *Server) planRename(ctx context.Context, in renameArguments, _ []byte) (
 		return nil, err
 	}
 	for _, tally := range tallies[:min(len(tallies), mostListed)] {
-		p.Remarks = append(p.Remarks, tally.String())
+		p.Remarks = append(p.Remarks, secret.Mask(tally.String()))
 	}
 	return p, nil
 }

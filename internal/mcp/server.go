@@ -26,6 +26,7 @@ import (
 	"wvbatch/internal/produce/rename"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
+	"wvbatch/internal/secret"
 	"wvbatch/internal/version"
 	"wvbatch/jcs"
 	"wvbatch/plan"
@@ -45,13 +46,8 @@ type Options struct {
 	TokenLifetime time.Duration
 }
 
-const (
-	// mostCalls may plan at once, which bounds the memory of plans in the making.
-	mostCalls = 4
-	// mostMessageBytes bounds a request. The protocol has no way to refuse a longer
-	// one but to end the session.
-	mostMessageBytes = 64 << 20
-)
+// mostCalls may plan at once, which bounds the memory of plans in the making.
+const mostCalls = 4
 
 // Server is the state of one session.
 type Server struct {
@@ -85,14 +81,14 @@ func New(options Options) (*Server, error) {
 
 // Serve answers one client until its input or ctx ends. Then it cancels the calls
 // in progress, waits for them, and ends the language servers.
-func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) error {
+func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	server := sdk.NewServer(&sdk.Implementation{Name: "wvbatch", Version: version.Number}, &sdk.ServerOptions{
 		Instructions: s.instructions(),
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	calls, cancel := context.WithCancel(ctx)
 	s.addTools(registry{s, server, calls})
-	err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: neverClosed{out}, MaxLineLength: mostMessageBytes})
+	err := server.Run(ctx, newTransport(in, out))
 	cancel()
 	_ = s.turns.Acquire(context.WithoutCancel(ctx), mostCalls) // It fails only with its context.
 	for _, language := range s.languages {
@@ -100,10 +96,6 @@ func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) err
 	}
 	return err
 }
-
-type neverClosed struct{ io.Writer }
-
-func (neverClosed) Close() error { return nil }
 
 // A registry adds tools whose calls end with the session at the latest.
 type registry struct {
@@ -148,7 +140,10 @@ func add[In, Out any](r registry, tool *sdk.Tool, handle handler[In, Out]) {
 	}
 	sdk.AddTool(r.protocol, tool, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
 		out, err := call(ctx, in, request.Params.Arguments)
-		return nil, out, withAdvice(err)
+		if err != nil {
+			err = errors.New(secret.Mask(withAdvice(err).Error()))
+		}
+		return nil, out, err
 	})
 }
 

@@ -224,17 +224,25 @@ func TestAFileEditedMeanwhileStopsApplyAndUndo(t *testing.T) {
 	s.holds(files{"a": "2", "b": "mine"})
 }
 
-func TestUndoFindsTheLastChangeInAnyRootAndSession(t *testing.T) {
+func TestUndoWithoutAnIDTakesOnlyItsOwnChanges(t *testing.T) {
 	s := writable(t, files{"a": "1", "sub/b": "x"})
-	s.apply(s.replace("", "1", "2"))
+	first := s.apply(s.replace("", "1", "2"))
 	s.apply(s.replace("", "2", "3"))
 	s.apply(s.replace("sub", "x", "y"))
 	succeeds[undone](s, toolUndo, nil)
 	s.holds(files{"a": "3", "sub/b": "x"})
 	succeeds[undone](s, toolUndo, nil)
 	s.holds(files{"a": "2", "sub/b": "x"})
-	succeeds[undone](connect(t, Options{Root: s.dir, AllowWrite: true}), toolUndo, nil)
-	s.holds(files{"a": "1", "sub/b": "x"})
+
+	other := connect(t, Options{Root: s.dir, AllowWrite: true})
+	other.fails(toolUndo, nil, "UNDO_NOT_FOUND", "only by its ID")
+	other.fails(toolUndo, arguments{"root": "."}, "UNDO_NOT_FOUND")
+	other.apply(other.replace("", "x", "z"))
+	s.fails(toolUndo, arguments{"root": "sub"}, "UNDO_NOT_FOUND")
+	succeeds[undone](other, toolUndo, arguments{"undoId": first.UndoID})
+	s.holds(files{"a": "1", "sub/b": "z"})
+	s.fails(toolUndo, arguments{"root": "."}, first.UndoID, "undone already")
+	s.holds(files{"a": "1", "sub/b": "z"})
 }
 
 // An agent that changes its mind twice makes the first plan again, and that is no rerun.

@@ -67,7 +67,7 @@ func (s *Server) addTools(r registry) {
 	add(r, &sdk.Tool{
 		Name: toolUndo, Title: "Undo an applied plan",
 		Annotations: &sdk.ToolAnnotations{DestructiveHint: new(true), OpenWorldHint: new(false)},
-		Description: "Restores the files of an applied plan, by default the last one. " +
+		Description: "Restores the files of an applied plan, by default the last one of this session. " +
 			"It changes nothing if one of them has been edited since.",
 	}, s.undo)
 }

@@ -73,7 +73,7 @@ func remarksOn(result *report.Result) (remarks []string) {
 }
 
 type undoArguments struct {
-	UndoID string `json:"undoId,omitempty" jsonschema:"From apply. By default the last change."`
+	UndoID string `json:"undoId,omitempty" jsonschema:"From apply. By default the last change of this session."`
 	Root   string `json:"root,omitempty" jsonschema:"The root of the change. Needed only for one from an earlier session."`
 }
 
@@ -84,37 +84,37 @@ type undone struct {
 	Remarks []string      `json:"remarks,omitempty"`
 }
 
-func (s *Server) undo(ctx context.Context, in undoArguments, _ []byte) (*undone, error) {
-	// The last change of this session may lie in any root.
-	for _, t := range slices.Backward(s.applied) {
-		if in.Root == "" && (in.UndoID == "" || in.UndoID == t.undoID) {
-			in = undoArguments{t.undoID, t.root.name}
-			break
+// findTransaction takes the session's own for whatever the arguments leave open. The
+// root's last transaction may be that of another agent, or of a person.
+func (s *Server) findTransaction(in undoArguments) (transaction, error) {
+	where, err := s.resolve(in.Root)
+	if err != nil {
+		return transaction{}, err
+	}
+	for _, own := range slices.Backward(s.applied) {
+		if (in.UndoID == "" || in.UndoID == own.undoID) && (in.Root == "" || where == own.root) {
+			// The name is resolved again, since a link may have taken a directory's place.
+			own.root, err = s.resolve(own.root.name)
+			return own, err
 		}
 	}
-	where, err := s.resolve(in.Root)
+	if in.UndoID == "" {
+		return transaction{}, &plan.Error{Code: plan.ErrUndoNotFound, Phase: plan.PhaseOpen,
+			Message: "this session has no change to undo here, and any other is undone only by its ID"}
+	}
+	return transaction{in.UndoID, where}, nil
+}
+
+func (s *Server) undo(ctx context.Context, in undoArguments, _ []byte) (*undone, error) {
+	wanted, err := s.findTransaction(in)
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.perform(ctx, where, run.Task{Result: report.Result{UndoID: in.UndoID}}, func(engine *commit.Engine) run.Step {
-		return func(ctx context.Context, t *run.Task) error {
-			if t.UndoID == "" {
-				receipts, err := engine.UndoList(ctx, t.Dir)
-				if err != nil {
-					return err
-				} else if len(receipts) == 0 {
-					return &plan.Error{Code: plan.ErrUndoNotFound, Phase: plan.PhaseOpen, Message: "this root has no change to undo"}
-				}
-				t.UndoID = receipts[0].ID
-			}
-			return step.Rollback(engine, false)(ctx, t)
-		}
+	result, err := s.perform(ctx, wanted.root, run.Task{Result: report.Result{UndoID: wanted.undoID}}, func(engine *commit.Engine) run.Step {
+		return step.Rollback(engine, false)
 	})
-	if err == nil {
-		in.UndoID = result.UndoID
-	}
 	if err == nil || errors.Is(err, plan.ErrUndoNotFound) {
-		s.applied = slices.DeleteFunc(s.applied, func(t transaction) bool { return t == transaction{in.UndoID, where} })
+		s.applied = slices.DeleteFunc(s.applied, func(t transaction) bool { return t.undoID == wanted.undoID })
 	}
 	if err != nil {
 		return nil, err

@@ -19,6 +19,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"wvbatch/internal/secret"
 )
 
 // Command describes a process to run.
@@ -45,7 +47,7 @@ type Command struct {
 	// Stdout takes the standard output of Run. If it is nil, standard output
 	// joins standard error in Log and in the message of a failure.
 	Stdout io.Writer
-	// Log receives all the messages. Its errors are ignored.
+	// Log receives all the messages, with secrets masked. Its errors are ignored.
 	Log io.Writer
 
 	// Timeout limits Run, unless it is zero. TimeoutFlag is the flag that raises it.
@@ -57,7 +59,7 @@ type Command struct {
 type Error struct {
 	// Cause is one line, as in "the command ended with exit status 2".
 	Cause string
-	// Output is the last lines of the command's messages, unescaped.
+	// Output is the last lines of the command's messages, masked but not escaped.
 	Output string
 	// ExitCode is -1 after a signal or a timeout.
 	ExitCode int
@@ -122,9 +124,6 @@ func (c Command) interrupted(ctx context.Context) error {
 	return fmt.Errorf("%s was interrupted: %w", c.name(), ctx.Err())
 }
 
-// tokenNames are the variables that hold forge tokens.
-var tokenNames = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITLAB_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN"}
-
 func (c Command) build() (*exec.Cmd, error) {
 	var cmd *exec.Cmd
 	switch {
@@ -145,7 +144,7 @@ func (c Command) build() (*exec.Cmd, error) {
 		if runtime.GOOS == "windows" {
 			name = strings.ToUpper(name)
 		}
-		return slices.Contains(c.Unset, name) || !c.Git && slices.Contains(tokenNames, name)
+		return slices.Contains(c.Unset, name) || !c.Git && secret.IsForgeToken(name)
 	}), c.Env...)
 	return cmd, cmd.Err
 }

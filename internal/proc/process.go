@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"sync/atomic"
 	"time"
+
+	"wvbatch/internal/secret"
 )
 
 // grace is how long a command gets to end after it is asked to, and how long a
@@ -53,7 +55,10 @@ func (c Command) start(withInput, withOutput bool) (*Process, error) {
 		close(p.exited)
 	}()
 	go func() {
-		_, _ = io.CopyBuffer(messageSink{&p.Tail, c.Log}, p.messages, make([]byte, tailBytes))
+		// The tail is taken after masking, since its cut could halve a secret.
+		masked := secret.NewWriter(messageSink{&p.Tail, c.Log})
+		_, _ = io.CopyBuffer(masked, p.messages, make([]byte, tailBytes))
+		_ = masked.Flush()
 		p.messages.close()
 		<-p.exited
 		close(p.done)

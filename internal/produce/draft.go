@@ -74,8 +74,8 @@ func NewDetachedDraft(options Options, origin Origin) *Draft {
 func (d *Draft) Seal(file *File, edits []Edit) Change {
 	own := *file
 	change := Modify(&own, edits...).AsBytes()
-	if change.tidy(d.options.WeavatrixOnly) != nil {
-		own.Data = bytes.Clone(own.Data) // for Add to say what is wrong, and where
+	if change.tidy(d.options.WeavatrixOnly) != nil || change.involvesSecret() {
+		own.Data = bytes.Clone(own.Data) // to say later what is wrong, and where
 		return change
 	}
 	if !change.idle() {

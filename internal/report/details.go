@@ -98,6 +98,7 @@ func (s *shelf) take(r *Result) error {
 		s.inMemory += size
 		return nil
 	}
+	r.Mask() // whoever masks the result later does not see these
 	place, err := s.store(r)
 	if err != nil {
 		return err

@@ -83,6 +83,7 @@ func collect(in *framer, putAway detailsPolicy) ([]*Report, error) {
 		if err := putAway(result); err != nil {
 			return nil, err
 		}
+		result.Mask() // its writer may have known fewer secrets
 		current.Results = append(current.Results, result)
 	}
 }

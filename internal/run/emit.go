@@ -29,6 +29,7 @@ func (e *emitter) emit(t *Task) {
 	if t.done != nil {
 		receive(e, t.done)
 	}
+	t.Mask()
 	if e.err == nil {
 		e.failed(e.out.Emit(t))
 	}

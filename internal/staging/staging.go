@@ -13,6 +13,7 @@ import (
 	"wvbatch/internal/decode"
 	"wvbatch/internal/fs/pool"
 	"wvbatch/internal/fs/tree"
+	"wvbatch/internal/secret/audit"
 	"wvbatch/internal/ui/words"
 	"wvbatch/plan"
 )
@@ -34,6 +35,7 @@ func New(limits plan.Limits, workers *pool.Pool) *Stager {
 // portable path order.
 func (s *Stager) Run(ctx context.Context, p *decode.Plan, root tree.View, newSink func() Sink) (*Outcome, error) {
 	r := s.newRun(p, root)
+	r.startAudit(ctx)
 	err := s.workers.Run(ctx, len(p.Slots), func(loop *pool.Loop) error {
 		sink := newSink()
 		defer sink.Close()
@@ -49,6 +51,9 @@ func (s *Stager) Run(ctx context.Context, p *decode.Plan, root tree.View, newSin
 	})
 	if err == nil {
 		err = r.firstError()
+	}
+	if err == nil && r.audit != nil {
+		err = r.audit.Verdict(r.writeSources, r.base)
 	}
 	if err != nil {
 		return nil, err
@@ -74,6 +79,9 @@ type run struct {
 	files         []tree.Transition
 	slots         []slotState
 	read, written atomic.Int64
+
+	audit *audit.Audit // nil where there is no secret to look for
+	base  audit.Base
 
 	linksMu sync.Mutex
 	links   map[int]linkTargets

@@ -111,6 +111,9 @@ func (w *worker) deliver(p *pending) error {
 	if p.Source != nil && p.sourceHash != op.Hash {
 		return w.stale(p)
 	}
+	if err := w.auditOutput(p); err != nil {
+		return err
+	}
 	if err := w.sink.Take(&p.Step); err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@ import (
 
 	"wvbatch/internal/digest"
 	"wvbatch/internal/git"
-	"wvbatch/plan"
 )
 
 // Content is what a path holds. The zero Content is no file.
@@ -107,21 +106,34 @@ func (f Files) FirstChanged(dir string) (string, error) {
 
 // ContentAt hashes a file or link. Anything else counts as no file.
 func ContentAt(dir, name string) (Content, error) {
+	hash := digest.New()
+	mode, err := Copy(hash, dir, name)
+	if mode == "" {
+		return Content{}, err
+	}
+	return Content{hex.EncodeToString(hash.Sum(nil)), mode}, err
+}
+
+// Copy writes a file's contents or a link's target, and returns git's mode for it.
+// That is empty for anything else.
+func Copy(w io.Writer, dir, name string) (mode string, err error) {
 	name = filepath.Join(dir, filepath.FromSlash(name))
 	info, err := os.Lstat(name)
 	if err != nil || info.Mode().Type()&^fs.ModeSymlink != 0 {
-		return Content{}, nil //nolint:nilerr // Where a file is expected, its absence is the failure.
+		return "", nil //nolint:nilerr // Where a file is expected, its absence is the failure.
 	}
 	if info.Mode()&fs.ModeSymlink != 0 {
 		target, err := os.Readlink(name)
-		return Content{plan.Hash([]byte(filepath.ToSlash(target))), git.ModeLink}, err
+		if err == nil {
+			_, err = io.WriteString(w, filepath.ToSlash(target))
+		}
+		return git.ModeLink, err
 	}
 	file, err := os.Open(name)
 	if err != nil {
-		return Content{}, err
+		return "", err
 	}
 	defer file.Close()
-	hash := digest.New()
-	_, err = io.Copy(hash, file)
-	return Content{hex.EncodeToString(hash.Sum(nil)), GitMode(false, info.Mode()&0o100 != 0)}, err
+	_, err = io.Copy(w, file)
+	return GitMode(false, info.Mode()&0o100 != 0), err
 }

@@ -70,6 +70,14 @@ func (a Address) Server() string {
 	return a.Host + ":" + a.Port
 }
 
+// Origin returns the scheme, host and port as a URL has them.
+func (a Address) Origin() string {
+	if strings.Contains(a.Host, ":") {
+		a.Host = "[" + a.Host + "]"
+	}
+	return a.Scheme + "://" + a.Server()
+}
+
 // Location is the same for the spellings of one remote: over HTTP or SSH, with
 // or without a user, and with or without ".git".
 func Location(remote string) string {

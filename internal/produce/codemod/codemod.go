@@ -12,6 +12,7 @@ import (
 	"wvbatch/internal/proc"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/scratch"
+	"wvbatch/internal/secret"
 	"wvbatch/plan"
 )
 
@@ -77,7 +78,7 @@ func (o Options) Run(ctx context.Context, dir string, env []string) error {
 			command.Name = fmt.Sprintf("command %d of %d", i+1, len(o.Commands))
 		}
 		if o.Log != nil {
-			fmt.Fprintf(o.Log, "$ %s\n", line)
+			fmt.Fprintf(o.Log, "$ %s\n", secret.Mask(line))
 		}
 		if err := command.Run(ctx); ctx.Err() != nil {
 			return ctx.Err()

@@ -106,7 +106,7 @@ func (p *planner) plan(ctx context.Context, server *Server) (result *Result, err
 	} else if err := p.checkNames(ctx, s); err != nil {
 		return nil, err
 	}
-	return p.finish()
+	return p.finish(ctx)
 }
 
 // checkEntries reports every entry that does not fit the tree or another entry,
@@ -200,7 +200,7 @@ func (p *planner) gatherEdits(ctx context.Context, s *session, moves *pythonMove
 	return moves.rewrite(ctx, s, p)
 }
 
-func (p *planner) finish() (*Result, error) {
+func (p *planner) finish(ctx context.Context) (*Result, error) {
 	for _, note := range p.census.unsearched {
 		if p.language.has(note.Path) {
 			p.unexplained = append(p.unexplained, note)
@@ -209,6 +209,9 @@ func (p *planner) finish() (*Result, error) {
 	}
 	if len(p.unexplained) > 0 && !p.AllowPartial {
 		return nil, &UnexplainedError{p.unexplained}
+	}
+	if err := p.draft.RefuseSecrets(ctx, p.tree); err != nil {
+		return nil, err
 	}
 	result, err := p.draft.Finish(p.AllowPartial)
 	if err != nil {

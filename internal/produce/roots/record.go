@@ -3,6 +3,7 @@ package roots
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,6 +20,9 @@ func (o Outcome) WriteRecord(out io.Writer) error {
 	return records.close()
 }
 
+// passedOn are the codes that a record keeps. Any other failure is the producer's.
+var passedOn = []plan.Code{plan.ErrCommandFailed, plan.ErrRecoveryRequired, plan.ErrSecretAdded}
+
 // members returns the outcome's record without its braces, in pieces.
 func (o Outcome) members() [][]byte {
 	var root []byte
@@ -34,7 +38,7 @@ func (o Outcome) members() [][]byte {
 		return [][]byte{append(root, `"unchanged":true`...)}
 	}
 	message, code := o.Err.Error(), []byte(nil)
-	if coded, ok := errors.AsType[*plan.Error](o.Err); ok && (coded.Code == plan.ErrCommandFailed || coded.Code == plan.ErrRecoveryRequired) {
+	if coded, ok := errors.AsType[*plan.Error](o.Err); ok && slices.Contains(passedOn, coded.Code) {
 		message = strings.TrimPrefix(message, string(coded.Code)+": ")
 		code = append([]byte(","), member("code", string(coded.Code))...)
 	}

@@ -10,8 +10,10 @@ import (
 	"wvbatch/commit"
 	"wvbatch/internal/decode"
 	"wvbatch/internal/proc"
+	"wvbatch/internal/produce"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
+	"wvbatch/internal/staging"
 	"wvbatch/plan"
 	"wvbatch/stage"
 )
@@ -33,7 +35,7 @@ func Apply(engine *commit.Engine, listFiles bool, approvals *report.Approvals, v
 				return verifier.Run(ctx, targetOf(t, t.Dir, changes))
 			}
 		}
-		result, err := series.Apply(ctx, t.Dir, t.Plan, t.Later, verify)
+		result, err := series.Apply(refusingSecrets(ctx, t.Dir), t.Dir, t.Plan, t.Later, verify)
 		if result != nil {
 			t.Recovered = recoveryOf(result.Recovered)
 		}
@@ -43,6 +45,10 @@ func Apply(engine *commit.Engine, listFiles bool, approvals *report.Approvals, v
 		}
 		return err
 	}
+}
+
+func refusingSecrets(ctx context.Context, root string) context.Context {
+	return staging.RefusingSecrets(ctx, produce.BaseOf(ctx, root))
 }
 
 // checkNoNewLink refuses a root that an earlier plan, for a root around it, has

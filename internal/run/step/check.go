@@ -21,7 +21,7 @@ func Check(preview *commit.Preview, base string, listFiles, diff bool) run.Step 
 		}
 		// git apply follows no link, so the diff names the directory itself.
 		dir, _ := filepath.Rel(realBase, t.Dir)
-		result, err := preview.Predict(ctx, t.Dir, t.Plan, t.Later, patch, filepath.ToSlash(dir))
+		result, err := preview.Predict(refusingSecrets(ctx, t.Dir), t.Dir, t.Plan, t.Later, patch, filepath.ToSlash(dir))
 		if err == nil {
 			t.Status = report.Ready
 			Describe(t, result, listFiles)

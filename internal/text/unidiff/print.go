@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"wvbatch/internal/secret"
 	"wvbatch/internal/text/diff"
 	"wvbatch/internal/text/gitbinary"
 )
@@ -44,7 +45,23 @@ func (p Patch) ordered() Patch {
 	return append(replaced, rest...)
 }
 
+// notForApplying is a hunk of no file, for which git apply refuses the whole patch.
+const notForApplying = "@@ -0,0 +0,0 @@ a secret is masked below, so this diff cannot be applied\n"
+
 func (e *entry) appendTo(out []byte, onlyUTF8 bool) []byte {
+	start := len(out)
+	out = e.appendUnmasked(out, onlyUTF8)
+	if !secret.In(out[start:]) {
+		return out
+	}
+	masked := secret.MaskValues(string(out[start:]))
+	if out = out[:start]; !onlyUTF8 {
+		out = append(out, notForApplying...)
+	}
+	return append(out, masked...)
+}
+
+func (e *entry) appendUnmasked(out []byte, onlyUTF8 bool) []byte {
 	out = e.header.appendTo(out)
 	switch {
 	case e.binary != nil && (e.hunks == nil || onlyUTF8):
@@ -86,12 +103,17 @@ func (h header) appendTo(out []byte) []byte {
 // needs only with --reverse.
 func (b *binaryChange) appendTo(out []byte) []byte {
 	out = fmt.Appendf(out, "index %s..%s\nGIT binary patch\n", b.old.id, b.new.id)
-	if b.delta != nil {
+	readable := appendHunks(nil, b.readable)
+	switch {
+	case secret.In(b.new.data) || secret.In(readable):
+		// Base 85 cannot be masked. Git refuses these contents, since they lack the new ID.
+		out = gitbinary.Literal([]byte("a secret is masked")).Append(out)
+	case b.delta != nil:
 		out = b.delta.Append(out)
-	} else {
+	default:
 		out = gitbinary.Literal(b.new.data).Append(out)
 	}
-	for line := range strings.Lines(string(appendHunks(nil, b.readable))) {
+	for line := range strings.Lines(secret.MaskValues(string(readable))) {
 		out = append(out, "# "...)
 		for line != "" {
 			r, size := utf8.DecodeRuneInString(line)

@@ -1,5 +1,5 @@
 // Package unidiff writes changes as git does, for people to review and for git
-// apply.
+// apply. Secrets are masked in what it prints.
 //
 // [Compare] turns the two states of a file into a [Patch], which keeps little
 // more than what it will print. A [Series] joins the patches of successive plans.

@@ -1,5 +1,5 @@
-// Package words puts things into messages: users' text, so that it cannot act on
-// a terminal or a log, and the limits behind a refusal.
+// Package words puts things into messages: users' text, so that it shows no secret
+// and cannot act on a terminal or a log, and the limits behind a refusal.
 package words
 
 import (
@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"wvbatch/internal/secret"
 )
 
 // Line spells control characters, direction overrides and bytes that are not
@@ -18,20 +20,22 @@ func Line(text string) string { return escape(text, "") }
 func Block(text string) string { return escape(text, "\n\t") }
 
 // Quote quotes text for a message, cutting it short if it is long.
-func Quote[T string | []byte](text T) string {
+func Quote[T string | []byte](whole T) string {
 	const most = 80
+	text := secret.MaskValues(string(whole)) // the cut could halve one
 	if len(text) <= most {
-		return strconv.Quote(string(text))
+		return strconv.Quote(text)
 	}
 	end := most
 	for end > most-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return strconv.Quote(string(text[:end])) + "..."
+	return strconv.Quote(text[:end]) + "..."
 }
 
 func escape(text, keep string) string {
 	var out strings.Builder
+	text = secret.MaskValues(text)
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
 		switch {

@@ -1,0 +1,50 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"sync"
+
+	"wvbatch/internal/git"
+	"wvbatch/internal/git/remote"
+	"wvbatch/internal/input"
+)
+
+// access gives git the login that the list has for a remote, or else its forge's token.
+func (s *session) access(r Repository, log io.Writer) git.Access {
+	credential := cmp.Or(git.CredentialOf(r.URL, r.login), s.Forges.GitCredential(r.URL))
+	return git.Access{Credential: credential, Timeout: s.spec.Timeout, Log: log, MaySkipLFS: s.spec.AllowPartial}
+}
+
+// listReader returns the repositories of a list by their locations.
+type listReader func() map[string]Repository
+
+// listed returns an outcome's remote with its login, if the list of its run still has that.
+func (s *session) listed(ctx context.Context, o *Outcome) Repository {
+	withoutLogin := Repository{URL: o.Remote}
+	if o.List == "" {
+		return withoutLogin
+	}
+	read, _ := s.lists.LoadOrStore(o.List, listReader(sync.OnceValue(func() map[string]Repository {
+		// Where it is gone or broken, git may get in otherwise, and else says that it cannot.
+		text, _ := input.ReadFile(ctx, o.List)
+		repositories, _ := ParseList(string(text))
+		byLocation := map[string]Repository{}
+		for _, r := range repositories {
+			byLocation[remote.Location(r.URL)] = r
+		}
+		return byLocation
+	})))
+	return cmp.Or(read.(listReader)()[o.repoID().Location], withoutLogin)
+}
+
+// withAccessHint explains git's complaint that it may not prompt.
+func withAccessHint(err error) error {
+	if git.Printed(err, "could not read Username", "could not read Password") {
+		return fmt.Errorf("the remote is missing or needs credentials; set the forge's token, with --forge if it is self-hosted, "+
+			"or keep the password in a list that is a file: %w", err)
+	}
+	return err
+}

@@ -1,0 +1,41 @@
+package report
+
+import (
+	"slices"
+
+	"wvbatch/internal/secret"
+)
+
+// Mask hides the secrets in all that a result says. What identifies it, such as its
+// root and its branch, stays as it is, since later commands go by that.
+func (r *Result) Mask() {
+	r.Message, r.Diff = secret.Mask(r.Message), secret.MaskValues(r.Diff)
+	r.ID, r.Remote = secret.MaskValues(r.ID), secret.MaskLogins(r.Remote)
+	r.Ignored, r.OutsideLinks = maskEach(r.Ignored), maskEach(r.OutsideLinks)
+	for i := range r.Changes {
+		change := &r.Changes[i]
+		change.Path = secret.MaskValues(change.Path)
+		change.Before.mask()
+		change.After.mask()
+	}
+	if r.Error != nil {
+		problem := *r.Error // other results may share it
+		problem.Message = secret.Mask(problem.Message)
+		problem.Path, problem.Pointer = secret.MaskValues(problem.Path), secret.MaskValues(problem.Pointer)
+		r.Error = &problem
+	}
+}
+
+func (f *FileState) mask() {
+	if f != nil && f.Symlink {
+		f.Target = secret.MaskValues(f.Target)
+	}
+}
+
+func maskEach(names []string) []string {
+	masked := slices.Clone(names)
+	for i, name := range names {
+		masked[i] = secret.MaskValues(name)
+	}
+	return masked
+}

@@ -1,0 +1,64 @@
+package secret
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// forgeTokens are the variables in which wvbatch, gh, glab, tea and the tools of
+// Forgejo look for a forge's credentials.
+var forgeTokens = []string{
+	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITHUB_PERSONAL_ACCESS_TOKEN",
+	"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN", "JOB_TOKEN",
+	"GITEA_TOKEN", "GITEA_ACCESS_TOKEN", "GITEA_SERVER_TOKEN", "GITEA_SERVER_PASSWORD",
+	"FORGEJO_TOKEN", "FORGEJO_ACCESS_TOKEN",
+}
+
+// IsForgeToken reports whether a variable is one that a user's command must not get.
+func IsForgeToken(name string) bool { return slices.Contains(forgeTokens, name) }
+
+var (
+	// secretEndings end a word of a name, as in PGPASSWORD or npm_config__authToken.
+	secretEndings = []string{
+		"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIALS", "APIKEY", "_PASS", "_PAT", "__AUTH", "MYSQL_PWD",
+		"API_KEY", "ACCESS_KEY", "PRIVATE_KEY", "SIGNING_KEY", "ENCRYPTION_KEY", "DEPLOY_KEY", "SSH_KEY", "MASTER_KEY",
+	}
+	// aboutSecret are last words that say what a secret is like, or where it is kept.
+	aboutSecret = []string{
+		"FILE", "PATH", "DIR", "URL", "URI", "ENDPOINT", "HOST", "REGION", "PROJECT", "ARN", "ID", "NAME", "USER", "USERNAME",
+		"TYPE", "HEADER", "PREFIX", "ISSUER", "AUDIENCE", "SCOPE", "SOURCE", "PROVIDER", "BACKEND", "HELPER", "COMMAND", "CMD",
+		"TTL", "EXPIRY", "EXPIRATION", "LIFETIME", "TIMEOUT", "LENGTH", "LIMIT", "COUNT", "ENABLED",
+	}
+)
+
+// saysSecret judges a variable by its name.
+func saysSecret(name string) bool {
+	name = strings.ToUpper(strings.TrimRight(name, "0123456789"))
+	lastWord := name[strings.LastIndex(name, "_")+1:]
+	endsWord := func(ending string) bool { return strings.Contains(name+"_", ending+"_") }
+	return slices.ContainsFunc(secretEndings, endsWord) && !slices.Contains(aboutSecret, lastWord)
+}
+
+// placeholders stand where no real secret is needed, and in much other text.
+var placeholders = []string{
+	"password", "changeme", "changeit", "placeholder", "undefined", "disabled", "required", "optional", "anonymous",
+	"postgres", "postgresql", "localhost", "development", "production", "x-oauth-basic", "x-access-token",
+}
+
+// isOrdinary reports whether a line of a variable is no secret, whatever its name says.
+func isOrdinary(line, variable string) bool {
+	lower := strings.ToLower(line)
+	isNamesake := strings.Contains(strings.ToLower(variable), lower) // RABBITMQ_PASSWORD=rabbitmq
+	isArmour := strings.HasPrefix(line, "-----") && strings.Count(line, "-----") == 2
+	return len(line) < shortest || slices.Contains(placeholders, lower) || isNamesake || isArmour || namesFile(line)
+}
+
+func namesFile(text string) bool {
+	if !filepath.IsAbs(text) {
+		return false
+	}
+	_, err := os.Lstat(text)
+	return err == nil
+}
