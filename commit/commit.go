@@ -116,12 +116,10 @@ func (p *prepared) verify(ctx context.Context, verify verifier, result *Result) 
 	}
 	defer shield.Close()
 	defer func() {
-		lost, err := shield.Restore()
-		if lost {
-			result.Warning = "the verification deleted the root's history and its earlier receipts from " + state.Path
-		}
-		if err != nil && problem == nil {
-			problem = staging.InPhase(plan.PhaseCommit, err)
+		if err := shield.Restore(); err != nil {
+			if trouble := staging.InPhase(plan.PhaseCommit, err); problem == nil || trouble.RecoveryRequired {
+				problem = trouble
+			}
 		}
 	}()
 	if err := callSafely(ctx, verify, result.Changes); err != nil && ctx.Err() != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"wvbatch/internal/fs/pool"
@@ -61,6 +62,11 @@ func (p *prepared) unchanged(cursor *tree.ViewCursor, i int, leaving map[string]
 	}
 	dir, name, _ := cursor.Parent(file.Path) // still open from the Stat
 	source.Info = now
+	if now.Mode.IsRegular() {
+		if attributes, err := dir.Attributes(name); err != nil || !maps.Equal(attributes, source.attributes) {
+			return false, err
+		}
+	}
 	return tree.Matches(dir, name, now, file.Before)
 }
 

@@ -2,14 +2,10 @@ package commit
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"strconv"
 	"sync"
 	"time"
 
 	"wvbatch/internal/decode"
-	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
 	"wvbatch/internal/staging"
 	"wvbatch/internal/state"
@@ -38,7 +34,8 @@ type source struct {
 	vfs.Info
 	// fresh says that the file was written so shortly before that a second write
 	// might have left its times the same.
-	fresh bool
+	fresh      bool
+	attributes vfs.Attributes
 }
 
 func newPreparation(e *Engine, dir *state.Dir, p *decode.Plan, so *series) *preparation {
@@ -167,96 +164,4 @@ func checkJournalSize(encoded []byte, limits plan.Limits) error {
 		return failf(plan.ErrTransactionTooLarge, "", nil, "the journal would have %d bytes; %s", len(encoded), words.Limit(limits, plan.MaxJournalBytes))
 	}
 	return nil
-}
-
-// sink stores the files of one worker.
-type sink struct {
-	*preparation
-	cursor *tree.Cursor
-	work   *state.Work // nil before the first file
-	files  state.Files
-}
-
-func (p *preparation) newSink() staging.Sink {
-	return &sink{preparation: p, cursor: p.dir.Root.Cursor()}
-}
-
-func (s *sink) Close() {
-	if s.cursor.Close(); s.work != nil {
-		s.files.Close()
-	}
-}
-
-// Take writes a moved file anew: as a link it would share its bytes with the
-// backup, and an edit in place would change both.
-func (s *sink) Take(step *staging.Step) (err error) {
-	if s.work == nil {
-		if s.work, err = s.begin(); err != nil {
-			return new(*staging.InPhase(plan.PhaseStage, err)) // each path gets its own to fill in
-		}
-		s.files = s.work.Files()
-	}
-	if step.Source != nil {
-		if err := s.backUp(step.Source); err != nil {
-			return err
-		}
-	}
-	output := step.Output
-	if output == nil {
-		return nil
-	}
-	if step.Source == nil {
-		output.Owner = s.dir.OwnerOfNew(output.Owner)
-	}
-	slot, wanted := s.plan.Slots[output.Slot], output.Mode
-	if output.Mode, err = s.files.WriteOutput(output.Slot, slot.Reader >= 0, wanted, output.Owner, output.CopyTo); errors.Is(err, tree.ErrChanged) {
-		return changedByOther(plan.PhasePrepare, s.plan.Operations[step.Operation].From)
-	} else if err != nil {
-		return state.StageFailed("the new "+strconv.Quote(slot.Path), err)
-	}
-	if s.plan.Operations[step.Operation].SetsMode && (output.Mode^wanted)&0o100 != 0 {
-		return failf(plan.ErrStageFailed, plan.PhaseStage, nil, "the mode of %q cannot be changed, because this filesystem has no executable bit; apply the plan on one that has", slot.Path)
-	}
-	return nil
-}
-
-func (s *sink) backUp(from *staging.Source) error {
-	read, i := from.Info, from.Slot
-	tick := 20 * time.Millisecond
-	if read.ChangeTime%int64(time.Second) == 0 {
-		tick = 2 * time.Second
-	}
-	s.sources[i] = source{read, max(read.ModTime, read.ChangeTime)+int64(tick) >= s.started}
-	if s.work.Journal.Swaps {
-		return nil
-	}
-
-	path, linked, sameOwner := s.plan.Slots[i].Path, false, true
-	dir, name, err := s.cursor.Parent(path)
-	if err == nil {
-		linked, err = s.files.LinkBackup(i, dir, name)
-	}
-	if err == nil && !linked {
-		if sameOwner, err = s.files.CopyBackup(i, read, from.CopyTo); errors.Is(err, state.ErrModeLost) {
-			return failf(plan.ErrStageFailed, plan.PhaseStage, nil, "%q could not be restored with its mode %v, which a copy by this user does not keep; run as its owner", path, read.Mode)
-		}
-	}
-	var now vfs.Info
-	if err == nil {
-		now, err = dir.Stat(name) // linking set its change time
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, tree.ErrChanged) {
-		return state.StageFailed("the backup of "+strconv.Quote(path), err)
-	}
-	if err != nil || !now.SameFile(read) || now.Size != read.Size || now.ModTime != read.ModTime || now.Mode != read.Mode {
-		return changedByOther(plan.PhasePrepare, path)
-	}
-	s.sources[i].Info, s.asides[i] = now, !sameOwner
-	return nil
-}
-
-func changedByOther(phase plan.Phase, path string) *plan.Error {
-	err := failf(plan.ErrConcurrentModification, phase, tree.ErrChanged, "%q was changed by another program during the transaction, and was left as it is; stop that program and run again", path)
-	err.Path = path
-	return err
 }

@@ -41,12 +41,15 @@ func newScenario(t testing.TB, name string, operations ...string) *scenario {
 		words := strings.Fields(operation)
 		from, to := words[1], words[len(words)-1]
 		verb, link := strings.CutSuffix(words[0], "-link")
-		// Modes and owners differ between files, so that a mix-up shows.
+		// Modes, owners and attributes differ between files, so that a mix-up shows.
 		file := simfs.Entry{Mode: []fs.FileMode{0o644, 0o755, 0o600}[i%3], Owner: vfs.Owner{UID: 7000 + i, GID: 8000}, Data: "old " + from + "\n"}
 		if link {
 			file.Mode, file.Data = fs.ModeSymlink|0o777, "../old/"+from
 		} else if verb == "patch" {
 			file.Data = "\xe9" + file.Data
+		}
+		if i%2 == 0 && !link && verb != "create" {
+			file.Attributes = fmt.Sprint("user.tag=", i)
 		}
 		if verb != "create" {
 			s.old[from] = file
@@ -93,7 +96,7 @@ func newScenario(t testing.TB, name string, operations ...string) *scenario {
 	slices.Sort(s.targets)
 	s.targets = slices.Compact(s.targets)
 
-	addDirectories(s.old, nil, simfs.Entry{Mode: fs.ModeDir | 0o771, Owner: vfs.Owner{UID: 7999, GID: 8001}})
+	addDirectories(s.old, nil, simfs.Entry{Mode: fs.ModeDir | 0o771, Owner: vfs.Owner{UID: 7999, GID: 8001}, Attributes: "user.tag=directory"})
 	addDirectories(s.new, s.old, simfs.Entry{Mode: fs.ModeDir | 0o750, Owner: processOwner})
 	var err error
 	if s.plan, err = validate.Struct(p, validate.Options{}); err != nil {

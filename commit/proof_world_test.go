@@ -110,6 +110,7 @@ type action struct {
 
 const (
 	simRoot     = "/repo"
+	simGitDir   = "/.git"
 	journalName = "journal"
 )
 
@@ -261,7 +262,8 @@ func (w *world) recoverAndCheck(disk *simfs.FS) (outcome, error) {
 	var foreseen simfs.Tree
 	if w.random.IntN(effort(20, 10, 2)) == 0 {
 		var err error
-		if foreseen, err = lookAt(disk); err != nil {
+		// A reader cannot look into a shelter.
+		if foreseen, err = lookAt(disk); err != nil && (!asksForRecovery(err) || len(disk.Tree(simGitDir)) == 0) {
 			return 0, fmt.Errorf("the root cannot be read before recovery: %w", err)
 		}
 	}
@@ -331,6 +333,9 @@ func lookAt(disk *simfs.FS) (simfs.Tree, error) {
 }
 
 func checkNoStrays(disk *simfs.FS) error {
+	for path := range disk.Tree(simGitDir) {
+		return fmt.Errorf("%s is left in the git directory", path)
+	}
 	if left := stateEntries(disk, state.Staging, state.Active, state.Committed); len(left) > 0 {
 		return fmt.Errorf("%s is left", left[0])
 	}

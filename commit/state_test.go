@@ -83,23 +83,30 @@ func TestVerificationThatDeletesTheState(t *testing.T) {
 	git := func(root string, args ...string) error {
 		return exec.Command("git", append([]string{"-C", root}, args...)...).Run()
 	}
+	forced := func(root string) error { return git(root, "clean", "-ffdx") }
+	backups := func(root string) error {
+		found, _ := filepath.Glob(filepath.Join(root, state.Path, "*", "*.old"))
+		return errors.Join(os.Remove(found[0]), os.Remove(found[len(found)-1]))
+	}
 	for name, c := range map[string]struct {
-		clean         func(root string) error
-		keepsReceipts bool
+		top   string // of the checkout, from the root
+		clean func(root string) error
 	}{
-		"git clean":         {func(root string) error { return git(root, "clean", "-fdx") }, true},
-		"git clean, forced": {func(root string) error { return git(root, "clean", "-ffdx") }, false},
-		"the backups": {func(root string) error {
-			found, _ := filepath.Glob(filepath.Join(root, state.Path, "active-*"))
-			return os.RemoveAll(found[0])
-		}, true},
+		"git clean":                    {".", func(root string) error { return git(root, "clean", "-fdx") }},
+		"git clean, forced":            {".", forced},
+		"git clean, inside a checkout": {"..", forced},
+		"some backups":                 {".", backups},
+		"some backups, without git":    {"", backups},
+		"everything, without git":      {"", func(root string) error { return os.RemoveAll(filepath.Join(root, state.ToolsPath)) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if runtime.GOOS == "windows" {
 				t.Skip("open directories are not deleted here")
 			}
-			root, engine := files{"a": "0", "d/b": "2"}.writeTo(t, t.TempDir()), engineWith(t, commit.Options{KeepUndo: true})
-			check(t, errors.Join(git(root, "init"), git(root, "add", ".")))
+			root, engine := files{"a": "0", "d/b": "2"}.writeTo(t, filepath.Join(t.TempDir(), "root")), engineWith(t, commit.Options{KeepUndo: true})
+			if c.top != "" {
+				check(t, errors.Join(git(root, "init", c.top), git(root, "add", ".")))
+			}
 			first, err := engine.Apply(t.Context(), root, planOf(t, rewrite("a", "0", "1")))
 			check(t, err)
 			p := planOf(t, rewrite("a", "1", "3"), remove("d/b", "2"))
@@ -118,8 +125,11 @@ func TestVerificationThatDeletesTheState(t *testing.T) {
 			second, err := verify(nil)
 			check(t, err)
 			check(t, engine.UndoRollback(t.Context(), root, second.UndoID))
-			if err := engine.UndoRollback(t.Context(), root, first.UndoID); (err == nil) != c.keepsReceipts {
-				t.Errorf("undoing the earlier transaction gave %v", err)
+			check(t, engine.UndoRollback(t.Context(), root, first.UndoID))
+			_, err = engine.Apply(t.Context(), root, planOf(t, rewrite("a", "0", "4"), remove("d/b", "2"))) // no link is left
+			check(t, err)
+			if c.top == "" {
+				return
 			}
 			if untracked, err := exec.Command("git", "-C", root, "ls-files", "--others", "--exclude-standard").Output(); err != nil || len(untracked) > 0 {
 				t.Errorf("git sees %q, %v", untracked, err)

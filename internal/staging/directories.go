@@ -8,6 +8,7 @@ import (
 
 	"wvbatch/internal/fs/portable"
 	"wvbatch/internal/fs/tree"
+	"wvbatch/internal/fs/vfs"
 )
 
 // made returns the directories that the new files need, parents first.
@@ -84,5 +85,19 @@ func removable(cursor *tree.ViewCursor, path string, leaving int) (*tree.Directo
 	if err != nil || Removable(path, info, cursor.Info()) != nil {
 		return nil, err
 	}
-	return &tree.Directory{Path: path, Mode: info.Permissions(), Owner: info.Owner}, nil
+	attributes, err := attributesToRestore(parent, name)
+	return &tree.Directory{Path: path, Mode: info.Permissions(), Owner: info.Owner, Attributes: attributes}, err
+}
+
+// attributesToRestore returns nil for a directory that would be the same if it were made again.
+func attributesToRestore(parent vfs.View, name string) (vfs.Attributes, error) {
+	own, err := parent.Attributes(name)
+	if len(own) > 0 || err != nil {
+		return own, err
+	}
+	above, err := parent.Attributes(".")
+	if above.Inherited() == nil {
+		return nil, err
+	}
+	return vfs.Attributes{}, err
 }

@@ -53,10 +53,8 @@ func (o *Opener) Lock(path string, paths int) (*Dir, error) {
 		d.Close()
 		return nil, InvalidRoot(path, err)
 	}
-	if paths == 0 {
-		if _, err := root.Stat(ToolsPath); errors.Is(err, fs.ErrNotExist) {
-			return d, nil
-		}
+	if paths == 0 && d.hasNoState() {
+		return d, nil
 	}
 	fresh, err := d.enter()
 	if err == nil && !fresh && !d.recall() {
@@ -65,11 +63,26 @@ func (o *Opener) Lock(path string, paths int) (*Dir, error) {
 	if err == nil && d.shielded {
 		err = d.checkShieldAbandoned()
 	}
+	if err == nil {
+		err = d.emptyAbandonedShelter()
+	}
 	if err != nil {
 		d.Close()
 		return nil, stateFailed(err)
 	}
 	return d, nil
+}
+
+// hasNoState says no where it cannot tell.
+func (d *Dir) hasNoState() bool {
+	if _, err := d.Root.Stat(ToolsPath); !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	s, err := findShelter(d.opener.Host, d.path)
+	if s != nil {
+		s.close()
+	}
+	return s == nil && err == nil
 }
 
 // enter makes what is missing of the state directory, and takes the locks that

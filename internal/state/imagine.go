@@ -35,8 +35,33 @@ func (s *Snapshot) imagineRecovery(changes *overlay.FS) error {
 			return stateFailed(err)
 		}
 	}
+	if err := s.imagineNoShelter(changes); err != nil {
+		return stateFailed(err)
+	}
 	changes.AddState(s.Path)
 	return nil
+}
+
+// imagineNoShelter matters after a power loss, where a backup may be the file in the tree again.
+func (s *Snapshot) imagineNoShelter(changes *overlay.FS) error {
+	found, err := findShelter(changes.Host(), s.Path)
+	if found == nil {
+		return err
+	}
+	defer found.close()
+	root, err := openRoot(found.gitDir, found.name)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return imagineUnlinked(changes, root.View())
+}
+
+func imagineUnlinked(changes *overlay.FS, dir tree.View) error {
+	return eachLinked(dir, func(_ string, info vfs.Info) error {
+		changes.Unlink(info)
+		return nil
+	})
 }
 
 func (s *Snapshot) imagineRemoval(changes *overlay.FS, e Entry) error {
@@ -49,11 +74,7 @@ func (s *Snapshot) imagineRemoval(changes *overlay.FS, e Entry) error {
 		return err
 	}
 	defer work.Close()
-	err = eachLinked(work, func(_ string, info vfs.Info) error {
-		changes.Unlink(info)
-		return nil
-	})
-	if err != nil || e.Status != Active || slices.Contains(s.superseded, e) {
+	if err := imagineUnlinked(changes, work); err != nil || e.Status != Active || slices.Contains(s.superseded, e) {
 		return err
 	}
 	j, err := s.ReadJournal(e)

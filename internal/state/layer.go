@@ -31,7 +31,7 @@ func (d *Dir) moveByCopy(from, to Entry) error {
 	}
 	defer copied.Close()
 	marker := replacesPrefix + string(from.Status)
-	if _, err = writeFile(copied, marker, 0o644, nil, text(""), nil); err == nil {
+	if _, err = writeFile(copied, marker, plainFile, text(""), nil); err == nil {
 		err = copied.Chmod(0o700)
 	}
 	if err != nil {

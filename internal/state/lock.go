@@ -97,6 +97,6 @@ func writeIgnore(dir vfs.Dir, rules string) (ours bool, err error) {
 			return false, err
 		}
 	}
-	_, err = writeFile(dir, ignoreName, 0o644, nil, text(rules), nil)
+	_, err = writeFile(dir, ignoreName, plainFile, text(rules), nil)
 	return err == nil, err
 }

@@ -93,6 +93,9 @@ func Inspect(host vfs.FS, path string) (*Snapshot, error) {
 		err = s.list()
 	}
 	if err == nil {
+		err = s.requireWholeState(host)
+	}
+	if err == nil {
 		err = s.inReference(func(reference vfs.Dir) error { return checkReferenceJournals(reference) })
 	}
 	if err != nil {

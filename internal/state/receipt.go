@@ -65,7 +65,7 @@ func (d *Dir) pruneUndone(applied string) error {
 func (d *Dir) Undo(kept Entry, j *journal.Journal) error {
 	mark := Entry{Undone, kept.ID, j.Fingerprint, 0, kept.sequence}
 	if !d.WasUndone(kept.ID) {
-		if _, err := writeFile(d.dir, mark.Name(), 0o644, nil, text(""), nil); err != nil {
+		if _, err := writeFile(d.dir, mark.Name(), plainFile, text(""), nil); err != nil {
 			return failf(plan.ErrUndoFailed, plan.PhaseRollback, err, "the undo could not be started, and nothing was touched: %v; fix that and run again", err)
 		}
 	}

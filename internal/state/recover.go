@@ -166,7 +166,7 @@ func (d *Dir) removeAll(parent vfs.Dir, name string, sync bool) error {
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 	var files []string
 	for _, name := range names {
-		if name != journalName && !strings.Contains(name, ".") {
+		if name == olderName || name != journalName && !strings.Contains(name, ".") {
 			if err = d.removeAll(dir, name, sync); !errors.Is(err, vfs.ErrNotDir) {
 				if err != nil {
 					return err

@@ -70,13 +70,7 @@ func (d *Dir) rollBack(e *Entry, j *journal.Journal, touched []bool) *plan.Error
 	return nil
 }
 
-func (d *Dir) openWork(e Entry) (tree.Root, error) {
-	dir, err := d.dir.OpenDir(e.Name())
-	if err != nil {
-		return tree.Root{}, err
-	}
-	return tree.NewRoot(dir)
-}
+func (d *Dir) openWork(e Entry) (tree.Root, error) { return openRoot(d.dir, e.Name()) }
 
 type rollback struct {
 	*survey
@@ -132,7 +126,12 @@ func (r *rollback) restoreDirectory(want tree.Directory) error {
 		}
 	}
 	if err == nil {
-		_, err = setAttributes(dir, func() (vfs.Info, error) { return dir.Stat(".") }, want.Mode, &want.Owner)
+		metadata := Metadata{Mode: want.Mode, Owner: &want.Owner, Attributes: want.Attributes}
+		_, err = metadata.setOn(dir, func() (vfs.Info, error) { return dir.Stat(".") })
+	}
+	// A label that this user may not set must not keep the files from coming back.
+	if errors.Is(err, ErrAttributeLost) {
+		return nil
 	}
 	return err
 }

@@ -2,34 +2,29 @@ package state
 
 import (
 	"errors"
-	"io"
-	"io/fs"
 
 	"wvbatch/internal/fs/overlay"
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
+	"wvbatch/plan"
 )
 
 // shieldName makes the state directory look like a repository of its own.
 const shieldName = ".git"
 
-// Shield keeps an active transaction's state through a user's command, which may
-// well clean the checkout.
+// Shield keeps a root's state through a user's command, which may well clean the
+// checkout: the active transaction, the receipts and the history.
 //
 // git clean -x passes over a nested repository, so for that time the state
-// directory is made one. That also holds if this process is killed. Against
-// anything more thorough, the shield has a copy of the journal and the backups.
+// directory is made one. Against anything more thorough, the shield has copies: in
+// a [shelter], or for a root outside any checkout in this process.
 type Shield struct {
-	work   *Work
-	lock   vfs.File // stands in for the root's locks, whose files may be deleted
-	store  overlay.Store
-	copies []sheltered
-}
+	work  *Work
+	locks []vfs.File // stand in for the root's, whose files may be deleted
 
-type sheltered struct {
-	path     string
-	info     vfs.Info
-	contents overlay.Contents
+	shelter *shelter // nil if the copies are in the store
+	store   overlay.Store
+	stored  copies
 }
 
 // Shield raises a shield. Close it after use.
@@ -37,9 +32,12 @@ func (w *Work) Shield() (*Shield, error) {
 	s := &Shield{work: w}
 	err := s.makeRepository()
 	if err == nil {
-		err = s.copyBackups()
+		err = s.makeCopies()
 	}
 	if err != nil {
+		if s.shelter != nil {
+			_ = s.shelter.empty(w.state, false) // the next recovery tries again
+		}
 		s.Close()
 		return nil, err
 	}
@@ -53,100 +51,70 @@ func (s *Shield) makeRepository() error {
 		return err
 	}
 	defer git.Close()
-	if s.lock, err = git.Lock(lockName); err != nil {
+	lock, err := git.Lock(lockName)
+	if err != nil {
 		return err
 	}
-	_, err = writeFile(git, "HEAD", 0o644, nil, text("ref: refs/heads/main\n"), nil)
+	s.locks = append(s.locks, lock)
+	_, err = writeFile(git, "HEAD", plainFile, text("ref: refs/heads/main\n"), nil)
 	return errors.Join(err, git.Mkdir("objects"), git.Mkdir("refs"))
 }
 
-func (s *Shield) copyBackups() error {
-	j, paths := s.work.Journal, []string{journalName}
-	for i, file := range j.Files {
-		if file.Before != nil {
-			paths = append(paths, filePath(j.Folders, i, backupSuffix))
-		}
+func (s *Shield) makeCopies() error {
+	d := s.work.state
+	state, err := d.openState()
+	if err != nil {
+		return err
 	}
-	cursor := s.work.root.Cursor()
-	defer cursor.Close()
-	for _, path := range paths {
-		info, err := cursor.Stat(path)
-		if err != nil {
-			return err
-		}
-		dir, name, _ := cursor.Parent(path) // still open from the Stat
-		contents, err := s.store.Put(info.Size, copyOf(dir, name, info))
-		if err != nil {
-			return err
-		}
-		s.copies = append(s.copies, sheltered{path, info, contents})
+	defer state.Close()
+	if s.shelter, err = placeOfShelter(d.opener.Host, d.path); err != nil {
+		return err
 	}
-	return nil
+	if s.shelter != nil && s.shelter.gitDir.Writable() != nil {
+		s.shelter.close()
+		s.shelter = nil
+	}
+	if s.shelter == nil {
+		s.stored, err = d.storedCopies(state.View(), &s.store)
+		return err
+	}
+	lock, err := s.shelter.fill(d, state)
+	if lock != nil {
+		s.locks = append(s.locks, lock)
+	}
+	return err
 }
 
-// Restore puts back whatever is gone of the locks and of the transaction. lost
-// says that the root's history or receipts are gone too.
-func (s *Shield) Restore() (lost bool, err error) {
+// Restore puts back whatever is gone of the locks and of the state.
+func (s *Shield) Restore() (err error) {
 	w, d := s.work, s.work.state
-	had := len(d.History) + len(d.Receipts)
 	// The backups matter more than a lock that another process has taken meanwhile.
 	_, notEntered := d.enter()
-	if err := d.list(); err != nil {
-		return false, errors.Join(notEntered, err)
-	}
-	lost = len(d.History)+len(d.Receipts) < had
-
-	// A directory that is gone is filled before it becomes active again.
-	entry, whole := w.entry, true
-	if _, found := Find(d.Unfinished, entry.ID); !found {
-		entry.Status = Staging
-		d.add(entry)
-	}
-	root, err := d.makeWork(entry, w.Journal.Folders)
-	if err != nil {
-		return lost, err
-	}
-	w.root.Close()
-	w.root = root
-	cursor := root.Cursor()
-	defer cursor.Close()
-	for _, kept := range s.copies {
-		if _, err = cursor.Stat(kept.path); errors.Is(err, fs.ErrNotExist) {
-			whole, err = false, kept.restore(d, cursor)
+	w.Close()
+	if s.shelter != nil {
+		if err = s.shelter.empty(d, false); err != nil {
+			err = unsettled(w.entry, failf(plan.ErrIO, plan.PhaseCommit, err,
+				"the copy of %s in the git directory could not be put back and removed: %v; fix that and run wvbatch recover", Path, err))
 		}
-		if err != nil {
-			return lost, err
+	} else {
+		err = d.restore(s.stored, false)
+	}
+	if err == nil {
+		var root tree.Root
+		if root, err = d.openWork(w.entry); err == nil {
+			w.root = root
 		}
 	}
-	if !whole {
-		again := Work{Journal: w.Journal, entry: entry}
-		err = d.Barrier.Sync(func() ([]string, []string) { return nil, append(again.Directories(), "", ToolsPath, Path) })
-	}
-	if err == nil && entry.Status == Staging {
-		err = d.move(&entry, Active)
-	}
-	return lost, errors.Join(err, notEntered)
-}
-
-func (f sheltered) restore(d *Dir, cursor *tree.Cursor) error {
-	dir, name, err := cursor.Parent(f.path)
-	if err != nil {
-		return err
-	}
-	_, err = writeFile(dir, name, tree.ModeOf(f.info), &f.info.Owner, func(w io.Writer) error {
-		contents, err := f.contents()
-		if err == nil {
-			_, err = io.Copy(w, contents)
-		}
-		return err
-	}, d.syncFile)
-	return err
+	return errors.Join(err, notEntered)
 }
 
 // Close takes the shield down. If that fails, the next recovery finishes it.
 func (s *Shield) Close() {
-	if s.lock != nil {
-		s.lock.Close()
+	for _, lock := range s.locks {
+		lock.Close()
+	}
+	if s.shelter != nil {
+		s.shelter.close()
 	}
 	s.store.Close()
 	_ = s.work.state.removeShield()

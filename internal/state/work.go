@@ -38,6 +38,8 @@ type Work struct {
 	entry Entry
 	root  tree.Root
 	size  int64 // of the stored journal
+	// passesACL says that a file made here gets an ACL that it may have to lose.
+	passesACL bool
 }
 
 // Begin makes a staging directory for so many paths and workers. After an error,
@@ -55,10 +57,16 @@ func (d *Dir) Begin(paths, workers int) (*Work, error) {
 	if w.root, err = d.makeWork(w.entry, w.Journal.Folders); err != nil {
 		return nil, StageFailed("the work directory", err)
 	}
+	attributes, err := w.root.Attributes(".")
+	if err != nil {
+		w.Close()
+		return nil, StageFailed("the work directory", err)
+	}
+	w.passesACL = attributes.Inherited() != nil
 	return w, nil
 }
 
-// makeWork makes an entry's directory and folders, as far as they are missing.
+// makeWork makes an entry's directory and folders.
 func (d *Dir) makeWork(e Entry, folders int) (tree.Root, error) {
 	dir, _, err := d.subdirectory(d.dir, e.Name(), true)
 	if err != nil {
@@ -116,7 +124,7 @@ func (w *Work) Close() { w.root.Close() }
 // WriteJournal stores the journal.
 func (w *Work) WriteJournal(encoded []byte) error {
 	w.size = int64(len(encoded))
-	_, err := writeFile(w.root.Dir, journalName, 0o644, nil, bytesOf(encoded), w.written)
+	_, err := writeFile(w.root.Dir, journalName, plainFile, bytesOf(encoded), w.written)
 	return err
 }
 
@@ -192,12 +200,12 @@ func (f Files) LinkBackup(i int, dir vfs.Dir, name string) (linked bool, err err
 var ErrModeLost = errors.New("a copy does not keep the mode")
 
 // CopyBackup keeps a copy of the file at path i, and reports whether that has its owner.
-func (f Files) CopyBackup(i int, info vfs.Info, fill Fill) (sameOwner bool, err error) {
+func (f Files) CopyBackup(i int, info vfs.Info, attributes vfs.Attributes, fill Fill) (sameOwner bool, err error) {
 	folder, backup, err := f.backup(i)
 	if err != nil {
 		return false, err
 	}
-	kept, err := writeFile(folder, backup, tree.ModeOf(info), &info.Owner, fill, f.work.written)
+	kept, err := writeFile(folder, backup, f.exactly(Metadata{Mode: tree.ModeOf(info), Owner: &info.Owner, Attributes: attributes}), fill, f.work.written)
 	if err == nil && kept.mode != tree.ModeOf(info) {
 		return false, ErrModeLost
 	}
@@ -205,13 +213,25 @@ func (f Files) CopyBackup(i int, info vfs.Info, fill Fill) (sameOwner bool, err 
 }
 
 // WriteOutput stores the new file for path i, and returns the mode that it got.
-func (f Files) WriteOutput(i int, replaces bool, mode fs.FileMode, owner *vfs.Owner, fill Fill) (fs.FileMode, error) {
+func (f Files) WriteOutput(i int, replaces bool, m Metadata, fill Fill) (fs.FileMode, error) {
 	folder, name, err := f.cursor.Parent(f.work.outputPath(i, replaces))
 	if err != nil {
 		return 0, err
 	}
-	kept, err := writeFile(folder, name, mode, owner, fill, f.work.written)
+	m.guardsGroup = true
+	kept, err := writeFile(folder, name, f.exactly(m), fill, f.work.written)
 	return kept.mode, err
+}
+
+// exactly makes a file get no attribute but its own, at no cost where it has none.
+func (f Files) exactly(m Metadata) Metadata {
+	if len(m.Attributes) > 0 {
+		return m
+	}
+	if m.Attributes = nil; f.work.passesACL {
+		m.Attributes = vfs.Attributes{}
+	}
+	return m
 }
 
 // Install gives path i its new state. With aside, the old file itself takes the

@@ -2,7 +2,6 @@ package state
 
 import (
 	"io"
-	"io/fs"
 	"strings"
 
 	"wvbatch/internal/fs/tree"
@@ -21,19 +20,12 @@ func bytesOf(contents []byte) Fill {
 	}
 }
 
-// attributes are what a filesystem kept of a mode and an owner.
-type attributes struct {
-	mode  fs.FileMode
-	owner vfs.Owner
-}
-
-// writeFile makes a file or link with exactly this mode, and this owner if the
-// process may set it. finish, if given, sees a file last.
-func writeFile(dir vfs.Dir, name string, mode fs.FileMode, owner *vfs.Owner, fill Fill, finish func(vfs.File) error) (kept attributes, err error) {
-	if mode == tree.LinkMode {
-		return writeLink(dir, name, owner, fill)
+// writeFile makes a file or link. finish, if given, sees a file last.
+func writeFile(dir vfs.Dir, name string, m Metadata, fill Fill, finish func(vfs.File) error) (kept achieved, err error) {
+	if m.Mode == tree.LinkMode {
+		return writeLink(dir, name, m.Owner, fill)
 	}
-	file, err := dir.Create(name, mode.Perm())
+	file, err := dir.Create(name, m.Mode.Perm())
 	if err != nil {
 		return kept, err
 	}
@@ -45,52 +37,22 @@ func writeFile(dir vfs.Dir, name string, mode fs.FileMode, owner *vfs.Owner, fil
 	if err := fill(file); err != nil {
 		return kept, err
 	}
-	if kept, err = setAttributes(file, file.Stat, mode, owner); err != nil || finish == nil {
+	if kept, err = m.setOn(file, file.Stat); err != nil || finish == nil {
 		return kept, err
 	}
 	return kept, finish(file)
 }
 
-func writeLink(dir vfs.Dir, name string, owner *vfs.Owner, fill Fill) (attributes, error) {
+func writeLink(dir vfs.Dir, name string, owner *vfs.Owner, fill Fill) (achieved, error) {
 	var target strings.Builder
 	if err := fill(&target); err != nil {
-		return attributes{}, err
+		return achieved{}, err
 	}
 	if err := dir.Symlink(target.String(), name, owner); err != nil {
-		return attributes{}, err
+		return achieved{}, err
 	}
 	info, err := dir.Stat(name)
-	return attributes{tree.ModeOf(info), info.Owner}, err
-}
-
-// setAttributes makes only the calls that change something.
-func setAttributes(node vfs.Node, stat func() (vfs.Info, error), mode fs.FileMode, owner *vfs.Owner) (attributes, error) {
-	info, err := stat()
-	if err != nil {
-		return attributes{}, err
-	}
-	// The owner comes first, because changing it clears the set-ID bits.
-	if owner != nil && info.Owner != *owner {
-		err := node.Chown(*owner)
-		if err == nil {
-			info.Owner = *owner
-		} else if vfs.NotAllowed(err) {
-			err = node.Chown(vfs.Owner{UID: -1, GID: owner.GID})
-			mode &^= fs.ModeSetuid // it would lend this user's rights, not the owner's
-		}
-		if vfs.NotAllowed(err) {
-			mode &^= fs.ModeSetgid
-		} else if err != nil {
-			return attributes{}, err
-		}
-	}
-	if info.Permissions() != mode {
-		if err := node.Chmod(mode); err != nil {
-			return attributes{}, err
-		}
-		info, err = stat()
-	}
-	return attributes{info.Permissions(), info.Owner}, err
+	return achieved{tree.ModeOf(info), info.Owner}, err
 }
 
 // link gives a file a second name. Filesystems and policies refuse that with all
@@ -113,7 +75,11 @@ func (d *Dir) duplicate(dir vfs.Dir, name string, to vfs.Dir, toName string) (sa
 	if err != nil {
 		return false, err
 	}
-	kept, err := writeFile(to, toName, tree.ModeOf(info), &info.Owner, copyOf(dir, name, info), d.syncFile)
+	metadata, err := metadataOf(dir, name, info)
+	if err != nil {
+		return false, err
+	}
+	kept, err := writeFile(to, toName, metadata, copyOf(dir, name, info), d.syncFile)
 	return kept.owner == info.Owner, err
 }
 

@@ -46,6 +46,10 @@ func (d *dir) Readlink(name string) (string, error) {
 	return get(d.hook, d.entry(Readlink, name), func() (string, error) { return d.inner.Readlink(name) })
 }
 
+func (d *dir) Attributes(name string) (vfs.Attributes, error) {
+	return get(d.hook, d.entry(Attributes, name), func() (vfs.Attributes, error) { return d.inner.Attributes(name) })
+}
+
 func (d *dir) Locked(name string) (bool, error) {
 	return get(d.hook, d.entry(Locked, name), func() (bool, error) { return d.inner.Locked(name) })
 }

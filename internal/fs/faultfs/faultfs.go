@@ -16,34 +16,36 @@ type Op string
 
 // The methods that can fail.
 const (
-	OpenRoot   Op = "OpenRoot"
-	OpenDir    Op = "OpenDir"
-	Open       Op = "Open"
-	Stat       Op = "Stat"
-	Names      Op = "Names"
-	Writable   Op = "Writable"
-	Readlink   Op = "Readlink"
-	Locked     Op = "Locked"
-	Symlink    Op = "Symlink"
-	Exchange   Op = "Exchange"
-	SetModTime Op = "SetModTime"
-	Read       Op = "Read"
-	Close      Op = "Close"
-	Create     Op = "Create"
-	Mkdir      Op = "Mkdir"
-	Link       Op = "Link"
-	Rename     Op = "Rename"
-	RenameNew  Op = "RenameNew"
-	Remove     Op = "Remove"
-	RemoveDir  Op = "RemoveDir"
-	Lock       Op = "Lock"
-	Write      Op = "Write"
-	Chmod      Op = "Chmod"
-	Chown      Op = "Chown"
-	SyncFile   Op = "SyncFile"
-	SyncDir    Op = "SyncDir"
-	SyncAll    Op = "SyncAll"
-	Flush      Op = "Flush"
+	OpenRoot      Op = "OpenRoot"
+	OpenDir       Op = "OpenDir"
+	Open          Op = "Open"
+	Stat          Op = "Stat"
+	Names         Op = "Names"
+	Writable      Op = "Writable"
+	Readlink      Op = "Readlink"
+	Locked        Op = "Locked"
+	Symlink       Op = "Symlink"
+	Exchange      Op = "Exchange"
+	SetModTime    Op = "SetModTime"
+	Read          Op = "Read"
+	Close         Op = "Close"
+	Create        Op = "Create"
+	Mkdir         Op = "Mkdir"
+	Link          Op = "Link"
+	Rename        Op = "Rename"
+	RenameNew     Op = "RenameNew"
+	Remove        Op = "Remove"
+	RemoveDir     Op = "RemoveDir"
+	Lock          Op = "Lock"
+	Write         Op = "Write"
+	Chmod         Op = "Chmod"
+	Chown         Op = "Chown"
+	Attributes    Op = "Attributes"
+	SetAttributes Op = "SetAttributes"
+	SyncFile      Op = "SyncFile"
+	SyncDir       Op = "SyncDir"
+	SyncAll       Op = "SyncAll"
+	Flush         Op = "Flush"
 )
 
 // Syncs reports whether the method makes something durable.
@@ -52,7 +54,7 @@ func (op Op) Syncs() bool { return op == SyncFile || op == SyncDir || op == Sync
 // Mutates reports whether the method can change what calls see.
 func (op Op) Mutates() bool {
 	switch op {
-	case Create, Mkdir, Symlink, Link, Rename, RenameNew, Exchange, Remove, RemoveDir, Lock, Write, Chmod, Chown:
+	case Create, Mkdir, Symlink, Link, Rename, RenameNew, Exchange, Remove, RemoveDir, Lock, Write, Chmod, Chown, SetAttributes:
 		return true
 	}
 	return false
@@ -169,6 +171,10 @@ func (n *node) Chmod(mode fs.FileMode) error {
 
 func (n *node) Chown(owner vfs.Owner) error {
 	return n.hook.do(n.own(Chown), func() error { return n.node.Chown(owner) })
+}
+
+func (n *node) SetAttributes(attributes vfs.Attributes) error {
+	return n.hook.do(n.own(SetAttributes), func() error { return n.node.SetAttributes(attributes) })
 }
 
 // Sync tells a simulated file that its sync failed, which costs it its data.

@@ -113,6 +113,14 @@ func (d *dir) Readlink(name string) (string, error) {
 	return string(target), err
 }
 
+// Attributes knows none of what a change would write.
+func (d *dir) Attributes(name string) (vfs.Attributes, error) {
+	if _, onHost := d.lookup(name); onHost {
+		return d.host.Attributes(name)
+	}
+	return nil, nil
+}
+
 func (n *node) open(name string, link bool) (io.Reader, error) {
 	switch {
 	case n == nil || n.kind != newFile:

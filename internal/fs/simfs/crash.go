@@ -132,12 +132,15 @@ func (f *FS) reachable() []bool {
 }
 
 func (n *inode) survivingState(choose chooser) state {
-	s := state{mode: n.disk.mode, owner: n.disk.owner, data: slices.Clip(n.disk.data)}
+	s := state{mode: n.disk.mode, owner: n.disk.owner, attributes: n.disk.attributes, data: slices.Clip(n.disk.data)}
 	if n.live.mode != s.mode && choose(2) == kept {
 		s.mode = n.live.mode
 	}
 	if n.live.owner != s.owner && choose(2) == kept {
 		s.owner = n.live.owner
+	}
+	if n.live.attributes != s.attributes && choose(2) == kept {
+		s.attributes = n.live.attributes
 	}
 	if unsynced := n.live.data[len(s.data):]; len(unsynced) > 0 {
 		switch choose(4) {

@@ -11,7 +11,7 @@
 //     directories is a change to each, which only Journaled ties together;
 //   - unsynced data is kept, lost, cut or zeroed, and so is data whose sync
 //     failed, whatever later syncs said;
-//   - an unsynced mode and an unsynced owner are each kept or lost.
+//   - an unsynced mode, owner and set of attributes are each kept or lost.
 //
 // Afterwards link counts are correct and no directory has two names, as after
 // a journal replay or fsck.
@@ -78,10 +78,11 @@ type inode struct {
 }
 
 type state struct {
-	mode    fs.FileMode
-	owner   vfs.Owner
-	data    []byte // only ever appended to or replaced, so it can be shared
-	changes int    // how many of a directory's changes
+	mode       fs.FileMode
+	owner      vfs.Owner
+	attributes string // see [Entry.Attributes]
+	data       []byte // only ever appended to or replaced, so it can be shared
+	changes    int    // how many of a directory's changes
 }
 
 // entry is a name in a directory, as it was spelled when it was made.

@@ -15,10 +15,12 @@ type Entry struct {
 	Mode  fs.FileMode
 	Owner vfs.Owner
 	Data  string
+	// Attributes are the extended ones, in the form of a URL's query.
+	Attributes string
 }
 
 func (e Entry) String() string {
-	return fmt.Sprintf("%v %d:%d %q", e.Mode, e.Owner.UID, e.Owner.GID, e.Data)
+	return fmt.Sprintf("%v %d:%d %q %s", e.Mode, e.Owner.UID, e.Owner.GID, e.Data, e.Attributes)
 }
 
 // Tree holds entries by path.
@@ -33,7 +35,7 @@ func (f *FS) Tree(root string) Tree {
 	walk = func(prefix string, parent *inode) {
 		for _, child := range parent.entries {
 			name, n := child.name, f.inodes[child.inode]
-			tree[prefix+name] = Entry{n.live.mode, n.live.owner, string(n.live.data)}
+			tree[prefix+name] = Entry{n.live.mode, n.live.owner, string(n.live.data), n.live.attributes}
 			if len(n.entries) > 0 {
 				walk(prefix+name+"/", n)
 			}
@@ -74,7 +76,7 @@ func (f *FS) put(name string, entry Entry) *inode {
 		parent = f.put(path.Dir(name), Entry{Mode: fs.ModeDir | 0o755, Owner: self})
 	}
 	n := f.newInode(entry.Mode)
-	n.live.owner, n.live.data = entry.Owner, []byte(entry.Data)
+	n.live.owner, n.live.data, n.live.attributes = entry.Owner, []byte(entry.Data), entry.Attributes
 	n.persist()
 	f.record(parent, f.binding(path.Base(name), n))
 	f.syncNow(parent)
@@ -113,7 +115,7 @@ func (f *FS) empty(n *inode) {
 var digestSeed = maphash.MakeSeed()
 
 // Digest is equal, within one process, for filesystems that show the same
-// names, contents, modes, owners and hard links.
+// names, contents, modes, owners, attributes and hard links.
 func (f *FS) Digest() uint64 {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -127,10 +129,10 @@ func (f *FS) Digest() uint64 {
 			order[n.number] = met
 		}
 		s := n.live
-		for _, field := range []int{order[n.number], int(s.mode), s.owner.UID, s.owner.GID, len(s.data), len(n.entries)} {
+		for _, field := range []int{order[n.number], int(s.mode), s.owner.UID, s.owner.GID, len(s.data), len(s.attributes), len(n.entries)} {
 			text = binary.AppendVarint(text, int64(field))
 		}
-		text = append(text, s.data...)
+		text = append(append(text, s.data...), s.attributes...)
 		for _, key := range n.keys() {
 			text = append(append(text, n.entries[key].name...), '/')
 			walk(f.inodes[n.entries[key].inode])

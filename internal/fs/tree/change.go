@@ -61,6 +61,8 @@ type Directory struct {
 	Path  string
 	Mode  fs.FileMode // permissions only
 	Owner vfs.Owner
+	// Attributes are nil if it has none and would inherit none, or if they are not known.
+	Attributes vfs.Attributes
 }
 
 // BackupBytes returns the size of the files that the change replaces or removes.

@@ -53,5 +53,6 @@ func (v fsView) Open(name string) (io.ReadCloser, error) { return v.tree.Open(pa
 func (v fsView) Readlink(name string) (string, error) {
 	return fs.ReadLink(v.tree, path.Join(v.dir, name))
 }
-func (fsView) Writable() error { return nil }
-func (fsView) Close() error    { return nil }
+func (fsView) Attributes(string) (Attributes, error) { return nil, nil }
+func (fsView) Writable() error                       { return nil }
+func (fsView) Close() error                          { return nil }

@@ -60,6 +60,9 @@ type View interface {
 	Open(name string) (io.ReadCloser, error)
 	// Readlink returns the target of a symbolic link.
 	Readlink(name string) (string, error)
+	// Attributes returns those of a regular file or a directory, which is the
+	// directory itself for ".".
+	Attributes(name string) (Attributes, error)
 	// Writable returns nil if this process may add and remove entries.
 	Writable() error
 	Close() error
@@ -144,8 +147,11 @@ type File interface {
 type Node interface {
 	Chmod(mode fs.FileMode) error
 	Chown(owner Owner) error
-	// Sync makes the mode, the owner and the contents durable: a file's data, or
-	// a directory's entries. It does not persist the node's own name. After a
+	// SetAttributes sets all that it can of them, and removes an ACL that is not among
+	// them. An ACL changes the mode.
+	SetAttributes(Attributes) error
+	// Sync makes the mode, the owner, the attributes and the contents durable: a file's
+	// data, or a directory's entries. It does not persist the node's own name. After a
 	// failure a file's data may be gone, whatever a second Sync says.
 	Sync() error
 	Close() error

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,7 +26,7 @@ var ErrNewer = errors.New("it was written by a newer wvbatch")
 func CheckVersion(head []byte) error {
 	line, _, whole := bytes.Cut(head, []byte("\n"))
 	version, ours := bytes.CutPrefix(line, []byte(schemaFamily))
-	if number, err := strconv.Atoi(string(version)); whole && ours && err == nil && number > 2 {
+	if number, err := strconv.Atoi(string(version)); whole && ours && err == nil && number > 3 {
 		return fmt.Errorf("%w, as %s", ErrNewer, line)
 	}
 	return nil
@@ -93,6 +94,8 @@ func (j *Journal) decodeLine(fields []string) error {
 		uid, _ := strconv.Atoi(fields[2])
 		gid, _ := strconv.Atoi(fields[3])
 		j.Emptied = append(j.Emptied, tree.Directory{Path: j.decodePath(fields[4]), Mode: decodeMode(fields[1]) &^ fs.ModeSymlink, Owner: vfs.Owner{UID: uid, GID: gid}})
+	case kind == "attributes" && n%2 == 0 && len(j.Emptied) > 0:
+		j.Emptied[len(j.Emptied)-1].Attributes = decodeAttributes(fields[1:])
 	default:
 		return fmt.Errorf("the line %s is unknown or malformed", words.Quote(kind))
 	}
@@ -104,6 +107,16 @@ func (j *Journal) decodePath(text string) string {
 		text, _ = strconv.Unquote(text)
 	}
 	return text
+}
+
+func decodeAttributes(fields []string) vfs.Attributes {
+	attributes := vfs.Attributes{}
+	for pair := range slices.Chunk(fields, 2) {
+		name, _ := strconv.Unquote(pair[0])
+		value, _ := hex.DecodeString(pair[1])
+		attributes[name] = string(value)
+	}
+	return attributes
 }
 
 func decodeState(text string) *tree.State {

@@ -19,14 +19,17 @@
 //	file         <before>  <after>  <path>    in portable path order
 //	made         <path>                       parents first
 //	emptied      <mode>  <uid>  <gid>  <path> parents first
+//	attributes   <name>  <value> ...          of the directory on the line before
 //	sha256       <of all the lines above>
 //
 // A file's state is "-" if it is absent, or <sha256>:<size>:<mode>. Modes are
 // octal, as chmod takes them, and a symbolic link's is 120777. A path that has a
 // control character or starts with a quote is written as a Go string literal.
 //
-// Version 1 has no links, no quoted paths, and none of the lines from "folders"
-// to "stored".
+// An attribute's name is a Go string literal, and its value is in hex. A journal
+// with a line of them is version 3, and any other is version 2, which more releases
+// can read. Version 1 has no links, no quoted paths, and none of the lines from
+// "folders" to "stored".
 //
 // # Damage
 //
@@ -38,21 +41,25 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"wvbatch/internal/digest"
 	"wvbatch/internal/fs/tree"
+	"wvbatch/internal/fs/vfs"
 )
 
-// Schema names the format that is written.
+// Schema names the format that is usually written.
 const Schema = schemaFamily + "2"
 
 const (
-	schemaFamily = "wvbatch.journal.v"
-	firstSchema  = schemaFamily + "1"
-	linkBits     = 0o120000
+	schemaFamily     = "wvbatch.journal.v"
+	firstSchema      = schemaFamily + "1"
+	attributesSchema = schemaFamily + "3"
+	linkBits         = 0o120000
 )
 
 // Journal is all that a transaction does to its root.
@@ -82,6 +89,8 @@ func (j *Journal) Encode() []byte {
 	schema := Schema
 	if j.first {
 		schema = firstSchema
+	} else if slices.ContainsFunc(j.Emptied, func(dir tree.Directory) bool { return dir.Attributes != nil }) {
+		schema = attributesSchema
 	}
 	const header, line, side = 512, 8, 80
 	size := header + len(j.Label)
@@ -113,6 +122,9 @@ func (j *Journal) Encode() []byte {
 	}
 	for _, dir := range j.Emptied {
 		out = j.appendPath(fmt.Appendf(out, "emptied\t%o\t%d\t%d\t", unixMode(dir.Mode), dir.Owner.UID, dir.Owner.GID), dir.Path)
+		if dir.Attributes != nil && !j.first {
+			out = appendAttributes(out, dir.Attributes)
+		}
 	}
 	return append(out, seal(out)...)
 }
@@ -130,6 +142,7 @@ func (j *Journal) MaxSize() int64 {
 	}
 	for _, dir := range j.Emptied {
 		add(dir.Path)
+		size += int64(len(appendAttributes(nil, dir.Attributes)))
 	}
 	return size
 }
@@ -139,6 +152,14 @@ func (j *Journal) appendPath(out []byte, path string) []byte {
 		return append(strconv.AppendQuoteToASCII(out, path), '\n')
 	}
 	return append(append(out, path...), '\n')
+}
+
+func appendAttributes(out []byte, attributes vfs.Attributes) []byte {
+	out = append(out, "attributes"...)
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		out = fmt.Appendf(out, "\t%+q\t%x", name, attributes[name])
+	}
+	return append(out, '\n')
 }
 
 func seal(body []byte) string { return fmt.Sprintf("sha256\t%x\n", digest.Sum(body)) }

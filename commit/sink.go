@@ -1,0 +1,152 @@
+package commit
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"strconv"
+	"time"
+
+	"wvbatch/internal/fs/portable"
+	"wvbatch/internal/fs/tree"
+	"wvbatch/internal/fs/vfs"
+	"wvbatch/internal/staging"
+	"wvbatch/internal/state"
+	"wvbatch/plan"
+)
+
+// sink stores the files of one worker.
+type sink struct {
+	*preparation
+	cursor *tree.Cursor
+	work   *state.Work // nil before the first file
+	files  state.Files
+}
+
+func (p *preparation) newSink() staging.Sink {
+	return &sink{preparation: p, cursor: p.dir.Root.Cursor()}
+}
+
+func (s *sink) Close() {
+	if s.cursor.Close(); s.work != nil {
+		s.files.Close()
+	}
+}
+
+// Take writes a moved file anew: as a link it would share its bytes with the
+// backup, and an edit in place would change both.
+func (s *sink) Take(step *staging.Step) (err error) {
+	if s.work == nil {
+		if s.work, err = s.begin(); err != nil {
+			return new(*staging.InPhase(plan.PhaseStage, err)) // each path gets its own to fill in
+		}
+		s.files = s.work.Files()
+	}
+	attributes, err := s.attributesOf(step)
+	if err != nil {
+		return err
+	}
+	if step.Source != nil {
+		if err := s.backUp(step.Source, attributes); err != nil {
+			return err
+		}
+	}
+	output := step.Output
+	if output == nil {
+		return nil
+	}
+	if step.Source == nil {
+		output.Owner = s.dir.OwnerOfNew(output.Owner)
+	}
+	slot, wanted := s.plan.Slots[output.Slot], output.Mode
+	metadata := state.Metadata{Mode: wanted, Owner: output.Owner, Attributes: attributes}
+	output.Mode, err = s.files.WriteOutput(output.Slot, slot.Reader >= 0, metadata, output.CopyTo)
+	switch {
+	case errors.Is(err, tree.ErrChanged):
+		return changedByOther(plan.PhasePrepare, s.plan.Operations[step.Operation].From)
+	case errors.Is(err, state.ErrAttributeLost):
+		return attributeLost(cmp.Or(s.plan.Operations[step.Operation].From, slot.Path), err)
+	case err != nil:
+		return state.StageFailed("the new "+strconv.Quote(slot.Path), err)
+	}
+	if s.plan.Operations[step.Operation].SetsMode && (output.Mode^wanted)&0o100 != 0 {
+		return failf(plan.ErrStageFailed, plan.PhaseStage, nil, "the mode of %q cannot be changed, because this filesystem has no executable bit; apply the plan on one that has", slot.Path)
+	}
+	return nil
+}
+
+// attributesOf returns the extended attributes of a step's source, or else those
+// that its new file would inherit if it were made in its place.
+func (s *sink) attributesOf(step *staging.Step) (attributes vfs.Attributes, err error) {
+	op := &s.plan.Operations[step.Operation]
+	var dir vfs.Dir
+	switch {
+	case op.Symlink:
+	case step.Source != nil:
+		var name string
+		if dir, name, err = s.cursor.Parent(op.From); err == nil {
+			attributes, err = dir.Attributes(name)
+		}
+	default:
+		parent, _ := portable.Split(op.To)
+		dir, _, err = s.cursor.Deepest(parent)
+		if _, isInTheWay := errors.AsType[*tree.Obstacle](err); isInTheWay || tree.IgnoreAbsence(err) == nil {
+			attributes, err = dir.Attributes(".")
+		}
+		attributes = attributes.Inherited()
+	}
+	switch path := cmp.Or(op.From, op.To); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, changedByOther(plan.PhasePrepare, path)
+	case err != nil:
+		return nil, failf(plan.ErrIO, plan.PhasePrepare, err, "the extended attributes of %q cannot be read: %v; fix that and run again", path, err)
+	}
+	return attributes, nil
+}
+
+func attributeLost(path string, err error) error {
+	return failf(plan.ErrStageFailed, plan.PhaseStage, err, "%q cannot be replaced, because %v; run as a user who may set it, or remove it", path, err)
+}
+
+func (s *sink) backUp(from *staging.Source, attributes vfs.Attributes) error {
+	read, i := from.Info, from.Slot
+	tick := 20 * time.Millisecond
+	if read.ChangeTime%int64(time.Second) == 0 {
+		tick = 2 * time.Second
+	}
+	s.sources[i] = source{read, max(read.ModTime, read.ChangeTime)+int64(tick) >= s.started, attributes}
+	if s.work.Journal.Swaps {
+		return nil
+	}
+
+	path, linked, sameOwner := s.plan.Slots[i].Path, false, true
+	dir, name, err := s.cursor.Parent(path)
+	if err == nil {
+		linked, err = s.files.LinkBackup(i, dir, name)
+	}
+	if err == nil && !linked {
+		if sameOwner, err = s.files.CopyBackup(i, read, attributes, from.CopyTo); errors.Is(err, state.ErrModeLost) {
+			return failf(plan.ErrStageFailed, plan.PhaseStage, nil, "%q could not be restored with its mode %v, which a copy by this user does not keep; run as its owner", path, read.Mode)
+		} else if errors.Is(err, state.ErrAttributeLost) {
+			return attributeLost(path, err)
+		}
+	}
+	var now vfs.Info
+	if err == nil {
+		now, err = dir.Stat(name) // linking set its change time
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, tree.ErrChanged) {
+		return state.StageFailed("the backup of "+strconv.Quote(path), err)
+	}
+	if err != nil || !now.SameFile(read) || now.Size != read.Size || now.ModTime != read.ModTime || now.Mode != read.Mode {
+		return changedByOther(plan.PhasePrepare, path)
+	}
+	s.sources[i].Info, s.asides[i] = now, !sameOwner
+	return nil
+}
+
+func changedByOther(phase plan.Phase, path string) *plan.Error {
+	err := failf(plan.ErrConcurrentModification, phase, tree.ErrChanged, "%q was changed by another program during the transaction, and was left as it is; stop that program and run again", path)
+	err.Path = path
+	return err
+}

@@ -1,0 +1,68 @@
+package vfs
+
+import (
+	"encoding/binary"
+	"io/fs"
+	"maps"
+)
+
+// Attributes are the extended attributes of a file or directory, by name. On Linux
+// the access control list (ACL) is among them.
+type Attributes map[string]string
+
+const (
+	accessACL  = "system.posix_acl_access"
+	defaultACL = "system.posix_acl_default"
+)
+
+// Linux stores an ACL as a version, and then a tag, permissions and an ID for each entry.
+const (
+	aclVersion    = 2
+	aclHeaderSize = 4
+	aclEntrySize  = 8
+
+	tagOwner  = 0x01
+	tagGroup  = 0x04
+	tagOthers = 0x20
+)
+
+// Inherited returns what a new file gets in a directory that has these attributes,
+// or nil for nothing.
+func (a Attributes) Inherited() Attributes {
+	if acl, found := a[defaultACL]; found {
+		return Attributes{accessACL: acl}
+	}
+	return nil
+}
+
+// WithoutGroupRights returns attributes and a mode by which the owning group may do
+// no more than everyone else.
+func (a Attributes) WithoutGroupRights(mode fs.FileMode) (Attributes, fs.FileMode) {
+	others := mode & 0o007
+	acl := []byte(a[accessACL])
+	if len(acl) == 0 {
+		return a, mode &^ (0o070 &^ (others << 3))
+	}
+	// With an ACL, the mode's group bits are the mask, which the named users need.
+	for at := aclHeaderSize; at+aclEntrySize <= len(acl); at += aclEntrySize {
+		if binary.LittleEndian.Uint16(acl[at:]) == tagGroup {
+			acl[at+2] &= byte(others)
+		}
+	}
+	narrowed := maps.Clone(a)
+	narrowed[accessACL] = string(acl)
+	return narrowed, mode
+}
+
+// InPlaceOfUmask returns the attributes of a directory in which new files get at
+// most a mode, whatever the umask of the process that makes them.
+func InPlaceOfUmask(mode fs.FileMode) Attributes {
+	const noID = 1<<32 - 1
+	acl := binary.LittleEndian.AppendUint32(nil, aclVersion)
+	for i, tag := range []uint16{tagOwner, tagGroup, tagOthers} {
+		acl = binary.LittleEndian.AppendUint16(acl, tag)
+		acl = binary.LittleEndian.AppendUint16(acl, uint16(mode>>(6-3*i)&0o007))
+		acl = binary.LittleEndian.AppendUint32(acl, noID)
+	}
+	return Attributes{defaultACL: string(acl)}
+}
