@@ -18,18 +18,27 @@ const (
 	gitF     = "diff --git a/f b/f\nindex 1..2 100644\n" + diffF
 	plannedF = `modify f 1:0-1:3 "one">"two"`
 	oneLine  = "@@ -1 +1 @@\n-one\n+two\n"
+	notices  = "Only in production: a cold cache\nBinary files a and b differ\nSubmodule m contains a fix\n* Unmerged path x\n@@ -1 is odd\ndiff -ru shows it\n"
 	epoch    = "\t1969-12-31 19:00:00.000000000 -0500\n"
 )
 
 func TestDiffs(t *testing.T) {
 	tree := pt.Tree(t, files)
 	for name, c := range map[string][]string{
-		"git":              {gitF, plannedF},
-		"mail":             {"Subject: x\n\n- a list\n---\n f | 2 +-\n\n" + gitF + "-- \n2.39.5\n", plannedF},
-		"no prefix":        {"diff --git f f\n--- f\n+++ f\n" + hunkF, plannedF},
-		"go fix, repeated": {strings.Repeat("--- "+tree.Dir()+"/f (old)\n+++ "+tree.Dir()+"/f (new)\n"+hunkF, 2), plannedF},
-		"gofmt":            {"diff f.orig f\n--- f.orig\n+++ f\n" + hunkF, plannedF},
-		"deep prefixes":    {"--- /tmp/old/f\t2026-01-01 00:00:00 +0000\n+++ /tmp/new/f\t2026-01-01 00:00:00 +0000\n" + hunkF, plannedF},
+		"git":               {gitF, plannedF},
+		"mail":              {"Subject: x\n\n- a list\n---\n f | 2 +-\n\n" + gitF + "-- \n2.39.5\n", plannedF},
+		"mail with notices": {"From: a@example.com\nSubject: x\n y\n\n" + notices + "---\n" + gitF, plannedF},
+		"mailbox": {"From a@example.com Thu Dec 31 10:00:00 2026\nReceived: by h\n\tat noon\nsubject: x\n\n" + notices + "\ndiff -ru a/f b/f\n" + diffF + "Only in b: y\n",
+			plannedF, "refuse y: the diff lacks..."},
+		"mails in a row": {"Subject: [PATCH 0/2] x\n\n" + notices + "\nFrom: a@example.com\nSubject: [PATCH 1/2] x\n\n" + gitF +
+			"From: a@example.com\nSubject: [PATCH 2/2] x\n\n" + notices + "---\n n | 1 +\n 1 file changed\n\ndiff --git a/n b/n\nnew file mode 100644\n--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+n\n",
+			plannedF, `create n "n\n"`},
+		"mail with two kinds of entry": {"Subject: x\n--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+n\n" + gitF, plannedF, `create n "n\n"`},
+		"mail without a diff":          {"Subject: x\n\n1c1\n", `error: line 1 of the diff: "Subject: x" starts no unified diff...`},
+		"no prefix":                    {"diff --git f f\n--- f\n+++ f\n" + hunkF, plannedF},
+		"go fix, repeated":             {strings.Repeat("--- "+tree.Dir()+"/f (old)\n+++ "+tree.Dir()+"/f (new)\n"+hunkF, 2), plannedF},
+		"gofmt":                        {"diff f.orig f\n--- f.orig\n+++ f\n" + hunkF, plannedF},
+		"deep prefixes":                {"--- /tmp/old/f\t2026-01-01 00:00:00 +0000\n+++ /tmp/new/f\t2026-01-01 00:00:00 +0000\n" + hunkF, plannedF},
 		"git diff --no-index": {"diff --git a/new/e b/new/e\nnew file mode 100644\nindex 0000000..e69de29\ndiff --git a/old/f b/new/f\n--- a/old/f\n+++ b/new/f\n" + hunkF,
 			`create e ""`, plannedF},
 		"uneven directories": {"diff -ruN ./a b/c d ../x/new/a b/c d\n--- \"./a b/c d\"\n+++ \"../x/new/a b/c d\"\n" + oneLine +

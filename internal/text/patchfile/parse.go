@@ -17,6 +17,7 @@ type parser struct {
 	lines []string
 	next  int
 
+	mails     map[int]bool
 	step      int
 	mercurial bool // whether the step came from hg export
 	// prose is the number of the first line that means nothing, or 0.
@@ -39,6 +40,7 @@ func Parse(text string) (*Diff, error) {
 		}
 		p.lines[last] += "\n"
 	}
+	p.mails = p.findMails()
 	for p.next < len(p.lines) {
 		if err := p.item(); err != nil {
 			return nil, err
@@ -69,7 +71,7 @@ func (p *parser) item() error {
 		return p.body(e)
 	case p.atIndex():
 		return p.subversionEntry()
-	case startsPatch(line):
+	case startsPatch(line), p.mails[p.next]:
 		return p.skipMessage()
 	case strings.HasPrefix(line, "diff --cc "), strings.HasPrefix(line, "diff --combined "):
 		return p.errorf("the diff of a merge has no single old side; compare with one parent")

@@ -15,7 +15,34 @@ func startsPatch(line string) bool {
 	return line == hgOpening || strings.HasPrefix(line, "From ") && strings.HasSuffix(line, " Mon Sep 17 00:00:00 2001")
 }
 
+// findMails returns the indexes of the lines that open the headers of any other mail,
+// as a mail program or a list's archive saves it.
+func (p *parser) findMails() map[int]bool {
+	starts, start := map[int]bool{}, -1
+	for i := range p.lines {
+		line := p.trimmed(i)
+		switch {
+		case start >= 0 && isFolded(line):
+		case line == "" || line[0] < 'A' || !mailHeader().MatchString(line):
+			start = -1
+		default:
+			if start < 0 {
+				start = i
+			}
+			if name, _, _ := strings.Cut(line, ":"); strings.EqualFold(name, "Subject") {
+				starts[start] = true
+			}
+		}
+	}
+	return starts
+}
+
+func isInHeaders(line string) bool { return isFolded(line) || mailHeader().MatchString(line) }
+
+func isFolded(line string) bool { return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t") }
+
 var (
+	mailHeader  = lazy(`^(?:[A-Za-z][\w-]*:(?: |$)|From \S+ .*\d\d:\d\d)`)
 	hgCommand   = lazy(`^diff -r [0-9a-f]{12,40}(?: -r [0-9a-f]{12,40})? (.+)$`)
 	statSummary = lazy(`^ \d+ files? changed`)
 	coverLetter = lazy(`^Subject: \[[^\]]*\b0+/\d+\]`)
@@ -42,11 +69,12 @@ func hgName(line string) string {
 func (p *parser) skipMessage() error {
 	p.step++
 	p.mercurial = p.trimmed(p.next) == hgOpening
+	start, isPlainMail := p.next, !startsPatch(p.peek(0))
 	end := p.next + 1
-	for end < len(p.lines) && !startsPatch(p.peek(end-p.next)) {
+	for end < len(p.lines) && !startsPatch(p.trimmed(end)) && (!isPlainMail || !p.mails[end]) {
 		end++
 	}
-	for p.next++; !p.mercurial && p.next < end && p.trimmed(p.next) != ""; p.next++ {
+	for ; p.next < end && (p.next == start || !p.mercurial && isInHeaders(p.trimmed(p.next))); p.next++ {
 		if coverLetter().MatchString(p.peek(0)) {
 			p.next = end
 			return nil
@@ -54,13 +82,16 @@ func (p *parser) skipMessage() error {
 			return p.errorf("the mail is encoded; take the patch out of it with git mailinfo")
 		}
 	}
-	p.next = p.firstEntry(end)
+	if p.next = p.firstEntry(end, isPlainMail); isPlainMail && p.next == end && p.prose == 0 {
+		p.prose = start + 1
+	}
 	return nil
 }
 
 // firstEntry returns where the diff of a patch starts: after its diffstat, or
 // without one at the first entry that git or Mercurial wrote, or else at any.
-func (p *parser) firstEntry(end int) int {
+// Who wrote a plain mail is not known, so there any entry counts.
+func (p *parser) firstEntry(end int, isPlainMail bool) int {
 	own, plain, afterStat := end, end, false
 	for i := p.next; i < end; i++ {
 		switch line := p.trimmed(i); {
@@ -69,7 +100,9 @@ func (p *parser) firstEntry(end int) int {
 				return i
 			}
 			own, afterStat = min(own, i), false
-		case strings.HasPrefix(line, "--- ") && strings.HasPrefix(p.trimmed(i+1), "+++ "):
+		case strings.HasPrefix(line, "--- ") && strings.HasPrefix(p.trimmed(i+1), "+++ "),
+			strings.HasPrefix(line, "diff -") && strings.HasPrefix(p.trimmed(i+1), "--- "),
+			strings.HasPrefix(line, "Index: ") && strings.HasPrefix(p.trimmed(i+1), "===="):
 			plain = min(plain, i)
 		case strings.HasPrefix(line, " "):
 			afterStat = afterStat || strings.Contains(p.lines[i-1], " | ") && statSummary().MatchString(line)
@@ -77,8 +110,8 @@ func (p *parser) firstEntry(end int) int {
 			afterStat = false
 		}
 	}
-	if own < end {
+	if own < end && !isPlainMail {
 		return own
 	}
-	return plain
+	return min(own, plain)
 }
