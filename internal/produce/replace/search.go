@@ -44,7 +44,12 @@ func (p *pattern) search(ctx context.Context, file *produce.File) (found finding
 		return found, nil
 	}
 	if (s.metStray || p.foreign != nil || len(found.edits) > 0) && !file.IsUTF8() {
-		found.doubts, err = p.doubts(ctx, s, source, found.edits)
+		halving := mayHalveCharacters(source, found.edits)
+		found.edits = slices.DeleteFunc(found.edits, func(e produce.Edit) bool {
+			_, halves := slices.BinarySearch(halving, e.Start)
+			return halves
+		})
+		found.doubts, err = p.doubts(ctx, s, source, found.edits, halving)
 		for i := range found.doubts {
 			found.doubts[i].Path = file.Path
 		}
@@ -69,7 +74,7 @@ func isASCII(text []byte) bool {
 
 // doubts returns the lines of a file that is not UTF-8 on which there is a match
 // only in some encodings.
-func (p *pattern) doubts(ctx context.Context, s *subject, source []byte, edits []produce.Edit) (notes []produce.Note, err error) {
+func (p *pattern) doubts(ctx context.Context, s *subject, source []byte, edits []produce.Edit, halving []int) (notes []produce.Note, err error) {
 	note := func(starts []int, reason string) {
 		line, passed := 1, 0
 		for _, start := range starts {
@@ -79,6 +84,7 @@ func (p *pattern) doubts(ctx context.Context, s *subject, source []byte, edits [
 			}
 		}
 	}
+	note(halving, "the match may start or end inside a character of two bytes")
 	var starts []int
 	if s.straysPart = true; s.metStray {
 		others, err := p.edits(ctx, s, source)

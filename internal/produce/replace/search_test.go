@@ -103,6 +103,8 @@ func TestLineEndsAndEncodings(t *testing.T) {
 		{Options{Pattern: `\bcaf\b`, With: "bar", Regex: true}, "caf\xe9 caf", "caf\xe9 bar doubt 1"},
 		{Options{Pattern: "café", With: "bar"}, "\ncaf\xe9", "\ncaf\xe9 doubt 2"},
 		{Options{Pattern: "café", With: "thé"}, "café \xff", "thé \xff"},
+		{Options{Pattern: `\`, With: "/"}, "a\\b\n\x95\\\\", "a/b\n\x95\\/ doubt 2"}, // in Shift JIS, 表 ends in a backslash
+		{Options{Pattern: "s", With: "z"}, "caf\xe9s caf\xe9.", "caf\xe9z caf\xe9."},
 		{Options{Pattern: "a", With: "é"}, "a\xe9", "left out"},
 		{Options{Pattern: "a", With: "b"}, wide("a", false) + "\x00\xd8x", "left out"},
 		{Options{Pattern: "a", With: "b"}, wide("\x00a", false), wide("\x00a", false)},
