@@ -13,6 +13,7 @@ import (
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/codemod"
 	"wvbatch/internal/produce/detect"
+	"wvbatch/internal/produce/fence"
 	"wvbatch/internal/report"
 	"wvbatch/plan"
 )
@@ -51,12 +52,18 @@ func (s *commandsStep) apply(ctx context.Context, e *editor) error {
 	if err != nil {
 		return err
 	}
-	if err := s.run(ctx, e); err != nil {
+	place := fence.Place{Top: baseline.Top, Original: baseline.Top, Links: baseline.Links()}
+	links, err := place.Around(ctx, func() error { return s.run(ctx, e) })
+	if len(links.Cut) > 0 {
+		e.work.Notes = append(e.work.Notes, report.Some(links.Cut)+": "+fence.ErrTooLarge.Error())
+	}
+	if err != nil {
 		return failure(plan.ErrCommandFailed, plan.PhasePrepare, err)
 	}
 	// The plan is never applied. It holds the commands to the guards of plan exec, and
 	// says which paths may go into the tree.
 	draft := produce.NewDetachedDraft(e.planOptions(), codemod.Origin("a clean checkout"))
+	codemod.RefuseWritesThrough(draft, baseline, links)
 	found, err := baseline.AddChanges(ctx, draft)
 	if err != nil {
 		return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)

@@ -98,7 +98,8 @@ func (s *sieve) sift() error {
 			return s.answers.refuse(id.Raw(), jsonrpc.CodeInvalidRequest, "the line is no JSON-RPC 2.0 message: "+err.Error())
 		}
 	}
-	s.passing = append(line, '\n')
+	line = append(line, '\n')
+	s.passing = line
 	return nil
 }
 

@@ -9,6 +9,11 @@ type Pair struct{ Before, After *File }
 // Path returns the name that the user knows the file by.
 func (p Pair) Path() string { return cmp.Or(p.Before, p.After).Path }
 
+// KeepsMode reports whether a plan gives the new file the mode of the old one.
+func (p Pair) KeepsMode() bool {
+	return p.Before != nil && p.After != nil && p.Before.Symlink == p.After.Symlink && !isPlainOnlyInHalves(p.Before, p.After)
+}
+
 // Carried returns the ranges of the old and of the new bytes that the pair's
 // changes put into a plan.
 func (p Pair) Carried() (old, now [][2]int) {
@@ -36,7 +41,7 @@ func Become(before, after *File) []Change {
 		return []Change{create(after)}
 	case after == nil:
 		return []Change{Delete(before)}
-	case before.Symlink != after.Symlink, isPlainOnlyInHalves(before, after):
+	case !Pair{before, after}.KeepsMode():
 		second := create(after)
 		second.partner = before.Path
 		return []Change{Delete(before), second}

@@ -17,13 +17,9 @@ const (
 
 // Linux stores an ACL as a version, and then a tag, permissions and an ID for each entry.
 const (
-	aclVersion    = 2
 	aclHeaderSize = 4
 	aclEntrySize  = 8
-
-	tagOwner  = 0x01
-	tagGroup  = 0x04
-	tagOthers = 0x20
+	tagGroup      = 0x04
 )
 
 // Inherited returns what a new file gets in a directory that has these attributes,
@@ -52,17 +48,4 @@ func (a Attributes) WithoutGroupRights(mode fs.FileMode) (Attributes, fs.FileMod
 	narrowed := maps.Clone(a)
 	narrowed[accessACL] = string(acl)
 	return narrowed, mode
-}
-
-// InPlaceOfUmask returns the attributes of a directory in which new files get at
-// most a mode, whatever the umask of the process that makes them.
-func InPlaceOfUmask(mode fs.FileMode) Attributes {
-	const noID = 1<<32 - 1
-	acl := binary.LittleEndian.AppendUint32(nil, aclVersion)
-	for i, tag := range []uint16{tagOwner, tagGroup, tagOthers} {
-		acl = binary.LittleEndian.AppendUint16(acl, tag)
-		acl = binary.LittleEndian.AppendUint16(acl, uint16(mode>>(6-3*i)&0o007))
-		acl = binary.LittleEndian.AppendUint32(acl, noID)
-	}
-	return Attributes{defaultACL: string(acl)}
 }

@@ -11,6 +11,8 @@ import (
 	"wvbatch/internal/git"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/produce"
+	"wvbatch/internal/produce/detect"
+	"wvbatch/internal/produce/fence"
 	"wvbatch/internal/produce/scratch"
 	"wvbatch/internal/secret"
 	"wvbatch/plan"
@@ -31,6 +33,8 @@ type Options struct {
 	AllowDeleteAll bool
 	// TellIgnored, unless it is nil, gets the new files that git's ignore rules keep out of a draft.
 	TellIgnored func(names []string)
+
+	prelude string // goes before each command
 }
 
 // ErrDeletesEverything refuses a change that leaves a repository without a file.
@@ -44,10 +48,21 @@ func Draft(ctx context.Context, tree *produce.Tree, o Options) (*produce.Draft, 
 		return nil, err
 	}
 	defer copied.Close()
-	if err := o.Run(ctx, copied.Dir(), copied.Env()); err != nil {
+	if copied.HasStrictUmask {
+		// Otherwise nothing would show which files a command means to be private.
+		o.prelude = "umask go+rx; "
+	}
+	links, err := copied.Place().Around(ctx, func() error { return o.Run(ctx, copied.Dir(), copied.Env()) })
+	if err != nil {
 		return nil, err
 	}
 	draft := produce.NewDraft(tree, Origin("a copy of the root"))
+	RefuseWritesThrough(draft, &copied.Baseline, links)
+	for _, link := range links.Cut {
+		if name := copied.FromRoot(link); !detect.IsOutside(name) {
+			draft.Doubt(produce.NotSearched(name, fence.ErrTooLarge))
+		}
+	}
 	found, err := copied.AddChanges(ctx, draft)
 	if len(found.Ignored) > 0 && o.TellIgnored != nil {
 		o.TellIgnored(found.Ignored)
@@ -56,6 +71,14 @@ func Draft(ctx context.Context, tree *produce.Tree, o Options) (*produce.Draft, 
 		return nil, ErrDeletesEverything
 	}
 	return draft, err
+}
+
+// RefuseWritesThrough notes the links through which the commands changed something.
+func RefuseWritesThrough(draft *produce.Draft, baseline *detect.Baseline, links fence.Findings) {
+	for _, link := range links.WrittenThrough {
+		draft.Refuse(produce.Note{Path: baseline.FromRoot(link),
+			Reason: "the command changes files through this link, which leads out of the root; have it skip the link, or make the target a root of its own"})
+	}
 }
 
 // Origin describes the plan of commands that ran in some place. The commands stay
@@ -74,7 +97,7 @@ func (o Options) Run(ctx context.Context, dir string, env []string) error {
 		Log: o.Log, Timeout: o.Timeout, TimeoutFlag: "--timeout", KillDaemons: true,
 	}
 	for i, line := range o.Commands {
-		if command.Shell = line; len(o.Commands) > 1 {
+		if command.Shell = o.prelude + line; len(o.Commands) > 1 {
 			command.Name = fmt.Sprintf("command %d of %d", i+1, len(o.Commands))
 		}
 		if o.Log != nil {

@@ -57,6 +57,7 @@ func (b *Baseline) AddChanges(ctx context.Context, draft *produce.Draft) (found 
 	if pairs, found.Ignored, err = m.followIntoIgnored(ctx, pairs); err != nil {
 		return found, err
 	}
+	m.refusePrivate(pairs)
 	isWholeCheckout := b.Root == "." && b.Listing.Repositories["."] != nil
 	onlyDeletes := len(pairs) > 0 && !slices.ContainsFunc(pairs, func(pair produce.Pair) bool { return pair.After != nil })
 	found.LeavesNoFile = isWholeCheckout && onlyDeletes && remaining == 0
@@ -129,7 +130,7 @@ func (m *comparison) signatures(ctx context.Context) (_ []Signature, err error) 
 		if !spelled[i] {
 			return nil
 		}
-		if signatures[i], err = signatureAt(m.tree, m.files[i]); err != nil {
+		if signatures[i], _, err = signatureAt(m.tree, m.files[i]); err != nil {
 			return m.unreadable(m.files[i], err)
 		}
 		return nil

@@ -31,9 +31,13 @@ type Baseline struct {
 	Telltale string
 
 	Listing *Listing
-	// Signatures has one for each of the listing's files.
+	// Signatures and Modes have one for each of the listing's files.
 	Signatures []Signature
+	Modes      []fs.FileMode
 	Originals  Originals
+	// ClosedDirs holds the mode of each directory that lacks some of the [OpenBits]. It is
+	// nil where the change becomes a commit, which holds no permissions.
+	ClosedDirs map[string]fs.FileMode
 
 	reserved map[string]Signature // of the listing's reserved files, which a scratch copy lacks
 }
@@ -55,18 +59,28 @@ func Watch(ctx context.Context, tree *produce.Tree, runner git.Runner, originals
 	}
 	b := &Baseline{
 		Top: tree.Dir(), Root: ".", Options: tree.Options(), Git: runner, Telltale: tree.Dir(),
-		Listing: listing, Signatures: make([]Signature, len(listing.Files)), Originals: originals,
+		Listing: listing, Signatures: make([]Signature, len(listing.Files)), Modes: make([]fs.FileMode, len(listing.Files)), Originals: originals,
 	}
 	b.reserved = map[string]Signature{}
 	for _, name := range listing.reserved {
 		b.reserved[name] = b.reservedSignature(name)
 	}
 	return b, produce.Each(ctx, len(listing.Files), func(i int) (err error) {
-		if b.Signatures[i], err = signatureAt(tree, listing.Files[i]); err != nil {
+		if b.Signatures[i], b.Modes[i], err = signatureAt(tree, listing.Files[i]); err != nil {
 			return fmt.Errorf("cannot read %q: %w", listing.Files[i], err)
 		}
 		return nil
 	})
+}
+
+// Links returns the paths of the symbolic links.
+func (b *Baseline) Links() (links []string) {
+	for i, mode := range b.Modes {
+		if mode&fs.ModeSymlink != 0 {
+			links = append(links, b.Listing.Files[i])
+		}
+	}
+	return links
 }
 
 // Signature is a hash of all that git records about a file. The seed is random, so
@@ -90,19 +104,19 @@ func NewSigner(mode fs.FileMode) *Signer {
 // Signature returns the signature of what was written.
 func (s *Signer) Signature() Signature { return Signature(max(1, s.Sum64())) }
 
-func signatureAt(tree *produce.Tree, name string) (Signature, error) {
+func signatureAt(tree *produce.Tree, name string) (_ Signature, mode fs.FileMode, err error) {
 	var signer *Signer
-	err := tree.Copy(name, func(info fs.FileInfo) (io.Writer, error) {
-		signer = NewSigner(info.Mode())
+	err = tree.Copy(name, func(info fs.FileInfo) (io.Writer, error) {
+		signer, mode = NewSigner(info.Mode()), info.Mode()
 		return signer, nil
 	})
 	switch {
 	case IsAbsent(err):
-		return 0, nil
+		return 0, 0, nil
 	case err != nil:
-		return 0, err
+		return 0, 0, err
 	}
-	return signer.Signature(), nil
+	return signer.Signature(), mode, nil
 }
 
 // reservedSignature is signatureAt for a file that a tree refuses to read.

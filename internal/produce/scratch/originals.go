@@ -23,7 +23,7 @@ func (o originals) Read(ctx context.Context, paths []string) ([]*produce.File, e
 			return fmt.Errorf("cannot read %q after the command: %w", rel, err)
 		}
 		listed, _ := slices.BinarySearch(o.Listing.Files, paths[i])
-		if err != nil || signatureOf(files[i]) != o.inRoot[listed] {
+		if err != nil || signatureOf(files[i]) != o.Signatures[listed] {
 			return fmt.Errorf("%q changed in the root while the command ran; run it again", rel)
 		}
 		return nil

@@ -61,7 +61,7 @@ func borrow(ctx context.Context, r *detect.Repository, gitDir string) error {
 		{Name: "include.path", Value: filepath.Join(r.CommonDir, "config")},
 		{Name: "include.path", Value: filepath.Join(r.GitDir, "config.worktree")},
 	}
-	config := original.String() + fmt.Sprintf(settings, os.DevNull, r.ObjectFormat) + personal.HooksOff().String()
+	config := original.String() + fmt.Sprintf(settings, os.DevNull, r.ObjectFormat) + personal.HooksOff().String() + withoutPushes(personal).String()
 	for name, text := range map[string]string{
 		"HEAD": head + "\n", "packed-refs": refs, "config": config, "objects/info/alternates": filepath.Join(r.CommonDir, "objects") + "\n",
 	} {
@@ -74,6 +74,22 @@ func borrow(ctx context.Context, r *detect.Repository, gitDir string) error {
 		copyState(gitDir, r.GitDir, append(own, "index", "info/sparse-checkout")...),
 		copyState(gitDir, r.CommonDir, "shallow", "info/exclude", "info/attributes"),
 	)
+}
+
+// withoutPushes keeps the copy's commits from the user's real remotes. Git names the
+// place that it cannot push to, so that is the explanation.
+func withoutPushes(personal git.Settings) (rules git.Settings) {
+	const nowhere = "url./a scratch copy of wvbatch does not push."
+	for _, setting := range personal {
+		switch {
+		case !strings.HasPrefix(setting.Name, "remote."):
+		case strings.HasSuffix(setting.Name, ".url"):
+			rules = append(rules, git.Setting{Name: nowhere + "pushInsteadOf", Value: setting.Value})
+		case strings.HasSuffix(setting.Name, ".pushurl"):
+			rules = append(rules, git.Setting{Name: nowhere + "insteadOf", Value: setting.Value})
+		}
+	}
+	return rules
 }
 
 // references returns the contents of HEAD and of packed-refs.

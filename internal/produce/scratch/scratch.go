@@ -21,16 +21,19 @@ import (
 	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/detect"
+	"wvbatch/internal/produce/fence"
 )
 
 // Copy is a scratch copy of a root. Its baseline tells what has changed in it.
 type Copy struct {
 	detect.Baseline
+	// HasStrictUmask says that a command would close all its new files to other users.
+	HasStrictUmask bool
+
 	root      *produce.Tree
 	temporary string
 	remove    func()
-	// inRoot is like Signatures, but for a link that was turned toward the copy.
-	inRoot []detect.Signature
+	original  string // the directory that Top is a copy of
 }
 
 // New copies a root. Close the copy after use.
@@ -42,7 +45,7 @@ func New(ctx context.Context, root *produce.Tree) (*Copy, error) {
 	if source != root {
 		defer source.Close()
 	}
-	c := &Copy{root: root}
+	c := &Copy{root: root, original: source.Dir()}
 	c.Baseline = detect.Baseline{Root: prefix, Options: root.Options(), Originals: originals{c}}
 	if c.Listing, err = detect.List(ctx, source, prefix, git.Runner{}); err != nil {
 		return nil, fmt.Errorf("cannot list the files to copy: %w", err)
@@ -85,25 +88,37 @@ func (c *Copy) Dir() string { return c.host(c.Root) }
 // repository above the copy. Also unset [git.Locating].
 func (c *Copy) Env() []string { return []string{"GIT_CEILING_DIRECTORIES=" + c.temporary} }
 
+// Place returns the copy for a fence, without which a command could write through
+// its links into real files.
+func (c *Copy) Place() fence.Place {
+	return fence.Place{Top: c.Top, Original: c.original, Links: c.Links()}
+}
+
 // Close removes the copy.
 func (c *Copy) Close() { c.remove() }
 
 func (c *Copy) host(path string) string { return filepath.Join(c.Top, path) }
 
 func (c *Copy) fill(ctx context.Context, source *produce.Tree) error {
+	if err := c.makeTop(); err != nil {
+		return err
+	}
 	for _, dir := range append(c.Listing.Dirs, c.Root) {
 		if err := os.MkdirAll(c.host(dir), 0o777); err != nil {
 			return err
 		}
 	}
 	files := c.Listing.Files
-	c.inRoot, c.Signatures = make([]detect.Signature, len(files)), make([]detect.Signature, len(files))
+	c.Signatures, c.Modes = make([]detect.Signature, len(files)), make([]fs.FileMode, len(files))
 	err := produce.Each(ctx, len(files), func(i int) (err error) {
-		if c.inRoot[i], c.Signatures[i], err = c.copyFile(source, files[i]); err != nil {
+		if c.Signatures[i], c.Modes[i], err = c.copyFile(source, files[i]); err != nil {
 			return fmt.Errorf("%q: %w", files[i], err)
 		}
 		return nil
 	})
+	if err == nil {
+		err = c.copyDirectoryModes()
+	}
 	for dir, repo := range c.Listing.Repositories {
 		if err == nil {
 			err = borrow(ctx, repo, filepath.Join(c.host(dir), ".git"))
@@ -116,7 +131,7 @@ func isLink(info fs.FileInfo) bool { return info.Mode()&fs.ModeSymlink != 0 }
 
 // copyFile makes no hard link, through which an edit in place would reach the
 // original.
-func (c *Copy) copyFile(source *produce.Tree, name string) (original, written detect.Signature, err error) {
+func (c *Copy) copyFile(source *produce.Tree, name string) (_ detect.Signature, _ fs.FileMode, err error) {
 	var info fs.FileInfo
 	var hash *detect.Signer
 	var file *os.File
@@ -134,6 +149,9 @@ func (c *Copy) copyFile(source *produce.Tree, name string) (original, written de
 			file, err = os.OpenFile(c.host(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
 			return err
 		})
+		if err == nil && c.HasStrictUmask {
+			err = file.Chmod(info.Mode().Perm())
+		}
 		return io.MultiWriter(hash, file), err
 	})
 	if file != nil {
@@ -145,16 +163,9 @@ func (c *Copy) copyFile(source *produce.Tree, name string) (original, written de
 	case err != nil:
 		return 0, 0, err
 	case !isLink(info):
-		return hash.Signature(), hash.Signature(), os.Chtimes(c.host(name), info.ModTime(), info.ModTime())
+		return hash.Signature(), info.Mode(), os.Chtimes(c.host(name), info.ModTime(), info.ModTime())
 	}
-	// An absolute link into the original would let a command write there.
-	to := filepath.FromSlash(target.String())
-	if inside, err := source.Rel(to); err == nil && filepath.IsAbs(to) {
-		to = c.host(inside)
-	}
-	turned := detect.NewSigner(info.Mode())
-	turned.WriteString(filepath.ToSlash(to))
-	return hash.Signature(), turned.Signature(), c.inDirectory(name, func() error { return os.Symlink(to, c.host(name)) })
+	return hash.Signature(), info.Mode(), c.inDirectory(name, func() error { return os.Symlink(filepath.FromSlash(target.String()), c.host(name)) })
 }
 
 // inDirectory makes a file's directory only once the file is known to exist.

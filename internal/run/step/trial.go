@@ -16,6 +16,7 @@ import (
 	"wvbatch/internal/git"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/produce"
+	"wvbatch/internal/produce/fence"
 	"wvbatch/internal/produce/scratch"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
@@ -43,6 +44,8 @@ type trialCopy struct {
 	top      string // the directory that it is a copy of
 	series   *commit.Series
 	next     int // the first passed plan that it has not seen
+	// plannedLinks are those that plans have written, from the top of the copy.
+	plannedLinks []string
 }
 
 // NewTrials returns trials for so many roots at once. Close them after use.
@@ -88,7 +91,15 @@ func (tr *Trials) try(ctx context.Context, t *run.Task) error {
 		verifier := *tr.verifier
 		verifier.Command.Env, verifier.Command.Unset = c.Env(), append([]string{"OLDPWD"}, git.Locating...)
 		err = c.apply(ctx, t.Dir, t.Plan, func(ctx context.Context, changes []commit.Change) error {
-			return verifier.Run(ctx, targetOf(t, filepath.Join(c.Dir(), c.place(t.Dir)), changes))
+			place := c.Place()
+			place.Links = slices.Compact(slices.Sorted(slices.Values(append(place.Links, c.plannedLinks...))))
+			links, err := place.Around(ctx, func() error {
+				return verifier.Run(ctx, targetOf(t, filepath.Join(c.Dir(), c.place(t.Dir)), changes))
+			})
+			if len(links.Cut) > 0 {
+				t.Message = report.Some(links.Cut) + ": " + fence.ErrTooLarge.Error()
+			}
+			return err
 		})
 	}
 	if err != nil {
@@ -175,6 +186,9 @@ func (c *trialCopy) apply(ctx context.Context, dir string, p *validate.Plan, ver
 		return err
 	}
 	for _, op := range decode.Open(p).Operations {
+		if op.Symlink && op.To != "" {
+			c.plannedLinks = append(c.plannedLinks, path.Join(c.Root, c.place(dir), op.To))
+		}
 		if op.From != "" {
 			if err := c.fetch(path.Join(c.place(dir), op.From)); err != nil {
 				return err
