@@ -5,6 +5,7 @@ import (
 
 	"wvbatch/internal/forge"
 	"wvbatch/internal/forge/clients"
+	"wvbatch/internal/git"
 )
 
 // forgeFlags name a forge that is not one of the public ones.
@@ -20,5 +21,5 @@ func (f *forgeFlags) add(cmd *cobra.Command) {
 }
 
 func (f *forgeFlags) config(notice func(string)) forge.Config {
-	return forge.Config{Kind: forge.Kind(f.kind), URL: f.url, Dial: clients.Dial, Notice: notice}
+	return forge.Config{Kind: forge.Kind(f.kind), URL: f.url, Dial: clients.Dial, DeleteWithGit: git.DeleteBranch, Notice: notice}
 }

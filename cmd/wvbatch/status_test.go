@@ -67,6 +67,26 @@ func TestPullRequestsGuide(t *testing.T) {
 	f.prints("grep -rl -e "+server.Owner.Token+" -e "+guest.Token+" . || :", "")
 }
 
+func TestCloseKeepsABranchThatMovesAtTheLastMoment(t *testing.T) {
+	f := newTestFleet(t, "")
+	server := giteatest.Start(t)
+	for _, name := range []string{"api", "web"} {
+		f.shell(exitOK, "echo "+server.Owner.CreateRepo(t, name, map[string]string{"a": "old\n"})+" >> repos.txt")
+	}
+	signIn := "export GITEA_TOKEN=" + server.Owner.Token + "; api=$(head -n 1 repos.txt | sed \"s,//,//owner:$GITEA_TOKEN@,\")\n"
+	f.reports(signIn+`push $RENAME --pull-request --forge gitea`, "published published")
+	// A colleague pushes after the forge has been asked for the branch's commit.
+	f.prints(signIn+`git clone -q -b change "$api" colleague; git -C colleague commit -q --allow-empty -m Late
+		mkdir bin; cat > bin/git <<-END; chmod +x bin/git
+			#!/bin/sh
+			case "\$*" in *" push "*) env -i PATH="$PATH" git -C "$PWD/colleague" push -q || true; esac
+			exec $(command -v git) "\$@"
+		END
+		PATH=$PWD/bin:$PATH wvbatch status --forge gitea --close --yes last.jsonl | grep -o -e 'branch kept' -e 'branch deleted'
+		git -C colleague fetch -q --prune; git -C colleague log -1 --format=%s origin/change; git ls-remote "${api%api*}web" change`,
+		"branch kept branch deleted Late")
+}
+
 func TestStatusRefusesBeforeItConnects(t *testing.T) {
 	f := newTestFleet(t, `
 		line() { echo '{"type":"result","index":0,"status":"published"'$1'}'; }

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"wvbatch/internal/git"
 )
 
 // Config is what the user said about forges.
@@ -17,6 +20,8 @@ type Config struct {
 	Kind Kind   // --forge
 	URL  string // --forge-url
 	Dial Dialer
+	// DeleteWithGit is [git.DeleteBranch]. If it is nil, branches are deleted by the API.
+	DeleteWithGit func(ctx context.Context, url, branch, expected string, credential *git.Credential) error
 	// Notice is told about each wait for a forge. It may be nil.
 	Notice func(message string)
 

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"wvbatch/internal/git"
 )
 
 // RemoteOf returns the repository's address that a pull request's URL begins
@@ -98,19 +100,39 @@ func (r *Repo) DeleteBranch(ctx context.Context, pr *PullRequest, ourCommit stri
 	if pr.Head.Repo == "" { // a fork that has been deleted
 		return false, nil
 	}
-	err = r.persist(ctx, func() error {
+	isOurs := func() (bool, error) {
 		tip, err := r.client.Tip(ctx, pr.Head)
 		if HasStatus(err, http.StatusNotFound) {
-			return nil
-		} else if err != nil {
+			return false, nil
+		}
+		kept = err == nil && tip != ourCommit
+		return err == nil && !kept, err
+	}
+	err = r.persist(ctx, func() error {
+		if ours, err := isOurs(); !ours {
 			return err
 		}
-		if kept = tip != ourCommit; kept {
-			return nil
+		// An API deletes whatever the branch holds by then, while git compares in the same step.
+		if r.config.DeleteWithGit != nil {
+			err := r.config.DeleteWithGit(ctx, r.server.cloneURL(pr.Head.Repo), pr.Head.Branch, ourCommit, r.server.credential())
+			if err == nil {
+				return nil
+			}
+			if ours, err := isOurs(); !ours {
+				return err
+			}
+			// After any other failure the API has to do, since the forge may serve no git over HTTP.
+			if kept = git.LostRace(err); kept {
+				return nil
+			}
 		}
 		return r.client.DeleteBranch(ctx, pr.Head)
 	})
 	return kept, r.explain("delete the branch", err)
+}
+
+func (s *server) cloneURL(repo string) string {
+	return s.web.origin() + path.Join("/", s.web.path, repo) + ".git"
 }
 
 // And sums up two checks.

@@ -26,9 +26,15 @@ func (s *Set) GitCredential(remote string) *git.Credential {
 	if srv == nil || srv.token == "" {
 		return nil
 	}
+	credential := srv.credential()
+	credential.IsFallback = true
+	return credential
+}
+
+func (s *server) credential() *git.Credential {
 	user := "x-access-token"
-	if kind == GitLab {
+	if s.kind == GitLab {
 		user = "oauth2"
 	}
-	return &git.Credential{Origin: srv.web.origin(), User: user, Password: srv.token, IsFallback: true}
+	return &git.Credential{Origin: s.web.origin(), User: user, Password: s.token}
 }

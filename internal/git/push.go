@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
+	"time"
 
+	"wvbatch/internal/fs/tempdir"
 	"wvbatch/internal/proc"
 )
 
@@ -32,6 +35,20 @@ func (r *Repo) Push(ctx context.Context, remote, branch, expected, commit string
 		}
 	}
 	return err
+}
+
+// DeleteBranch deletes a branch of a remote, provided that it is at expected.
+func DeleteBranch(ctx context.Context, url, branch, expected string, credential *Credential) error {
+	dir, remove, err := tempdir.New("wvbatch-push-")
+	if err != nil {
+		return err
+	}
+	defer remove()
+	empty := &Repo{Origin: "origin", gitDir: filepath.Join(dir, "empty"), access: Access{Credential: credential, Timeout: time.Minute}}
+	if err := empty.create(ctx, url, objectFormatOf(expected)); err != nil {
+		return err
+	}
+	return empty.Push(ctx, empty.Origin, branch, expected, "")
 }
 
 // LostRace reports whether a push may have failed because another came first. A
