@@ -42,12 +42,8 @@ func (s *sink) Take(step *staging.Step) (err error) {
 		}
 		s.files = s.work.Files()
 	}
-	attributes, err := s.attributesOf(step)
-	if err != nil {
-		return err
-	}
 	if step.Source != nil {
-		if err := s.backUp(step.Source, attributes); err != nil {
+		if err := s.backUp(step.Source); err != nil {
 			return err
 		}
 	}
@@ -55,11 +51,16 @@ func (s *sink) Take(step *staging.Step) (err error) {
 	if output == nil {
 		return nil
 	}
-	if step.Source == nil {
-		output.Owner = s.dir.OwnerOfNew(output.Owner)
-	}
 	slot, wanted := s.plan.Slots[output.Slot], output.Mode
-	metadata := state.Metadata{Mode: wanted, Owner: output.Owner, Attributes: attributes}
+	metadata := state.Metadata{Mode: wanted, Owner: output.Owner}
+	if step.Source != nil {
+		metadata.Attributes = step.Source.Attributes
+	} else {
+		metadata.Owner = s.dir.OwnerOfNew(output.Owner)
+		if metadata.Attributes, err = s.inherited(slot.Path); err != nil {
+			return state.StageFailed("the new "+strconv.Quote(slot.Path), err)
+		}
+	}
 	output.Mode, err = s.files.WriteOutput(output.Slot, slot.Reader >= 0, metadata, output.CopyTo)
 	switch {
 	case errors.Is(err, tree.ErrChanged):
@@ -75,46 +76,28 @@ func (s *sink) Take(step *staging.Step) (err error) {
 	return nil
 }
 
-// attributesOf returns the extended attributes of a step's source, or else those
-// that its new file would inherit if it were made in its place.
-func (s *sink) attributesOf(step *staging.Step) (attributes vfs.Attributes, err error) {
-	op := &s.plan.Operations[step.Operation]
-	var dir vfs.Dir
-	switch {
-	case op.Symlink:
-	case step.Source != nil:
-		var name string
-		if dir, name, err = s.cursor.Parent(op.From); err == nil {
-			attributes, err = dir.Attributes(name)
-		}
-	default:
-		parent, _ := portable.Split(op.To)
-		dir, _, err = s.cursor.Deepest(parent)
-		if _, isInTheWay := errors.AsType[*tree.Obstacle](err); isInTheWay || tree.IgnoreAbsence(err) == nil {
-			attributes, err = dir.Attributes(".")
-		}
-		attributes = attributes.Inherited()
+// inherited returns what a new file would get from its directory, if it were made there.
+func (s *sink) inherited(path string) (vfs.Attributes, error) {
+	parent, _ := portable.Split(path)
+	dir, _, err := s.cursor.Deepest(parent)
+	if _, isInTheWay := errors.AsType[*tree.Obstacle](err); !isInTheWay && tree.IgnoreAbsence(err) != nil {
+		return nil, err
 	}
-	switch path := cmp.Or(op.From, op.To); {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, changedByOther(plan.PhasePrepare, path)
-	case err != nil:
-		return nil, failf(plan.ErrIO, plan.PhasePrepare, err, "the extended attributes of %q cannot be read: %v; fix that and run again", path, err)
-	}
-	return attributes, nil
+	attributes, err := dir.Attributes(".")
+	return attributes.Inherited(), err
 }
 
 func attributeLost(path string, err error) error {
 	return failf(plan.ErrStageFailed, plan.PhaseStage, err, "%q cannot be replaced, because %v; run as a user who may set it, or remove it", path, err)
 }
 
-func (s *sink) backUp(from *staging.Source, attributes vfs.Attributes) error {
+func (s *sink) backUp(from *staging.Source) error {
 	read, i := from.Info, from.Slot
 	tick := 20 * time.Millisecond
 	if read.ChangeTime%int64(time.Second) == 0 {
 		tick = 2 * time.Second
 	}
-	s.sources[i] = source{read, max(read.ModTime, read.ChangeTime)+int64(tick) >= s.started, attributes}
+	s.sources[i] = source{read, max(read.ModTime, read.ChangeTime)+int64(tick) >= s.started, from.Attributes}
 	if s.work.Journal.Swaps {
 		return nil
 	}
@@ -125,7 +108,7 @@ func (s *sink) backUp(from *staging.Source, attributes vfs.Attributes) error {
 		linked, err = s.files.LinkBackup(i, dir, name)
 	}
 	if err == nil && !linked {
-		if sameOwner, err = s.files.CopyBackup(i, read, attributes, from.CopyTo); errors.Is(err, state.ErrModeLost) {
+		if sameOwner, err = s.files.CopyBackup(i, read, from.Attributes, from.CopyTo); errors.Is(err, state.ErrModeLost) {
 			return failf(plan.ErrStageFailed, plan.PhaseStage, nil, "%q could not be restored with its mode %v, which a copy by this user does not keep; run as its owner", path, read.Mode)
 		} else if errors.Is(err, state.ErrAttributeLost) {
 			return attributeLost(path, err)

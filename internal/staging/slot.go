@@ -67,7 +67,9 @@ func (w *worker) transform(i int) error {
 	}
 	info := &p.source.Info
 	if op.Edits == 0 && info.Size > pool.SmallFile {
-		err = w.streamSource(p)
+		if p.source.Attributes, err = dir.Attributes(name); err == nil {
+			err = w.streamSource(p)
+		}
 	} else {
 		if op.Edits > 0 {
 			done, err := w.reserve(2 * (info.Size + op.Size()))
@@ -78,7 +80,7 @@ func (w *worker) transform(i int) error {
 		}
 		p.buffers[0] = borrow(info.Size)
 		var data []byte
-		data, err = tree.Read(dir, name, *info, *p.buffers[0])
+		data, p.source.Attributes, err = tree.ReadWithAttributes(dir, name, *info, *p.buffers[0])
 		p.source.Contents = inMemory(data)
 	}
 	if err != nil {

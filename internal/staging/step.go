@@ -35,8 +35,9 @@ type Step struct {
 
 // Source is a file that was read and has the plan's hash.
 type Source struct {
-	Slot int
-	Info vfs.Info // from before it was read
+	Slot       int
+	Info       vfs.Info // from before it was read
+	Attributes vfs.Attributes
 	Contents
 }
 

@@ -26,6 +26,23 @@ func Read(dir vfs.View, name string, info vfs.Info, buffer []byte) ([]byte, erro
 		return nil, err
 	}
 	defer file.Close()
+	return readWhole(file, info, buffer)
+}
+
+// ReadWithAttributes is like Read, and also returns a file's extended attributes.
+func ReadWithAttributes(dir vfs.View, name string, info vfs.Info, buffer []byte) (data []byte, attributes vfs.Attributes, err error) {
+	file, err := OpenFile(dir, name, info)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	if data, err = readWhole(file, info, buffer); err == nil && info.Mode.IsRegular() {
+		attributes, err = vfs.AttributesOf(dir, name, file)
+	}
+	return data, attributes, err
+}
+
+func readWhole(file io.Reader, info vfs.Info, buffer []byte) ([]byte, error) {
 	// Asking for a byte more shows a file that has grown, without a second call.
 	size := int(info.Size)
 	buffer = slices.Grow(buffer[:0], size+1)[:size+1]

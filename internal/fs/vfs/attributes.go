@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"encoding/binary"
+	"io"
 	"io/fs"
 	"maps"
 )
@@ -9,6 +10,15 @@ import (
 // Attributes are the extended attributes of a file or directory, by name. On Linux
 // the access control list (ACL) is among them.
 type Attributes map[string]string
+
+// AttributesOf is [View.Attributes] for a file that the view has opened. It saves
+// opening that again, where it can.
+func AttributesOf(dir View, name string, open io.Reader) (Attributes, error) {
+	if file, ok := open.(interface{ attributes() (Attributes, error) }); ok {
+		return file.attributes()
+	}
+	return dir.Attributes(name)
+}
 
 const (
 	accessACL  = "system.posix_acl_access"
