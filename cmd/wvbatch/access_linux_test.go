@@ -97,3 +97,15 @@ func TestProcessGivesAGroupsRightsToNoOtherGroup(t *testing.T) {
 	newProcess(t, m.dir, "", "undo", "rollback", id).unprivileged().start().expect(exitOK, 1)
 	m.expectAccess("src/*", before)
 }
+
+func TestNobodyWhomAnACLKeepsOutIsLetIn(t *testing.T) {
+	testutil.Need(t, "setfacl")
+	f := newTestFleet(t, `umask 022; remote api 'mkdir d; echo 1 > a; echo 2 > d/b; echo 3 > script'; setfacl -m u:65534:--- src/api/d src/api/script`)
+	for _, command := range []string{`mv d e`, `mv script other; echo unrelated > other`, `setfacl -m u:65534:--- a`} {
+		f.prints(`wvbatch plan exec --root src/api --run '`+command+`' 2>&1 | grep -c 'made it private'`, "1")
+	}
+	f.prints(`cd src/api; wvbatch plan exec --run 'mv script moved; chmod +x moved' | wvbatch apply --keep-undo --json > ../moved
+		getfacl -cn moved | grep 65534; wvbatch undo rollback --report ../moved > /dev/null; getfacl -cn script | grep 65534`, "user:65534:--- user:65534:---")
+	f.reports(`cd src/api; wvbatch plan replace --literal 1 --with 2 | wvbatch apply --keep-undo --json > ../edited
+		setfacl -m u:65534:--- a; wvbatch undo rollback --json --report ../edited`, "UNDO_CONFLICT")
+}

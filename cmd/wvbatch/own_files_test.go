@@ -36,6 +36,7 @@ func TestNoCommandWritesThroughALinkIntoRealFiles(t *testing.T) {
 	for _, write := range []string{
 		`sed -i s/old/new/ absolute/a`, `echo new > climbing/a`, `echo new > winding/a`, `rm absolute/deep/onward/a`, `echo new > dangling`,
 		`cp a .git/a; git checkout -q .; git stash -q; git reset -q --hard; cp .git/a a; echo new > absolute/a`,
+		`cp a .git/a; git read-tree HEAD; git checkout-index -af; cp .git/a a; echo new > absolute/a`,
 	} {
 		said := f.shell(exitFailed, `wvbatch plan exec --root src/api --run '`+write+`' 2>&1`)
 		if !strings.Contains(said, "through this link") {
@@ -53,6 +54,15 @@ func TestNoCommandWritesThroughALinkIntoRealFiles(t *testing.T) {
 	f.reports(`push --exec 'cat absolute/a > b'`, "published")
 	f.pushed("api", "A b")
 
+	// Git handles the links as ever, and a plain relative one even keeps its target.
+	const planned = ` | wvbatch check --root src/api --diff 2> /dev/null | grep -e '^[-+][^-+]' | sed "s,$PWD,,"`
+	f.prints(`wvbatch plan exec --root src/api --run 'git rm -q absolute; rm self; git checkout -q HEAD self; readlink untracked > b'`+planned, "-/library +../../other")
+	for _, way := range []string{`wvbatch plan exec --root src/api --run`, `run --exec`} {
+		if said := f.shell(exitFailed, way+` 'readlink absolute > b' 2>&1`); !strings.Contains(said, "the copy that a link led to") {
+			t.Error(said)
+		}
+	}
+
 	// A plan's own links are fenced in too, and it may change those that are there.
 	f.shell(0, `wvbatch plan exec --root src/api --run "rm absolute; ln -s '$PWD/other' made" > plan`)
 	f.reports(`wvbatch check --root src/api --json --verify 'grep old made/a && echo new > made/a' plan`, "ready")
@@ -62,6 +72,7 @@ func TestNoCommandWritesThroughALinkIntoRealFiles(t *testing.T) {
 func TestALinkToTooMuchLeadsNowhere(t *testing.T) {
 	f := newTestFleet(t, `mkdir data; dd if=/dev/null of=data/large bs=1 seek=300000000 2> /dev/null; remote api "echo old > a; ln -s '$PWD/data' data"`)
 	f.prints(`wvbatch plan exec --root src/api --run 'test ! -e data && echo new > a' 2>&1 > plan | grep -o -e PARTIAL -e '256 MiB'`, "PARTIAL 256 MiB")
+	f.reports(`push --exec 'echo new > a'`, "PARTIAL_CHANGE")
 }
 
 func TestWhatACommandMakesPrivateIsNotOpened(t *testing.T) {
@@ -69,13 +80,12 @@ func TestWhatACommandMakesPrivateIsNotOpened(t *testing.T) {
 	for _, umask := range []string{"022", "077"} {
 		planning := `umask ` + umask + `; wvbatch plan exec --root src/api `
 		for command, path := range map[string]string{
-			`echo x > new; chmod 600 new`:   "new",
-			`umask 027; echo x > new`:       "new",
-			`chmod 600 a`:                   "a",
-			`cp -p key copy`:                "copy",
-			`mv key other; chmod u+x other`: "other",
-			`mkdir -m 700 d; echo x > d/a`:  "d",
-			`mv closed moved`:               "moved",
+			`echo x > new; chmod 600 new`:  "new",
+			`umask 027; echo x > new`:      "new",
+			`chmod 600 a`:                  "a",
+			`cp -p key copy`:               "copy",
+			`mkdir -m 700 d; echo x > d/a`: "d",
+			`mv closed moved`:              "moved",
 		} {
 			if said := f.shell(exitFailed, planning+`--run '`+command+`' 2>&1`); !strings.Contains(said, " "+path+": the command made it private") {
 				t.Errorf("%s, with the umask %s: %s", command, umask, said)
@@ -84,14 +94,17 @@ func TestWhatACommandMakesPrivateIsNotOpened(t *testing.T) {
 		f.prints(planning+`--allow-partial --run 'mkdir -m 700 d; echo x > d/a; echo x > new; chmod 600 new; echo x > plain' |
 			wvbatch check --root src/api --diff 2> /dev/null | grep '^+++'`, "+++ b/plain")
 	}
-	f.prints(`umask 077; wvbatch plan exec --root src/api --run 'echo x >> key; mv key kept; echo x | tee closed/b > plain' | wvbatch apply --root src/api > /dev/null
-		cd src/api; ls -ld closed kept plain | cut -c 1-10`, "drwx------ -rw------- -rw-r--r--")
+	f.prints(`umask 077; wvbatch plan exec --root src/api --run 'echo x >> key; mv key kept; chmod u+x kept; echo x | tee closed/b > plain' | wvbatch apply --root src/api > /dev/null
+		cd src/api; ls -ld closed kept plain | cut -c 1-10`, "drwx------ -rwx------ -rw-r--r--")
+	// One whose files are all closed has made none of them private.
+	f.shell(0, `umask 077; git clone -q remotes/api.git strict; wvbatch plan exec --root strict --run 'git mv closed moved; cp a copy'
+		! wvbatch plan exec --root strict --run 'echo x > new; chmod 600 new'`)
 }
 
 func TestAScratchCopyDoesNotPush(t *testing.T) {
-	f := newTestFleet(t, `remote api; remote web; git -C src/api remote add web none; git -C src/api config remote.web.pushurl "$PWD/remotes/web.git"`)
+	f := newTestFleet(t, `remote api; remote web; git -C src/api remote add web "$PWD/remotes/web.git"; git -C src/api config remote.web.pushurl "$PWD/remotes/web.git"`)
 	for _, name := range []string{"origin", "web"} {
-		said := f.shell(exitFailed, `wvbatch plan exec --root src/api --run 'git fetch origin && git push `+name+` HEAD:stray' 2>&1`)
+		said := f.shell(exitFailed, `wvbatch plan exec --root src/api --run 'git fetch --all && git push `+name+` HEAD:stray' 2>&1`)
 		if !strings.Contains(said, "does not push") {
 			t.Error(said)
 		}

@@ -87,14 +87,23 @@ func TestAPlantedSecretIsNowhere(t *testing.T) {
 	reports(`push `+fleet+`--exec "$TALK; false"`, "COMMAND_FAILED COMMAND_FAILED")
 	f.prints(`grep -c '^401 for \*\*\*$' logs/api.log; grep -c -e GITEA_TOKEN -e WVBATCH_GIT logs/api.log || true`, "1 0")
 	reports(`push `+fleet+`$RENAME --verify "$TALK; grep old a"`, "VERIFY_FAILED VERIFY_FAILED")
+	// What commands leave beside the change does not stay in the checkouts.
+	for flags, want := range map[string]string{
+		`--exec 'echo "$NPM_TOKEN" > left; false'`:                                           "COMMAND_FAILED COMMAND_FAILED",
+		`$RENAME --verify 'echo "$NPM_TOKEN" > left'`:                                        "applied applied",
+		`--exec 'echo "*.rc" > .gitignore; echo "$NPM_TOKEN" > a.rc; touch "$NPM_TOKEN.rc"'`: "applied applied",
+	} {
+		reports(`run `+fleet+flags, want)
+		f.holdsNoSecret("repos.txt")
+	}
 	reports(`push `+fleet+`--exec 'echo "$CI_BOT" >> a; echo ignored > .gitignore; echo "$NPM_TOKEN" | tee ignored'`, "SECRET_ADDED SECRET_ADDED")
 	f.holdsNoSecret("repos.txt")
 	reports(`run `+fleet+`--exec 'git config remote.origin.url > homepage; cat .git/config >> homepage'`, "applied applied")
 	reports(`unset GITEA_TOKEN CI_BOT; publish last.jsonl`, "published PUSH_REJECTED")
 	reports(`publish `+fleet+`last.jsonl`, "published published")
-	f.prints(`on api show change:homepage | head -n 1`, "http://"+host+"/api.git")
+	f.prints(`on api show change:homepage | grep api.git`, "http://"+host+"/api.git url = http://"+host+"/api.git")
 
-	f.shell(0, fmt.Sprintf(`git -C src/own remote set-url origin 'http://me:%s@%s/own.git'; git -C src/own config remote.origin.pushurl "$PWD/remotes/own.git"`,
+	f.shell(0, fmt.Sprintf(`git -C src/own remote set-url origin 'http://me:%s@%s/own.git'; git -C src/own config remote.origin.pushurl "$(git -C src/own remote get-url origin)"`,
 		strings.NewReplacer("/", "%2F", "@", "%40", "%", "%25").Replace(listedPassword), host))
 	for command, want := range map[string]string{
 		`"$TALK; false"`: "COMMAND_FAILED", `'echo "$NPM_TOKEN" > .npmrc'`: "SECRET_ADDED", `'git remote get-url origin > a'`: "SECRET_ADDED",
@@ -104,6 +113,7 @@ func TestAPlantedSecretIsNowhere(t *testing.T) {
 	f.shell(0, environment+`wvbatch plan replace $RENAME --root src --roots own > out/plan`)
 	reports(`wvbatch check --root src --json --verify "$TALK; false" out/plan`, "VERIFY_FAILED")
 	reports(`wvbatch apply --root src --json --verify "$TALK; false" out/plan`, "VERIFY_FAILED")
+	reports(`wvbatch apply --root src --json --verify 'grep -o "me:[^@]*" .git/config; false' out/plan`, "VERIFY_FAILED")
 	f.actAsAgent(environment + `wvbatch mcp --root src/own --allow-write --verify "$TALK; false" | tee out/mcp`)
 	reports(`wvbatch apply --root src --json --keep-undo out/plan | ROOT=src publish --logs logs`, "published")
 
@@ -128,6 +138,7 @@ func (f testFleet) actAsAgent(server string) {
 	}
 	call("plan_replace", "SECRET_ADDED", map[string]string{"literal": "old", "with": npmToken})
 	call("plan_replace", "***", map[string]string{"regex": "(" + npmToken, "with": ""})
+	call("plan_replace", "***", map[string]string{"literal": "old", "with": "new", "include": npmToken})
 	preview := call("plan_replace", "ready", map[string]string{"literal": "old", "with": "new"})
 	call("apply", "401 for ***", map[string]string{"token": preview.StructuredContent.(map[string]any)["token"].(string)})
 }

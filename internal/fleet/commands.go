@@ -15,6 +15,7 @@ import (
 	"wvbatch/internal/produce/detect"
 	"wvbatch/internal/produce/fence"
 	"wvbatch/internal/report"
+	"wvbatch/internal/secret"
 	"wvbatch/plan"
 )
 
@@ -54,21 +55,20 @@ func (s *commandsStep) apply(ctx context.Context, e *editor) error {
 	}
 	place := fence.Place{Top: baseline.Top, Original: baseline.Top, Links: baseline.Links()}
 	links, err := place.Around(ctx, func() error { return s.run(ctx, e) })
-	if len(links.Cut) > 0 {
-		e.work.Notes = append(e.work.Notes, report.Some(links.Cut)+": "+fence.ErrTooLarge.Error())
-	}
 	if err != nil {
 		return failure(plan.ErrCommandFailed, plan.PhasePrepare, err)
 	}
 	// The plan is never applied. It holds the commands to the guards of plan exec, and
 	// says which paths may go into the tree.
 	draft := produce.NewDetachedDraft(e.planOptions(), codemod.Origin("a clean checkout"))
-	codemod.RefuseWritesThrough(draft, baseline, links)
+	codemod.NoteLinks(draft, baseline, links)
 	found, err := baseline.AddChanges(ctx, draft)
 	if err != nil {
 		return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)
 	}
-	e.work.Ignored = append(e.work.Ignored, found.Ignored...)
+	for _, name := range found.Ignored {
+		e.work.Ignored = append(e.work.Ignored, secret.MaskValues(name)) // the outcome is stored
+	}
 	made, err := e.finish(draft)
 	if made == nil {
 		return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)

@@ -99,7 +99,7 @@ func (r *repoRun) run(ctx context.Context) (err error) {
 	if r.checkout == nil || ctx.Err() != nil || errors.Is(err, plan.ErrCloneFailed) {
 		return err
 	}
-	return cmp.Or(err, r.keep(ctx, err == nil))
+	return cmp.Or(err, r.keep(ctx, err))
 }
 
 func editsFor(steps []Step, name string) (edits []*edit, err error) {
@@ -132,7 +132,7 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 		editor := &editor{shell: r.shell(), engine: r.engine, tree: tree, work: &o.Work}
 		if o.Change, err = editor.makeChange(ctx, r.edits); err != nil {
 			o.Change = nil
-			return r.wipeIfSecret(ctx, err)
+			return err
 		}
 		r.filesMatchChange = !o.Work.isPartial()
 		if len(tree.files) > 0 && o.Change.isEmpty() {
@@ -145,19 +145,6 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 	}
 	o.diff, err = o.Change.diff(ctx, r.clone, r.Name)
 	return err
-}
-
-// wipeIfSecret leaves no secret in the checkout. After any other failure its files
-// stay, for people to find the cause.
-func (r *repoRun) wipeIfSecret(ctx context.Context, failed error) error {
-	if !errors.Is(failed, plan.ErrSecretAdded) {
-		return failed
-	}
-	r.outcome.Work = Work{}
-	if err := r.checkout.Reset(ctx, r.base.Commit, r.base.Tree); err != nil {
-		r.outcome.notes = append(r.outcome.notes, "the checkout still holds the secret: "+err.Error())
-	}
-	return failed
 }
 
 const nothingToCommit = "git finds nothing to commit"
@@ -181,9 +168,9 @@ func (r *repoRun) recentRefs() *git.Refs {
 }
 
 // keep stores the outcome, and leaves the checkout showing the change.
-func (r *repoRun) keep(ctx context.Context, succeeded bool) error {
+func (r *repoRun) keep(ctx context.Context, failed error) error {
 	o := r.outcome
-	isDone := succeeded && o.Delivery != nil
+	isDone := failed == nil && o.Delivery != nil
 	awaitsPublishing := o.Ready && !isDone
 	if r.spec.Discard && !awaitsPublishing {
 		if err := errors.Join(r.clones.RemoveOutcome(o.Base), r.folder.Discard()); err != nil {
@@ -191,8 +178,19 @@ func (r *repoRun) keep(ctx context.Context, succeeded bool) error {
 		}
 		return nil
 	}
-	if err := o.save(r.clones, r.extent); err != nil || o.Change == nil {
+	if err := o.save(r.clones, r.extent); err != nil {
 		return err
+	}
+	holdsSecret := errors.Is(failed, plan.ErrSecretAdded) || r.checkout.HoldsNewSecret()
+	if holdsSecret {
+		r.filesMatchChange = false
+		if err := r.checkout.Reset(ctx, r.base.Commit, r.base.Tree); err != nil {
+			o.notes = append(o.notes, "the checkout still holds a secret: "+err.Error())
+		}
+	}
+	// Without a change, the files stay as the failure left them, for people to find its cause.
+	if o.Change == nil {
+		return nil
 	}
 	if err := r.show(ctx); err != nil {
 		o.notes = append(o.notes, "the checkout does not show the change: "+err.Error())

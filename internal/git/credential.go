@@ -24,8 +24,20 @@ func CredentialOf(plainURL string, login remote.Login) *Credential {
 	if !login.Exists() {
 		return nil
 	}
-	user := cmp.Or(login.User, "git") // git sends no password without one
-	return &Credential{Origin: remote.Parse(plainURL).Origin(), User: user, Password: login.Password, IsFallback: login.Password == ""}
+	user := cmp.Or(login.User, remote.AnyUser) // git sends no password without one
+	return &Credential{Origin: remote.Parse(plainURL).Origin(), User: user, Password: login.Password}
+}
+
+// These two take a URL from git's settings, and leave a bad one for git to refuse.
+
+func credentialIn(url string) *Credential {
+	plain, login, _ := remote.CutLogin(url)
+	return CredentialOf(plain, login)
+}
+
+func withoutPassword(url string) string {
+	plain, _, _ := remote.CutLogin(url)
+	return cmp.Or(plain, url)
 }
 
 const (
@@ -45,14 +57,10 @@ func (c *Credential) settings() Settings {
 			passwordVariable, inheritedSettings(), answer)
 	}
 	section := "credential." + c.Origin
-	settings := Settings{
+	return Settings{
 		{Name: section + ".helper"}, // clears the list
 		{Name: section + ".helper", Value: `!f() { test "$1" = get || return 0; ` + answer + `; }; f`},
 	}
-	if c.Password == "" { // what looks like a token may be a name that the user's helpers know
-		settings = append(settings, Setting{Name: section + ".username", Value: c.User})
-	}
-	return settings
 }
 
 // confidentialEnv gives git a credential, which may be nil, and some settings that

@@ -27,6 +27,10 @@ func newGitServer(t *testing.T, movedTo string) *gitServer {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		user, password, ok := r.BasicAuth()
+		// Curl tries a URL's user first, with no password or with that of ~/.netrc.
+		if password == "" && !strings.HasPrefix(user, "token") || password == "theirs" && user != "other" {
+			ok = false
+		}
 		password = user + ":" + password
 		if ok && !slices.Contains(s.passwords, password) {
 			s.passwords = append(s.passwords, password)
@@ -58,6 +62,11 @@ func listRemote(t *testing.T, url string, c *Credential, stored string) (string,
 	store := filepath.Join(home, ".git-credentials")
 	if err := os.WriteFile(store, []byte(stored), 0o600); err != nil {
 		t.Fatal(err)
+	}
+	if strings.Contains(url, "@") { // another account of the user's must not come first
+		if err := os.WriteFile(filepath.Join(home, ".netrc"), []byte("machine 127.0.0.1 login other password theirs\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
 	for name, value := range map[string]string{
 		"HOME": home, "GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1",
@@ -98,14 +107,13 @@ func TestGitSendsTheLoginOfAURL(t *testing.T) {
 		`you:%2F$(id)'"\n%25s`:   `you:/$(id)'"\n%s`,
 		`:only-a-password`:       `git:only-a-password`,
 		`token-0123456789abcdef`: `token-0123456789abcdef:`,
-		`a-name-0123456789`:      `a-name-0123456789:mine`,
 	} {
 		server := newGitServer(t, "")
 		url, cut, err := remote.CutLogin(server.withLogin(login) + "/o/r")
 		if err != nil {
 			t.Fatal(err)
 		}
-		stored := server.withLogin("a-name-0123456789:mine") + "\n"
+		stored := server.withLogin("you:stored") + "\n"
 		if store, err := listRemote(t, url, CredentialOf(url, cut), stored); err != nil || store != stored || server.got() != want {
 			t.Errorf("%s: git: %v; stored %q; sent %q", login, err, store, server.got())
 		}

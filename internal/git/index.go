@@ -148,16 +148,6 @@ func (x *Index) PathsInLFS(ctx context.Context) ([]string, error) {
 	return x.git.List(ctx, "", "ls-files", "-z", "--", inLFS)
 }
 
-// MarkTracked gives those of some paths that the index has a flag of git update-index.
-func (r Runner) MarkTracked(ctx context.Context, flag string, paths []string) error {
-	tracked, err := r.List(ctx, "", "ls-files", "-z")
-	if err != nil {
-		return err
-	}
-	isUntracked := func(path string) bool { _, found := slices.BinarySearch(tracked, path); return !found }
-	return r.feed(ctx, slices.DeleteFunc(slices.Clone(paths), isUntracked), "update-index", flag, "-z", "--stdin")
-}
-
 // feed runs a command that reads a list, unless the list is empty.
 func (r Runner) feed(ctx context.Context, list []string, args ...string) error {
 	if len(list) == 0 {

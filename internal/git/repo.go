@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"wvbatch/internal/fs/tempdir"
-	"wvbatch/internal/git/remote"
 )
 
 // Access is how a [Repo] runs git.
@@ -73,16 +72,17 @@ func OpenShallowCheckout(ctx context.Context, dir string, access Access) (*Repo,
 // login in that remote's URL takes the place of the credential.
 func (r *Repo) SetAccess(access Access) {
 	r.access, r.git.Timeout, r.git.Log = access, access.Timeout, access.Log
-	plain, login, _ := remote.CutLogin(r.configuredURL()) // git says what is wrong with it
-	r.SetCredential(cmp.Or(CredentialOf(plain, login), access.Credential))
+	r.SetCredential(cmp.Or(credentialIn(r.configuredURL()), credentialIn(r.pushURL()), access.Credential))
 }
 
 // SetCredential serves another server or account from now on. c may be nil.
 func (r *Repo) SetCredential(c *Credential) {
 	// Git would hand these URLs to its helpers as arguments, which every user can read.
 	var hidden Settings
-	if configured := r.configuredURL(); configured != r.URL() {
-		hidden = append(hidden, Setting{Name: "url." + r.URL() + ".insteadOf", Value: configured})
+	for _, url := range []string{r.configuredURL(), r.pushURL()} {
+		if own := credentialIn(url); own != nil && c != nil && *own == *c {
+			hidden = append(hidden, Setting{Name: "url." + withoutPassword(url) + ".insteadOf", Value: url})
+		}
 	}
 	if url := r.pushURL(); url != "" {
 		hidden = append(hidden, Setting{Name: "remote." + pushRemote + ".url", Value: url})
@@ -192,10 +192,7 @@ func (r *Repo) IsDamaged(ctx context.Context) bool {
 }
 
 // URL returns the remote's URL, without a password.
-func (r *Repo) URL() string {
-	plain, _, _ := remote.CutLogin(r.configuredURL()) // git says what is wrong with it
-	return cmp.Or(plain, r.configuredURL())
-}
+func (r *Repo) URL() string { return withoutPassword(r.configuredURL()) }
 
 func (r *Repo) configuredURL() string { return r.Settings.First("remote." + r.Origin + ".url") }
 

@@ -37,6 +37,14 @@ func (r Runner) Settings(ctx context.Context) (Settings, error) {
 	return settings, err
 }
 
+// LearnPasswords makes secrets of those in a checkout's settings, before a command
+// runs there. Without a checkout or without git there are none to print.
+func LearnPasswords(ctx context.Context, dir string) {
+	if Top(dir) != "" {
+		_, _ = Runner{Dir: dir}.Settings(ctx)
+	}
+}
+
 // Value returns the value that counts, or "".
 func (s Settings) Value(name string) string {
 	for _, setting := range slices.Backward(s) {
@@ -109,7 +117,12 @@ func (s Settings) String() string {
 		if dot := strings.LastIndex(key, "."); dot >= 0 {
 			section, key = fmt.Sprintf(`%s "%s"`, section, quote(key[:dot])), key[dot+1:]
 		}
-		fmt.Fprintf(&text, "[%s]\n\t%s = \"%s\"\n", section, key, quote(setting.Value))
+		// Tools that read the file themselves, as npm init does, take quotes for text.
+		value := quote(setting.Value)
+		if strings.ContainsAny(value, "#;\r\t") || strings.TrimSpace(value) != value {
+			value = `"` + value + `"`
+		}
+		fmt.Fprintf(&text, "[%s]\n\t%s = %s\n", section, key, value)
 	}
 	return text.String()
 }

@@ -1,12 +1,17 @@
 package mcp
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/rename"
+	"wvbatch/internal/secret"
 	"wvbatch/plan"
 )
 
@@ -71,4 +76,22 @@ func flagsAsArguments(text string) string {
 		"--literal", "literal", "--regex", "regex", "--with", "with", "--word", "word", "--include", "include", "--exclude", "exclude",
 		"--escapes", "escapes", "--strip", "strip", "--at", "at", "--to", "to", "--root", "root",
 	).Replace(text)
+}
+
+// maskingErrors also covers those of the SDK, which quote arguments.
+func maskingErrors(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		result, err := next(ctx, method, request)
+		if call, isCall := result.(*sdk.CallToolResult); isCall && call != nil && call.IsError {
+			for _, content := range call.Content {
+				if text, isText := content.(*sdk.TextContent); isText {
+					text.Text = secret.Mask(text.Text)
+				}
+			}
+		}
+		if err != nil && secret.In([]byte(err.Error())) {
+			err = &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: secret.Mask(err.Error())}
+		}
+		return result, err
+	}
 }

@@ -26,7 +26,6 @@ import (
 	"wvbatch/internal/produce/rename"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
-	"wvbatch/internal/secret"
 	"wvbatch/internal/version"
 	"wvbatch/jcs"
 	"wvbatch/plan"
@@ -86,6 +85,7 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		Instructions: s.instructions(),
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
+	server.AddReceivingMiddleware(maskingErrors)
 	calls, cancel := context.WithCancel(ctx)
 	s.addTools(registry{s, server, calls})
 	err := server.Run(ctx, newTransport(in, out))
@@ -140,10 +140,7 @@ func add[In, Out any](r registry, tool *sdk.Tool, handle handler[In, Out]) {
 	}
 	sdk.AddTool(r.protocol, tool, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
 		out, err := call(ctx, in, request.Params.Arguments)
-		if err != nil {
-			err = errors.New(secret.Mask(withAdvice(err).Error()))
-		}
-		return nil, out, err
+		return nil, out, withAdvice(err)
 	})
 }
 

@@ -50,6 +50,7 @@ type File struct {
 	Obstacle error
 
 	checked, isUTF8 bool
+	isGuarded       bool // by its mode or its extended attributes, which only a rename keeps
 }
 
 // IsUTF8 reports whether the contents are valid UTF-8.

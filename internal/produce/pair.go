@@ -54,8 +54,11 @@ func create(file *File) Change {
 }
 
 // isPlainOnlyInHalves reports whether the Weavatrix format can hold a move as a
-// delete and a create, but not as a rename.
+// delete and a create, but not as a rename, and nothing is lost that way.
 func isPlainOnlyInHalves(before, after *File) bool {
+	if before.isGuarded {
+		return false
+	}
 	return before.Path != after.Path && !after.Symlink && after.IsUTF8() && (before.Executable != after.Executable || !before.IsUTF8())
 }
 

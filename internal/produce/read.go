@@ -112,6 +112,7 @@ func (t *Tree) read(buffer []byte, path string, want wanted) (file *File, err er
 			found.Data = []byte(target)
 		default:
 			found.Executable = e.info.Mode&0o100 != 0
+			found.isGuarded = want == anyEntry && isGuarded(e)
 			found.Data, err = t.readFile(e, buffer, want == textFile)
 		}
 		if err == nil {

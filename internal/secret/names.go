@@ -2,9 +2,9 @@ package secret
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // forgeTokens are the variables in which wvbatch, gh, glab, tea and the tools of
@@ -23,7 +23,7 @@ var (
 	// secretEndings end a word of a name, as in PGPASSWORD or npm_config__authToken.
 	secretEndings = []string{
 		"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIALS", "APIKEY", "_PASS", "_PAT", "__AUTH", "MYSQL_PWD",
-		"API_KEY", "ACCESS_KEY", "PRIVATE_KEY", "SIGNING_KEY", "ENCRYPTION_KEY", "DEPLOY_KEY", "SSH_KEY", "MASTER_KEY",
+		"API_KEY", "SECRET_KEY", "ACCESS_KEY", "PRIVATE_KEY", "SIGNING_KEY", "ENCRYPTION_KEY", "DEPLOY_KEY", "SSH_KEY", "MASTER_KEY",
 	}
 	// aboutSecret are last words that say what a secret is like, or where it is kept.
 	aboutSecret = []string{
@@ -33,12 +33,29 @@ var (
 	}
 )
 
-// saysSecret judges a variable by its name.
-func saysSecret(name string) bool {
+// saysSecret judges by a name. One that goes on after the telling word, as
+// NPM_TOKEN_PROD and TOKEN_ALGORITHM do, leaves it to the value.
+func saysSecret(name, value string) bool {
 	name = strings.ToUpper(strings.TrimRight(name, "0123456789"))
 	lastWord := name[strings.LastIndex(name, "_")+1:]
 	endsWord := func(ending string) bool { return strings.Contains(name+"_", ending+"_") }
-	return slices.ContainsFunc(secretEndings, endsWord) && !slices.Contains(aboutSecret, lastWord)
+	endsName := func(ending string) bool { return strings.HasSuffix(name, ending) }
+	if slices.ContainsFunc(secretEndings, endsName) {
+		return true
+	}
+	return slices.ContainsFunc(secretEndings, endsWord) && !slices.Contains(aboutSecret, lastWord) && !isIdentifier(value)
+}
+
+// isIdentifier knows such values as node_modules and HMAC-SHA256.
+func isIdentifier(value string) bool {
+	digits := 0
+	for _, r := range value {
+		if unicode.IsDigit(r) {
+			digits++
+		}
+	}
+	hasOneCase := value == strings.ToLower(value) || value == strings.ToUpper(value)
+	return hasOneCase && digits <= 3
 }
 
 // placeholders stand where no real secret is needed, and in much other text.
@@ -56,7 +73,7 @@ func isOrdinary(line, variable string) bool {
 }
 
 func namesFile(text string) bool {
-	if !filepath.IsAbs(text) {
+	if !strings.ContainsAny(text, `./\`) {
 		return false
 	}
 	_, err := os.Lstat(text)

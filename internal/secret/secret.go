@@ -14,14 +14,10 @@
 package secret
 
 import (
-	"encoding/base64"
-	"encoding/binary"
-	"net/url"
+	"encoding/json"
 	"os"
-	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf16"
 )
 
 // shortest is the length below which a value would hide ordinary words.
@@ -55,14 +51,42 @@ func fromEnvironment(environment []string) *set {
 	s := newSet()
 	for _, entry := range environment {
 		name, text, _ := strings.Cut(entry, "=")
-		if saysSecret(name) {
-			s.addValue(text, Value{"the value of " + name, name})
+		if saysSecret(name, text) {
+			s.addVariable(text, Value{"the value of " + name, name})
 		}
 		for _, login := range loginsIn(text) {
 			s.addLogin(login, Value{"the password in " + name, name})
 		}
 	}
 	return s
+}
+
+// addVariable also knows the two forms in which a secret comes with other text.
+func (s *set) addVariable(text string, v Value) {
+	var members map[string]any
+	if strings.HasPrefix(strings.TrimSpace(text), "{") && json.Unmarshal([]byte(text), &members) == nil && s.addMembers(members, v) {
+		return
+	}
+	if _, password, hasUser := strings.Cut(text, ":"); hasUser && strings.HasSuffix(v.Variable, "CREDENTIALS") {
+		s.addValue(password, v)
+	}
+	s.addValue(text, v)
+}
+
+// addMembers reports whether the name of any says that it is secret.
+func (s *set) addMembers(members map[string]any, v Value) (found bool) {
+	for name, member := range members {
+		switch member := member.(type) {
+		case map[string]any:
+			found = s.addMembers(member, v) || found
+		case string:
+			if saysSecret(name, member) || name == "auth" {
+				s.addValue(member, v)
+				found = true
+			}
+		}
+	}
+	return found
 }
 
 // addValue takes the lines of a text one by one, since a diff or a log may put
@@ -76,30 +100,3 @@ func (s *set) addValue(text string, v Value) {
 }
 
 func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
-
-// spellingsOf returns the forms that tools commonly write a text in.
-func spellingsOf(text string) []string {
-	quoted := strconv.Quote(text)
-	spellings := []string{text, quoted[1 : len(quoted)-1], url.QueryEscape(text), url.PathEscape(text), inUTF16(text)}
-	for offset := range 3 {
-		spellings = append(spellings, inBase64(text, offset))
-	}
-	return spellings
-}
-
-// inUTF16 leaves out the last byte, so that ASCII is found in either byte order.
-func inUTF16(text string) string {
-	var encoded []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		encoded = binary.LittleEndian.AppendUint16(encoded, unit)
-	}
-	return string(encoded[:len(encoded)-1])
-}
-
-// inBase64 returns the digits that depend on the text alone, where it starts at
-// an offset in what is encoded.
-func inBase64(text string, offset int) string {
-	const byteBits, digitBits = 8, 6
-	digits := base64.StdEncoding.EncodeToString(append(make([]byte, offset), text...))
-	return digits[(offset*byteBits+digitBits-1)/digitBits : (offset+len(text))*byteBits/digitBits]
-}

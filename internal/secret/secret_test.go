@@ -36,6 +36,16 @@ func TestOrdinaryValuesAreNotSecret(t *testing.T) {
 	}
 }
 
+func TestSettingsAboutSecretsAreNotSecret(t *testing.T) {
+	for _, entry := range []string{
+		"SECRET_DETECTION_EXCLUDED_PATHS=node_modules", "TOKEN_ALGORITHM=HMAC-SHA256", "GOOGLE_APPLICATION_CREDENTIALS=secret_test.go",
+	} {
+		if s := fromEnvironment([]string{entry}); s.longest > 0 {
+			t.Errorf("%s is a secret", entry)
+		}
+	}
+}
+
 func TestMasking(t *testing.T) {
 	s := fromEnvironment([]string{
 		"A_TOKEN= " + token + "\r\n", "B_TOKEN=0123456789-and-more", "SSH_KEY=-----BEGIN KEY-----\nfirst-line\nsecond-line\n",
@@ -65,6 +75,30 @@ func TestMasking(t *testing.T) {
 	for _, wide := range []string{"\x00" + strings.Join(strings.Split(token, ""), "\x00"), strings.Join(strings.Split(token, ""), "\x00") + "\x00"} {
 		if got := strings.Trim(s.mask(wide), "\x00"); got != stars {
 			t.Errorf("in UTF-16: %q", got)
+		}
+	}
+}
+
+func TestOtherSpellings(t *testing.T) {
+	s := fromEnvironment([]string{
+		`DB_PASSWORD=mäde!up('pw')&/ 01`, "REGISTRY_CREDENTIALS=bot:after-the-user", "NPM_TOKEN=npm_0123456789abcdefghijklmnopqrstuvwxyz",
+		`GOOGLE_CREDENTIALS={"type": "service_account", "private_key": "-----BEGIN KEY-----\nin-the-member\n", "auths": {"h": {"auth": "further-down"}}}`,
+	})
+	for _, text := range []string{
+		"m%C3%A4de%21up%28%27pw%27%29%26/%2001", "m%C3%A4de!up('pw')%26%2F%2001", `m\u00e4de!up('pw')&/ 01`, `mäde!up('\''pw'\'')&/ 01`,
+		"after-the-user", "in-the-member", "further-down",
+	} {
+		if got := s.mask(text); got != stars {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+	if got := s.mask(`"type": "service_account",`); strings.Contains(got, stars) {
+		t.Errorf("got %s", got)
+	}
+	for indent := range 60 {
+		digits := base64.StdEncoding.EncodeToString([]byte(strings.Repeat(" ", indent) + "npm_0123456789abcdefghijklmnopqrstuvwxyz" + strings.Repeat(" ", 20)))
+		if wrapped := digits[:76] + "\n" + digits[76:]; s.mask(wrapped) == wrapped {
+			t.Errorf("not found in %q", wrapped)
 		}
 	}
 }

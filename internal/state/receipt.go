@@ -135,7 +135,42 @@ func (d *Dir) CheckUndo(kept Entry, j *journal.Journal) error {
 			return err
 		}
 	}
-	return nil
+	return s.checkNotClosedSince()
+}
+
+// checkNotClosedSince is for an ACL what the comparison of modes is for chmod. The
+// receipt does not hold the ACLs, but a new file got its own from a backup or its directory.
+func (s *survey) checkNotClosedSince() error {
+	closed := ""
+	for i, file := range s.journal.Files {
+		if file.Before != nil && keepsSomeOut(s.backups, s.backupPath(i)) {
+			return nil
+		}
+		if closed == "" && file.After != nil && keepsSomeOut(s.files, file.Path) {
+			closed = file.Path
+		}
+	}
+	if closed == "" || s.journal.BackupBytes() == 0 {
+		return nil
+	}
+	dir, _, err := s.files.Parent(closed)
+	if err != nil {
+		return err
+	}
+	if above, _ := dir.Attributes("."); above.Inherited().KeepsSomeOut() {
+		return nil
+	}
+	return undoConflict(closed, "%q has got an ACL since the transaction, and the old file would let in whom that keeps out; nothing was touched; remove the ACL, and set it again after the undo", closed)
+}
+
+// keepsSomeOut says no for a link, and for what cannot be read.
+func keepsSomeOut(cursor *tree.ViewCursor, path string) bool {
+	if info, err := cursor.Stat(path); err != nil || !info.Mode.IsRegular() {
+		return false
+	}
+	dir, name, _ := cursor.Parent(path) // still open from the Stat
+	attributes, _ := dir.Attributes(name)
+	return attributes.KeepsSomeOut()
 }
 
 func (s *survey) checkUndo(i int) error {

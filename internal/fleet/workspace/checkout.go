@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"wvbatch/internal/fleet/ondisk"
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
+	"wvbatch/internal/secret"
 	"wvbatch/plan"
 )
 
@@ -145,6 +147,26 @@ func (c *Checkout) Rewritten(ctx context.Context) ([]string, error) {
 		_, isUntouched := untouched[name]
 		return isUntouched
 	}), err
+}
+
+// HoldsNewSecret reports whether something has written a secret since Reset. It reads
+// only files as small as those of settings are, since a build may have left much.
+func (c *Checkout) HoldsNewSecret() (found bool) {
+	const largest = 64 << 10
+	if c.stamps == nil || secret.Longest() == 0 {
+		return false
+	}
+	_ = walk(c.Dir, func(name string, s stamp) (bool, error) { // what cannot be read cannot be told
+		if name != ".git" && c.stamps[name] != s {
+			text := bytes.NewBufferString(name + "\n")
+			if s.Size <= largest {
+				_, _ = ondisk.Copy(text, c.Dir, name)
+			}
+			found = found || secret.In(text.Bytes())
+		}
+		return name != ".git" && !found, nil
+	})
+	return found
 }
 
 // FirstUntracked returns the first of some paths that has got a file since Reset which

@@ -29,7 +29,10 @@ const (
 const (
 	aclHeaderSize = 4
 	aclEntrySize  = 8
-	tagGroup      = 0x04
+
+	tagOwner  = 0x01
+	tagGroup  = 0x04
+	tagOthers = 0x20
 )
 
 // Inherited returns what a new file gets in a directory that has these attributes,
@@ -39,6 +42,23 @@ func (a Attributes) Inherited() Attributes {
 		return Attributes{accessACL: acl}
 	}
 	return nil
+}
+
+// KeepsSomeOut reports whether the ACL denies some user or group the reading that it
+// allows to everyone else. Without the ACL, they would gain that.
+func (a Attributes) KeepsSomeOut() bool {
+	acl, allowedToAll, allowedToOthers := []byte(a[accessACL]), byte(0o7), byte(0)
+	for at := aclHeaderSize; at+aclEntrySize <= len(acl); at += aclEntrySize {
+		switch permissions := acl[at+2]; binary.LittleEndian.Uint16(acl[at:]) {
+		case tagOwner:
+		case tagOthers:
+			allowedToOthers = permissions
+		default:
+			allowedToAll &= permissions
+		}
+	}
+	const read = 0o4
+	return allowedToOthers&^allowedToAll&read != 0
 }
 
 // WithoutGroupRights returns attributes and a mode by which the owning group may do

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -18,6 +19,9 @@ type Login struct {
 	AsWritten string
 }
 
+// AnyUser stands where a server does not look at the name.
+const AnyUser = "git"
+
 // Exists reports whether the URL had a login.
 func (l Login) Exists() bool { return l.AsWritten != "" }
 
@@ -28,8 +32,11 @@ var (
 	errLineInLogin  = errors.New("the URL's user or password holds a line break, which git cannot send")
 )
 
-// CutLogin takes a password or a token out of a remote's URL. A plain user name
-// stays. The password may hold a /, an @ or a % that is not escaped.
+// CutLogin takes a password or a token out of a remote's URL. The password may hold a
+// /, an @ or a % that is not escaped.
+//
+// The URL keeps a user. Without one, another account in ~/.netrc would come first, and
+// rules of insteadOf would match that did not before.
 func CutLogin(url string) (plain string, login Login, err error) {
 	if IsPath(url) || !strings.Contains(url, "@") {
 		return url, Login{}, nil
@@ -57,10 +64,10 @@ func CutLogin(url string) (plain string, login Login, err error) {
 		return url, Login{}, nil
 	case strings.ContainsAny(login.User+login.Password, "\r\n\x00"):
 		return "", Login{}, errLineInLogin
-	case !isHTTP(scheme) && user != "":
-		rest = user + "@" + rest
+	case login.UserIsToken || user == "":
+		user = AnyUser
 	}
-	return scheme + "://" + rest, login, nil
+	return scheme + "://" + strings.ReplaceAll(user, "@", "%40") + "@" + rest, login, nil
 }
 
 func isHTTP(scheme string) bool {
@@ -81,6 +88,7 @@ var (
 	schemelessLogin = lazy(`^[^/:@]+:[^/]+@[^/:]+[:/]`)
 	hostAndPort     = lazy(`^(?:\[[^\]/@]+\]|[\pL\pN._-]+)(?::\d+)?$`)
 	qualifiedHost   = lazy(`^(?:\[.+\]|localhost|[^:]+\.[^:]+)(?::\d+)?$`)
+	longWord        = lazy(`[[:alnum:]]{10,}`)
 	percentEscape   = lazy(`%[[:xdigit:]]{2}`)
 )
 
@@ -132,7 +140,9 @@ func unescape(text string) string {
 // Azure repeats in the path.
 func isToken(login Login, rest string) bool {
 	user := login.User
-	looksRandom := len(user) >= 26 || len(user) >= 16 && strings.ContainsAny(user, "0123456789")
+	looksRandom := len(user) >= 20 && (strings.HasPrefix(user, "glpat-") || slices.ContainsFunc(longWord().FindAllString(user, -1), isNoWord))
 	hasOwnPassword := len(login.Password) > 1 && login.Password != "x-oauth-basic"
 	return looksRandom && !hasOwnPassword && !strings.Contains(user, "@") && !strings.Contains(rest, user)
 }
+
+func isNoWord(run string) bool { return len(run) >= 20 || strings.ContainsAny(run, "0123456789") }

@@ -57,12 +57,7 @@ func Draft(ctx context.Context, tree *produce.Tree, o Options) (*produce.Draft, 
 		return nil, err
 	}
 	draft := produce.NewDraft(tree, Origin("a copy of the root"))
-	RefuseWritesThrough(draft, &copied.Baseline, links)
-	for _, link := range links.Cut {
-		if name := copied.FromRoot(link); !detect.IsOutside(name) {
-			draft.Doubt(produce.NotSearched(name, fence.ErrTooLarge))
-		}
-	}
+	NoteLinks(draft, &copied.Baseline, links)
 	found, err := copied.AddChanges(ctx, draft)
 	if len(found.Ignored) > 0 && o.TellIgnored != nil {
 		o.TellIgnored(found.Ignored)
@@ -73,8 +68,16 @@ func Draft(ctx context.Context, tree *produce.Tree, o Options) (*produce.Draft, 
 	return draft, err
 }
 
-// RefuseWritesThrough notes the links through which the commands changed something.
-func RefuseWritesThrough(draft *produce.Draft, baseline *detect.Baseline, links fence.Findings) {
+// NoteLinks gives a draft and its baseline what a fence has found.
+func NoteLinks(draft *produce.Draft, baseline *detect.Baseline, links fence.Findings) {
+	if links.Telltale != "" {
+		baseline.Telltales = append(baseline.Telltales, links.Telltale)
+	}
+	for _, link := range links.Cut {
+		if name := baseline.FromRoot(link); !detect.IsOutside(name) {
+			draft.Doubt(produce.NotSearched(name, fence.ErrTooLarge))
+		}
+	}
 	for _, link := range links.WrittenThrough {
 		draft.Refuse(produce.Note{Path: baseline.FromRoot(link),
 			Reason: "the command changes files through this link, which leads out of the root; have it skip the link, or make the target a root of its own"})

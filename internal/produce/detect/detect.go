@@ -27,8 +27,8 @@ type Baseline struct {
 	Options   produce.Options
 	// Git is what each git command that asks about Top starts from.
 	Git git.Runner
-	// Telltale is a part of Top's path that has no place in a file.
-	Telltale string
+	// Telltales are parts of temporary paths, which have no place in a file.
+	Telltales []string
 
 	Listing *Listing
 	// Signatures and Modes have one for each of the listing's files.
@@ -58,7 +58,7 @@ func Watch(ctx context.Context, tree *produce.Tree, runner git.Runner, originals
 		return nil, err
 	}
 	b := &Baseline{
-		Top: tree.Dir(), Root: ".", Options: tree.Options(), Git: runner, Telltale: tree.Dir(),
+		Top: tree.Dir(), Root: ".", Options: tree.Options(), Git: runner, Telltales: []string{tree.Dir()},
 		Listing: listing, Signatures: make([]Signature, len(listing.Files)), Modes: make([]fs.FileMode, len(listing.Files)), Originals: originals,
 	}
 	b.reserved = map[string]Signature{}

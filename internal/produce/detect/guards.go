@@ -108,7 +108,7 @@ func (m *comparison) refuse(pair produce.Pair) bool {
 	case IsOutside(pair.Path()) || pair.After != nil && IsOutside(pair.After.Path):
 		note.Reason = "the command changes files outside the root; name a directory above them with --root"
 	case m.hasTelltale(pair.After) && !m.hasTelltale(pair.Before):
-		note.Reason = "the command wrote the path of the directory that it ran in into it; have it write a relative path"
+		note.Reason = "the command wrote the path of the directory that it ran in, or of the copy that a link led to, into it; have it write a relative path"
 	case pair.After != nil && m.wasLFSPointer(pair.Before):
 		note.Reason = produce.ErrLFSPointer.Error()
 	default:
@@ -119,7 +119,8 @@ func (m *comparison) refuse(pair produce.Pair) bool {
 }
 
 func (m *comparison) hasTelltale(file *produce.File) bool {
-	return file != nil && bytes.Contains(file.Data, []byte(m.Telltale))
+	isHeld := func(telltale string) bool { return bytes.Contains(file.Data, []byte(telltale)) }
+	return file != nil && slices.ContainsFunc(m.Telltales, isHeld)
 }
 
 func (m *comparison) wasLFSPointer(file *produce.File) bool {

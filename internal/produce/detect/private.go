@@ -10,10 +10,9 @@ import (
 	"wvbatch/internal/produce"
 )
 
-// What lets other users read a file, and list or enter a directory.
+// ReadBits let other users read a file, and OpenBits list and enter a directory.
 const (
-	readBits = 0o044
-	// OpenBits are those of a directory.
+	ReadBits = 0o044
 	OpenBits = 0o055
 )
 
@@ -47,7 +46,7 @@ func (m *comparison) refusePrivate(pairs []produce.Pair) {
 	}
 	for name, planned := range files {
 		tree.AddParents(dirs, name)
-		m.refuseIfLessOpen(name, 0, planned&readBits)
+		m.refuseIfLessOpen(name, 0, planned&ReadBits)
 	}
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		planned, wasClosed := m.ClosedDirs[dir]
@@ -60,9 +59,10 @@ func (m *comparison) refusePrivate(pairs []produce.Pair) {
 
 func (m *comparison) refuseIfLessOpen(name string, kind, planned fs.FileMode) {
 	info, err := m.tree.Lstat(name)
-	if err != nil || info.Mode().Type() != kind || planned&^info.Mode() == 0 {
+	if err != nil || info.Mode().Type() != kind || planned&^m.tree.Openness(name, info) == 0 {
 		return
 	}
 	m.draft.Refuse(produce.Note{Path: m.FromRoot(name), Reason: fmt.Sprintf(
-		"the command made it private, with the mode %04o, and a plan would leave it open to others; if that does no harm, add chmod go+rX to the command", info.Mode().Perm())})
+		"the command made it private, as with the mode %04o, and a plan would leave it open to others; if that does no harm, add chmod go+rX to the command",
+		m.tree.Openness(name, info).Perm())})
 }

@@ -22,6 +22,9 @@ type Place struct {
 	// Top is the directory, and Original the one that it is a copy of, or Top again.
 	// Both are absolute and without links.
 	Top, Original string
+	// Mirror, unless it is empty, is a private directory in which Top lies at
+	// [PlaceIn]. Most relative links then find their copies with the targets that they have.
+	Mirror string
 	// Links are its symbolic links, by their paths from Top. Some may be gone.
 	Links []string
 }
@@ -32,28 +35,36 @@ type Findings struct {
 	WrittenThrough []string
 	// Cut are those that led nowhere, since their targets are too large to copy.
 	Cut []string
+	// Telltale is a part of the copies' path, or empty. A change that holds it has
+	// taken a link's new target for its own.
+	Telltale string
 }
 
-// turn is a link that the fence has given another target.
-type turn struct{ link, to string }
+// lead is where a link leads while the fence stands.
+type lead struct{ link, to string }
 
 type fence struct {
 	Place
 	outside  mirror
-	turns    []turn
+	leads    []lead
+	turned   []string          // the links that have another target
 	original map[string]string // the links' own targets, by the new ones
+	reveals  []func(context.Context)
 }
 
 // Around calls run with the fence in place. Afterwards the links have their own
 // targets again, also those that were moved.
 func (p Place) Around(ctx context.Context, run func() error) (found Findings, err error) {
-	f := &fence{Place: p, outside: mirror{Place: p}, original: map[string]string{}}
+	f := &fence{Place: p, outside: mirror{Place: p, dir: p.Mirror, isCut: map[string]bool{}}, original: map[string]string{}}
 	defer f.outside.close()
 	if found.Cut, err = f.raise(ctx); err != nil {
 		return found, errors.Join(fmt.Errorf("cannot copy what the links lead to: %w", err), f.lower(ctx))
 	}
-	if len(f.turns) == 0 {
+	if len(f.leads) == 0 {
 		return found, run()
+	}
+	if f.outside.dir != "" {
+		found.Telltale = filepath.Base(f.outside.dir)
 	}
 	before := f.outside.contents()
 	if err := run(); err != nil {
@@ -61,8 +72,8 @@ func (p Place) Around(ctx context.Context, run func() error) (found Findings, er
 		return found, err
 	}
 	for _, changed := range before.differences(f.outside.contents()) {
-		leadsThere := func(t turn) bool { _, inside := within(changed, t.to); return inside }
-		link := f.turns[max(0, slices.IndexFunc(f.turns, leadsThere))].link
+		leadsThere := func(l lead) bool { _, inside := within(changed, l.to); return inside }
+		link := f.leads[max(0, slices.IndexFunc(f.leads, leadsThere))].link
 		if !slices.Contains(found.WrittenThrough, link) {
 			found.WrittenThrough = append(found.WrittenThrough, link)
 		}
@@ -87,30 +98,39 @@ func (f *fence) raise(ctx context.Context) (cut []string, err error) {
 		if to == from {
 			continue
 		}
+		f.leads = append(f.leads, lead{link, to})
+		if isPlainlyRelative(from) && filepath.Join(filepath.Dir(name), from) == to {
+			continue
+		}
 		// A link that is moved is known only by its target, so that must tell the old one.
 		for f.original[to] != "" && f.original[to] != from {
 			dir, base := filepath.Split(to)
 			to = dir + "." + string(filepath.Separator) + base
 		}
 		f.original[to] = from
-		f.turns = append(f.turns, turn{link, to})
+		f.turned = append(f.turned, link)
 		if err := retarget(name, to); err != nil {
 			return nil, err
 		}
 	}
-	f.markInIndex(ctx, "--skip-worktree")
+	f.hideFromGit(ctx)
 	return cut, nil
 }
 
 // staysInside judges by the text alone. Any link that the way passes is judged by itself.
 func staysInside(link, target string) bool {
+	return isPlainlyRelative(target) && filepath.IsLocal(filepath.Join(filepath.Dir(link), target))
+}
+
+// isPlainlyRelative reports whether a target climbs only at its start.
+func isPlainlyRelative(target string) bool {
 	descent := filepath.ToSlash(target)
 	for strings.HasPrefix(descent, "../") || strings.HasPrefix(descent, "./") {
 		_, descent, _ = strings.Cut(descent, "/")
 	}
 	climbsLater := descent != ".." && slices.Contains(strings.Split(descent, "/"), "..")
 	isRooted := filepath.IsAbs(target) || strings.HasPrefix(filepath.ToSlash(target), "/")
-	return !isRooted && !climbsLater && filepath.IsLocal(filepath.Join(filepath.Dir(link), target))
+	return !isRooted && !climbsLater
 }
 
 // hasNoLinkAbove guards against a directory that an earlier command has made a link.
@@ -127,10 +147,12 @@ func retarget(name, target string) error {
 }
 
 func (f *fence) lower(ctx context.Context) error {
-	if len(f.turns) == 0 {
+	if len(f.turned) == 0 {
 		return nil
 	}
-	defer f.markInIndex(ctx, "--no-skip-worktree")
+	for _, reveal := range f.reveals {
+		reveal(ctx)
+	}
 	return filepath.WalkDir(f.Top, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type()&fs.ModeSymlink == 0 {
 			return nil //nolint:nilerr // Whoever needs what cannot be read says so.
@@ -142,20 +164,21 @@ func (f *fence) lower(ctx context.Context) error {
 	})
 }
 
-// markInIndex keeps a command's git from seeing the turned links as changed, and
+// hideFromGit keeps a command's git from seeing the turned links as changed, and
 // from writing the real ones again. Without a usable git there is no such danger.
-func (f *fence) markInIndex(ctx context.Context, flag string) {
-	byCheckout := map[string][]string{}
-	for _, t := range f.turns {
-		name := filepath.Join(f.Top, t.link)
+func (f *fence) hideFromGit(ctx context.Context) {
+	byCheckout := map[string][]git.StandIn{}
+	for _, link := range f.turned {
+		name := filepath.Join(f.Top, link)
 		top := git.Top(filepath.Dir(name))
 		if _, isOurs := within(top, f.Top); isOurs {
-			rel, _ := within(name, top)
-			byCheckout[top] = append(byCheckout[top], filepath.ToSlash(rel))
+			path, _ := within(name, top)
+			to, _ := os.Readlink(name) // it was made a moment ago
+			byCheckout[top] = append(byCheckout[top], git.StandIn{Path: filepath.ToSlash(path), Stored: f.original[to], Shown: to})
 		}
 	}
-	for top, links := range byCheckout {
-		_ = git.Runner{Dir: top}.MarkTracked(ctx, flag, links)
+	for top, standIns := range byCheckout {
+		f.reveals = append(f.reveals, git.Runner{Dir: top}.Substitute(ctx, standIns))
 	}
 }
 

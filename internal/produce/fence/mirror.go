@@ -30,7 +30,7 @@ var ErrTooLarge = errors.New("the link leads out of the root, to more than the 1
 type mirror struct {
 	Place
 	dir    string // empty until it is needed
-	remove func()
+	remove func() // nil unless the directory is its own
 
 	isCut   map[string]bool // for each path that was asked for
 	entries int
@@ -38,7 +38,7 @@ type mirror struct {
 }
 
 func (m *mirror) close() {
-	if m.dir != "" {
+	if m.remove != nil {
 		m.remove()
 	}
 }
@@ -51,7 +51,8 @@ func (m *mirror) standIn(ctx context.Context, link, target string) (to string, i
 		way = filepath.Dir(link) + string(filepath.Separator) + way // Join would skip a link before a ".."
 	}
 	end, err := vfs.OS.RealPath(way)
-	if err != nil {
+	isResolved := err == nil
+	if !isResolved {
 		end = filepath.Clean(way)
 	}
 	if rel, inside := within(end, m.Original); inside {
@@ -60,11 +61,14 @@ func (m *mirror) standIn(ctx context.Context, link, target string) (to string, i
 	if info, err := os.Stat(end); err == nil && info.Mode()&fs.ModeCharDevice != 0 {
 		return target, false, nil // such as /dev/null
 	}
+	isRealWay := filepath.IsAbs(target) || m.Top == m.Original
+	if _, err := os.Stat(filepath.Dir(end)); isRealWay && isResolved && errors.Is(err, fs.ErrNotExist) {
+		return target, false, nil // nothing can be written there
+	}
 	if m.dir == "" {
 		if m.dir, m.remove, err = tempdir.New("wvbatch-outside-"); err != nil {
 			return "", false, err
 		}
-		m.isCut = map[string]bool{}
 	}
 	if isCut, wasAsked := m.isCut[end]; wasAsked {
 		return m.copyOf(end), isCut, nil
@@ -74,9 +78,12 @@ func (m *mirror) standIn(ctx context.Context, link, target string) (to string, i
 	return m.copyOf(end), isCut, m.copyTree(ctx, end)
 }
 
-func (m *mirror) copyOf(path string) string {
-	return filepath.Join(m.dir, strings.Replace(path, ":", "", len(filepath.VolumeName(path))))
+// PlaceIn returns where a mirror has its copy of an absolute path.
+func PlaceIn(mirror, path string) string {
+	return filepath.Join(mirror, strings.Replace(path, ":", "", len(filepath.VolumeName(path))))
 }
+
+func (m *mirror) copyOf(path string) string { return PlaceIn(m.dir, path) }
 
 // walk visits what can be read below a path, but for the place and the mirror themselves.
 func (m *mirror) walk(top string, visit func(path string, info fs.FileInfo) error) error {
@@ -179,6 +186,9 @@ func (m *mirror) contents() contents {
 	}
 	// What cannot be read counts as changed, unless it never could.
 	_ = filepath.Walk(m.dir, func(path string, info fs.FileInfo, err error) error {
+		if path == m.Top {
+			return fs.SkipDir
+		}
 		if err != nil || info.IsDir() {
 			return nil //nolint:nilerr // See above.
 		}

@@ -35,10 +35,16 @@ func secondBytes(source []byte, isFirst func(byte) bool) (places []int, isWellFo
 		if !isFirst(source[at]) {
 			continue
 		}
-		if at++; at == len(source) || source[at] < '@' && (source[at] < '0' || source[at] > '9') {
+		switch rest := source[at+1:]; {
+		case len(rest) >= 1 && rest[0] >= '@':
+			places, at = append(places, at+1), at+1
+		case len(rest) >= 3 && isDigit(rest[0]) && rest[1] > 0x80 && isDigit(rest[2]): // GB 18030 has four
+			places, at = append(places, at+1, at+2, at+3), at+3
+		default:
 			return nil, false
 		}
-		places = append(places, at)
 	}
 	return places, true
 }
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }

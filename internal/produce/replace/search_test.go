@@ -104,6 +104,7 @@ func TestLineEndsAndEncodings(t *testing.T) {
 		{Options{Pattern: "café", With: "bar"}, "\ncaf\xe9", "\ncaf\xe9 doubt 2"},
 		{Options{Pattern: "café", With: "thé"}, "café \xff", "thé \xff"},
 		{Options{Pattern: `\`, With: "/"}, "a\\b\n\x95\\\\", "a/b\n\x95\\/ doubt 2"}, // in Shift JIS, 表 ends in a backslash
+		{Options{Pattern: "2020", With: "2026"}, "\xa92020", "\xa92026"},
 		{Options{Pattern: "s", With: "z"}, "caf\xe9s caf\xe9.", "caf\xe9z caf\xe9."},
 		{Options{Pattern: "a", With: "é"}, "a\xe9", "left out"},
 		{Options{Pattern: "a", With: "b"}, wide("a", false) + "\x00\xd8x", "left out"},

@@ -3,10 +3,10 @@ package scratch
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
+	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/detect"
 )
 
@@ -21,16 +21,26 @@ func (c *Copy) makeTop() error {
 		return err
 	}
 	top, err := os.Stat(c.Top)
-	c.HasStrictUmask = err == nil && top.Mode()&detect.OpenBits != detect.OpenBits
-	return err
+	if err != nil {
+		return err
+	}
+	root, err := os.Stat(c.root.Dir())
+	if err != nil {
+		return err
+	}
+	c.HasStrictUmask = detect.OpenBits&^top.Mode() != 0
+	// Such a user's files are all closed, which says nothing about any one of them.
+	c.closedByHabit = detect.OpenBits &^ top.Mode() &^ root.Mode()
+	return nil
 }
 
 // copyDirectoryModes lets a comparison see a closed directory move, or an open one close.
-func (c *Copy) copyDirectoryModes() error {
+func (c *Copy) copyDirectoryModes(source *produce.Tree) error {
 	dirs := map[string]bool{}
 	for _, dir := range append(c.Listing.Dirs, c.Root) {
 		tree.AddParents(dirs, dir+"/.")
 	}
+	delete(dirs, ".")
 	for i, name := range c.Listing.Files {
 		if c.Signatures[i] != 0 {
 			tree.AddParents(dirs, name)
@@ -39,15 +49,15 @@ func (c *Copy) copyDirectoryModes() error {
 	c.ClosedDirs = map[string]fs.FileMode{}
 	for dir := range dirs {
 		mode := fs.FileMode(0o755) // for one that recovery will bring back
-		if info, err := os.Lstat(filepath.Join(c.original, dir)); err == nil {
-			mode = info.Mode().Perm()
+		if info, err := source.Lstat(dir); err == nil {
+			mode = source.Openness(dir, info).Perm()
 		}
 		if isClosed := mode&detect.OpenBits != detect.OpenBits; isClosed {
 			c.ClosedDirs[dir] = mode
 		} else if !c.HasStrictUmask {
 			continue
 		}
-		if err := os.Chmod(c.host(dir), mode|0o700); err != nil {
+		if err := os.Chmod(c.host(dir), mode|c.closedByHabit|0o700); err != nil {
 			return err
 		}
 	}

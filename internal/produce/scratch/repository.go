@@ -16,7 +16,8 @@ import (
 // settings come after the original's. The commits that a command makes are
 // thrown away, so they need no identity, signature or hook of the user's. A
 // copied file keeps only its size and time, so git must go by those alone, or
-// git apply --index would find that no file matches the index.
+// git apply --index would find that no file matches the index. No setting forbids
+// a push, but git push stops at a value that it does not know, and prints it.
 const settings = `[core]
 	repositoryFormatVersion = 1
 	bare = false
@@ -34,6 +35,8 @@ const settings = `[core]
 	email = wvbatch@example.invalid
 [commit]
 	gpgSign = false
+[push]
+	recurseSubmodules = a scratch copy of wvbatch does not push
 [gc]
 	auto = 0
 [maintenance]
@@ -61,7 +64,7 @@ func borrow(ctx context.Context, r *detect.Repository, gitDir string) error {
 		{Name: "include.path", Value: filepath.Join(r.CommonDir, "config")},
 		{Name: "include.path", Value: filepath.Join(r.GitDir, "config.worktree")},
 	}
-	config := original.String() + fmt.Sprintf(settings, os.DevNull, r.ObjectFormat) + personal.HooksOff().String() + withoutPushes(personal).String()
+	config := original.String() + fmt.Sprintf(settings, os.DevNull, r.ObjectFormat) + personal.HooksOff().String()
 	for name, text := range map[string]string{
 		"HEAD": head + "\n", "packed-refs": refs, "config": config, "objects/info/alternates": filepath.Join(r.CommonDir, "objects") + "\n",
 	} {
@@ -74,22 +77,6 @@ func borrow(ctx context.Context, r *detect.Repository, gitDir string) error {
 		copyState(gitDir, r.GitDir, append(own, "index", "info/sparse-checkout")...),
 		copyState(gitDir, r.CommonDir, "shallow", "info/exclude", "info/attributes"),
 	)
-}
-
-// withoutPushes keeps the copy's commits from the user's real remotes. Git names the
-// place that it cannot push to, so that is the explanation.
-func withoutPushes(personal git.Settings) (rules git.Settings) {
-	const nowhere = "url./a scratch copy of wvbatch does not push."
-	for _, setting := range personal {
-		switch {
-		case !strings.HasPrefix(setting.Name, "remote."):
-		case strings.HasSuffix(setting.Name, ".url"):
-			rules = append(rules, git.Setting{Name: nowhere + "pushInsteadOf", Value: setting.Value})
-		case strings.HasSuffix(setting.Name, ".pushurl"):
-			rules = append(rules, git.Setting{Name: nowhere + "insteadOf", Value: setting.Value})
-		}
-	}
-	return rules
 }
 
 // references returns the contents of HEAD and of packed-refs.

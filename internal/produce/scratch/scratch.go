@@ -29,6 +29,8 @@ type Copy struct {
 	detect.Baseline
 	// HasStrictUmask says that a command would close all its new files to other users.
 	HasStrictUmask bool
+	// closedByHabit are the permissions that both the umask and the root deny.
+	closedByHabit fs.FileMode
 
 	root      *produce.Tree
 	temporary string
@@ -58,8 +60,8 @@ func New(ctx context.Context, root *produce.Tree) (*Copy, error) {
 	if c.temporary, c.remove, err = tempdir.New("wvbatch-scratch-"); err != nil {
 		return nil, err
 	}
-	// Some tools name a project after its directory.
-	c.Top, c.Telltale = filepath.Join(c.temporary, filepath.Base(source.Dir())), filepath.Base(c.temporary)
+	// Some tools name a project after its directory, and a link may climb out of it.
+	c.Top, c.Telltales = fence.PlaceIn(c.temporary, source.Dir()), []string{filepath.Base(c.temporary)}
 	if err := c.fill(ctx, source); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("cannot make the scratch copy in %q (TMPDIR chooses the place): %w", filepath.Dir(c.temporary), err)
@@ -86,12 +88,12 @@ func (c *Copy) Dir() string { return c.host(c.Root) }
 
 // Env returns what to add to a command's environment, so that git finds no
 // repository above the copy. Also unset [git.Locating].
-func (c *Copy) Env() []string { return []string{"GIT_CEILING_DIRECTORIES=" + c.temporary} }
+func (c *Copy) Env() []string { return []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(c.Top)} }
 
 // Place returns the copy for a fence, without which a command could write through
 // its links into real files.
 func (c *Copy) Place() fence.Place {
-	return fence.Place{Top: c.Top, Original: c.original, Links: c.Links()}
+	return fence.Place{Top: c.Top, Original: c.original, Mirror: c.temporary, Links: c.Links()}
 }
 
 // Close removes the copy.
@@ -117,7 +119,7 @@ func (c *Copy) fill(ctx context.Context, source *produce.Tree) error {
 		return nil
 	})
 	if err == nil {
-		err = c.copyDirectoryModes()
+		err = c.copyDirectoryModes(source)
 	}
 	for dir, repo := range c.Listing.Repositories {
 		if err == nil {
@@ -149,9 +151,6 @@ func (c *Copy) copyFile(source *produce.Tree, name string) (_ detect.Signature, 
 			file, err = os.OpenFile(c.host(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
 			return err
 		})
-		if err == nil && c.HasStrictUmask {
-			err = file.Chmod(info.Mode().Perm())
-		}
 		return io.MultiWriter(hash, file), err
 	})
 	if file != nil {
@@ -163,7 +162,11 @@ func (c *Copy) copyFile(source *produce.Tree, name string) (_ detect.Signature, 
 	case err != nil:
 		return 0, 0, err
 	case !isLink(info):
-		return hash.Signature(), info.Mode(), os.Chtimes(c.host(name), info.ModTime(), info.ModTime())
+		mode := from.Openness(inside, info)
+		if c.HasStrictUmask || mode != info.Mode() {
+			err = os.Chmod(c.host(name), mode.Perm()|c.closedByHabit&detect.ReadBits)
+		}
+		return hash.Signature(), mode, errors.Join(err, os.Chtimes(c.host(name), info.ModTime(), info.ModTime()))
 	}
 	return hash.Signature(), info.Mode(), c.inDirectory(name, func() error { return os.Symlink(filepath.FromSlash(target.String()), c.host(name)) })
 }

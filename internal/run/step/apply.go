@@ -9,6 +9,7 @@ import (
 
 	"wvbatch/commit"
 	"wvbatch/internal/decode"
+	"wvbatch/internal/git"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/report"
@@ -32,6 +33,7 @@ func Apply(engine *commit.Engine, listFiles bool, approvals *report.Approvals, v
 		var verify func(context.Context, []commit.Change) error
 		if verifier != nil {
 			verify = func(ctx context.Context, changes []commit.Change) error {
+				git.LearnPasswords(ctx, t.Dir)
 				return verifier.Run(ctx, targetOf(t, t.Dir, changes))
 			}
 		}

@@ -2,6 +2,7 @@ package patchfile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -45,7 +46,7 @@ var (
 	mailHeader  = lazy(`^(?:[A-Za-z][\w-]*:(?: |$)|From \S+ .*\d\d:\d\d)`)
 	hgCommand   = lazy(`^diff -r [0-9a-f]{12,40}(?: -r [0-9a-f]{12,40})? (.+)$`)
 	statSummary = lazy(`^ \d+ files? changed`)
-	coverLetter = lazy(`^Subject: \[[^\]]*\b0+/\d+\]`)
+	coverLetter = lazy(`^Subject: \[(?:[^\]]* )?0+/\d+\]`)
 	mailEncoded = lazy(`(?i)^Content-Transfer-Encoding: *(quoted-printable|base64)`)
 )
 
@@ -75,17 +76,51 @@ func (p *parser) skipMessage() error {
 		end++
 	}
 	for ; p.next < end && (p.next == start || !p.mercurial && isInHeaders(p.trimmed(p.next))); p.next++ {
-		if coverLetter().MatchString(p.peek(0)) {
+		if !isPlainMail && coverLetter().MatchString(p.peek(0)) {
 			p.next = end
 			return nil
 		} else if mailEncoded().MatchString(p.peek(0)) {
 			return p.errorf("the mail is encoded; take the patch out of it with git mailinfo")
 		}
 	}
-	if p.next = p.firstEntry(end, isPlainMail); isPlainMail && p.next == end && p.prose == 0 {
+	p.next = p.withOwnNotices(p.firstEntry(end, isPlainMail), end)
+	if isPlainMail && p.next == end && p.prose == 0 {
 		p.prose = start + 1
 	}
 	return nil
+}
+
+// withOwnNotices goes back from a mail's first entry over the notices that diff has
+// printed right before it. Git prints none there. A mail may also have only notices,
+// after the line that ends its message.
+func (p *parser) withOwnNotices(entry, end int) int {
+	if entry == end {
+		for i := end - 1; i >= p.next; i-- {
+			if p.trimmed(i) == "---" && isNotice(p.trimmed(i+1)) {
+				return i + 1
+			}
+		}
+		return end
+	}
+	if !strings.HasPrefix(p.trimmed(entry), gitOpening) && !p.mercurial {
+		for entry > p.next && isNotice(p.trimmed(entry-1)) {
+			entry--
+		}
+	}
+	return entry
+}
+
+func isNotice(line string) bool {
+	return slices.ContainsFunc(noticeForms(), func(form noticeForm) bool { return form.pattern.MatchString(line) })
+}
+
+// opensGitEntry tells one from a line of a message that starts in the same way.
+func (p *parser) opensGitEntry(index, end int) bool {
+	if !strings.HasPrefix(p.trimmed(index), gitOpening) {
+		return false
+	}
+	next, isCutShort := p.trimmed(index+1), index+2 >= end
+	return isCutShort || strings.HasPrefix(next, "--- ") || strings.HasPrefix(next, "Binary file") || strings.HasPrefix(next, "GIT binary") || (&gitHeader{Entry: new(Entry)}).read(next)
 }
 
 // firstEntry returns where the diff of a patch starts: after its diffstat, or
@@ -95,7 +130,7 @@ func (p *parser) firstEntry(end int, isPlainMail bool) int {
 	own, plain, afterStat := end, end, false
 	for i := p.next; i < end; i++ {
 		switch line := p.trimmed(i); {
-		case strings.HasPrefix(line, gitOpening), strings.HasPrefix(line, "Submodule ") && afterStat, p.mercurial && hgName(line) != "":
+		case p.opensGitEntry(i, end), strings.HasPrefix(line, "Submodule ") && afterStat, p.mercurial && hgName(line) != "":
 			if afterStat && p.trimmed(i-1) == "" {
 				return i
 			}
