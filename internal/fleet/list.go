@@ -25,6 +25,14 @@ type Repository struct {
 	Name string
 }
 
+// shownURL is the remote as results have it.
+func (r Repository) shownURL() string {
+	if r.login.Exists() {
+		return secret.MaskLogins(strings.Replace(r.URL, "://", "://user:password@", 1))
+	}
+	return secret.MaskLogins(r.URL)
+}
+
 // ParseList reads a list of remotes, one on each line, and names them. The passwords
 // in it become secrets.
 func ParseList(text string) ([]Repository, error) {

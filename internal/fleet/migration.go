@@ -12,7 +12,6 @@ import (
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
-	"wvbatch/internal/secret"
 	"wvbatch/internal/ui/words"
 )
 
@@ -72,7 +71,7 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 	for _, repository := range m.spec.Repositories {
 		// A shard is chosen before the default branch is known, so all the bases of a remote share one.
 		task := run.Task{ShardKey: remote.Location(repository.URL), Content: repository.Base + " " + m.recipe}
-		task.Result = report.Result{Root: repository.Name, Remote: secret.MaskLogins(repository.URL), Base: repository.Base, Recipe: m.recipe}
+		task.Result = report.Result{Root: repository.Name, Remote: repository.shownURL(), Base: repository.Base, Recipe: m.recipe}
 		for _, result := range byLocation[task.ShardKey] {
 			switch {
 			case !m.spec.isMetBy(result):

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"wvbatch/internal/git/remote"
 )
@@ -24,7 +27,7 @@ func CredentialOf(plainURL string, login remote.Login) *Credential {
 	if !login.Exists() {
 		return nil
 	}
-	user := cmp.Or(login.User, remote.AnyUser) // git sends no password without one
+	user := cmp.Or(login.User, "git") // git sends no password without one
 	return &Credential{Origin: remote.Parse(plainURL).Origin(), User: user, Password: login.Password}
 }
 
@@ -61,6 +64,27 @@ func (c *Credential) settings() Settings {
 		{Name: section + ".helper"}, // clears the list
 		{Name: section + ".helper", Value: `!f() { test "$1" = get || return 0; ` + answer + `; }; f`},
 	}
+}
+
+// urlFor returns the URL by which git is sure to use the credential in place of the
+// login that a URL has, or the same URL if that is another. c may be nil.
+func (c *Credential) urlFor(url string) string {
+	if own := credentialIn(url); c == nil || c.IsFallback || own != nil && *own != *c {
+		return url
+	}
+	plain := withoutPassword(url)
+	address := remote.Parse(plain)
+	if address.Origin() != c.Origin || plain != remote.WithoutUser(plain) || !netrcNames(address.Host) {
+		return plain
+	}
+	// Curl would log in as the user of ~/.netrc, before git is asked, unless the URL has one.
+	return strings.Replace(plain, "://", "://git@", 1)
+}
+
+func netrcNames(host string) bool {
+	home, _ := os.UserHomeDir()
+	text, _ := os.ReadFile(filepath.Join(home, ".netrc")) // most have none
+	return slices.ContainsFunc(strings.Fields(string(text)), func(word string) bool { return word == "default" || strings.EqualFold(word, host) })
 }
 
 // confidentialEnv gives git a credential, which may be nil, and some settings that

@@ -27,10 +27,7 @@ func newGitServer(t *testing.T, movedTo string) *gitServer {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		user, password, ok := r.BasicAuth()
-		// Curl tries a URL's user first, with no password or with that of ~/.netrc.
-		if password == "" && !strings.HasPrefix(user, "token") || password == "theirs" && user != "other" {
-			ok = false
-		}
+		ok = ok && (user != "git" || password != "" && password != "theirs") // what curl tries for that user
 		password = user + ":" + password
 		if ok && !slices.Contains(s.passwords, password) {
 			s.passwords = append(s.passwords, password)
@@ -56,17 +53,15 @@ func (s *gitServer) got() string {
 }
 
 // listRemote runs git for a user whose helper stores passwords, and returns the store.
-func listRemote(t *testing.T, url string, c *Credential, stored string) (string, error) {
+func listRemote(t *testing.T, url string, c *Credential, stored, netrc string) (string, error) {
 	testutil.Need(t, "git")
 	home := t.TempDir()
 	store := filepath.Join(home, ".git-credentials")
 	if err := os.WriteFile(store, []byte(stored), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if strings.Contains(url, "@") { // another account of the user's must not come first
-		if err := os.WriteFile(filepath.Join(home, ".netrc"), []byte("machine 127.0.0.1 login other password theirs\n"), 0o600); err != nil {
-			t.Fatal(err)
-		}
+	if err := os.WriteFile(filepath.Join(home, ".netrc"), []byte(netrc), 0o600); err != nil {
+		t.Fatal(err)
 	}
 	for name, value := range map[string]string{
 		"HOME": home, "GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1",
@@ -74,7 +69,7 @@ func listRemote(t *testing.T, url string, c *Credential, stored string) (string,
 	} {
 		t.Setenv(name, value)
 	}
-	_, err := Runner{Dir: home, confidential: confidentialEnv(c, nil)}.Run(t.Context(), "", "ls-remote", url)
+	_, err := Runner{Dir: home, confidential: confidentialEnv(c, nil)}.Run(t.Context(), "", "ls-remote", c.urlFor(url))
 	after, _ := os.ReadFile(store)
 	return string(after), err
 }
@@ -89,14 +84,14 @@ func (s *gitServer) withLogin(login string) string {
 
 func TestGitUsesTheTokenAndDoesNotStoreIt(t *testing.T) {
 	server := newGitServer(t, "")
-	if store, err := listRemote(t, server.URL+"/o/r", server.token(), ""); err != nil || store != "" || server.got() != "bot:the-token" {
+	if store, err := listRemote(t, server.URL+"/o/r", server.token(), "", ""); err != nil || store != "" || server.got() != "bot:the-token" {
 		t.Errorf("git: %v; stored %q; sent %q", err, store, server.got())
 	}
 }
 
 func TestGitPrefersTheUsersCredentialsToTheToken(t *testing.T) {
 	server := newGitServer(t, "")
-	if _, err := listRemote(t, server.URL+"/o/r", server.token(), server.withLogin("me:mine")+"\n"); err != nil || server.got() != "me:mine" {
+	if _, err := listRemote(t, server.URL+"/o/r", server.token(), server.withLogin("me:mine")+"\n", ""); err != nil || server.got() != "me:mine" {
 		t.Errorf("git: %v; sent %q", err, server.got())
 	}
 }
@@ -114,9 +109,17 @@ func TestGitSendsTheLoginOfAURL(t *testing.T) {
 			t.Fatal(err)
 		}
 		stored := server.withLogin("you:stored") + "\n"
-		if store, err := listRemote(t, url, CredentialOf(url, cut), stored); err != nil || store != stored || server.got() != want {
+		if store, err := listRemote(t, url, CredentialOf(url, cut), stored, ""); err != nil || store != stored || server.got() != want {
 			t.Errorf("%s: git: %v; stored %q; sent %q", login, err, store, server.got())
 		}
+	}
+}
+
+func TestALoginComesBeforeAnotherAccountInNetrc(t *testing.T) {
+	server := newGitServer(t, "")
+	listed := &Credential{Origin: server.URL, User: "me", Password: "mine"}
+	if _, err := listRemote(t, server.URL+"/o/r", listed, "", "machine 127.0.0.1 login other password theirs\n"); err != nil || server.got() != "me:mine" {
+		t.Errorf("git: %v; sent %q", err, server.got())
 	}
 }
 
@@ -124,7 +127,7 @@ func TestGitKeepsTheTokenFromAnotherServer(t *testing.T) {
 	for _, path := range []string{"/o/public", "/o/private"} { // redirected before and after signing in
 		other := newGitServer(t, "")
 		server := newGitServer(t, other.URL)
-		if _, err := listRemote(t, server.URL+path, server.token(), ""); err == nil || other.got() != "" {
+		if _, err := listRemote(t, server.URL+path, server.token(), "", ""); err == nil || other.got() != "" {
 			t.Errorf("%s: git: %v; the other server got %q", path, err, other.got())
 		}
 	}

@@ -80,8 +80,8 @@ func (r *Repo) SetCredential(c *Credential) {
 	// Git would hand these URLs to its helpers as arguments, which every user can read.
 	var hidden Settings
 	for _, url := range []string{r.configuredURL(), r.pushURL()} {
-		if own := credentialIn(url); own != nil && c != nil && *own == *c {
-			hidden = append(hidden, Setting{Name: "url." + withoutPassword(url) + ".insteadOf", Value: url})
+		if used := c.urlFor(url); used != url {
+			hidden = append(hidden, Setting{Name: "url." + used + ".insteadOf", Value: url})
 		}
 	}
 	if url := r.pushURL(); url != "" {

@@ -19,9 +19,6 @@ type Login struct {
 	AsWritten string
 }
 
-// AnyUser stands where a server does not look at the name.
-const AnyUser = "git"
-
 // Exists reports whether the URL had a login.
 func (l Login) Exists() bool { return l.AsWritten != "" }
 
@@ -33,10 +30,8 @@ var (
 )
 
 // CutLogin takes a password or a token out of a remote's URL. The password may hold a
-// /, an @ or a % that is not escaped.
-//
-// The URL keeps a user. Without one, another account in ~/.netrc would come first, and
-// rules of insteadOf would match that did not before.
+// /, an @ or a % that is not escaped. Over HTTP its user goes too, or each connection
+// would start with a failed login of that user.
 func CutLogin(url string) (plain string, login Login, err error) {
 	if IsPath(url) || !strings.Contains(url, "@") {
 		return url, Login{}, nil
@@ -64,10 +59,10 @@ func CutLogin(url string) (plain string, login Login, err error) {
 		return url, Login{}, nil
 	case strings.ContainsAny(login.User+login.Password, "\r\n\x00"):
 		return "", Login{}, errLineInLogin
-	case login.UserIsToken || user == "":
-		user = AnyUser
+	case !isHTTP(scheme) && user != "":
+		rest = user + "@" + rest
 	}
-	return scheme + "://" + strings.ReplaceAll(user, "@", "%40") + "@" + rest, login, nil
+	return scheme + "://" + rest, login, nil
 }
 
 func isHTTP(scheme string) bool {
