@@ -7,17 +7,21 @@ import (
 
 const othersMayRead = 0o004
 
-// Openness returns the mode of a file or directory, but closed to others if its ACL
-// keeps some of them out.
-func (t *Tree) Openness(path string, info fs.FileInfo) fs.FileMode {
-	mode := info.Mode()
-	_ = t.visit(path, func(e entry) error { // where the ACL cannot be read, the mode has to do
-		if attributes, _ := e.dir.Attributes(e.name); attributes.KeepsSomeOut() {
+// Openness returns the mode of an entry, but closed to others if its ACL keeps some
+// of them out.
+func (t *Tree) Openness(path string) (mode fs.FileMode, err error) {
+	err = t.visit(path, func(e entry) error {
+		mode = e.info.Mode
+		if mode&othersMayRead == 0 || !mode.IsRegular() && !mode.IsDir() {
+			return nil
+		}
+		attributes, _ := e.dir.Attributes(e.name) // where the ACL cannot be read, the mode has to do
+		if attributes.KeepsSomeOut() {
 			mode &^= othersMayRead
 		}
 		return nil
 	})
-	return mode
+	return mode, err
 }
 
 // isGuarded reports whether a file has more to lose than a new one would get.

@@ -57,7 +57,9 @@ func (b *Baseline) AddChanges(ctx context.Context, draft *produce.Draft) (found 
 	if pairs, found.Ignored, err = m.followIntoIgnored(ctx, pairs); err != nil {
 		return found, err
 	}
-	m.refusePrivate(pairs)
+	if err := m.refusePrivate(ctx, pairs); err != nil {
+		return found, err
+	}
 	isWholeCheckout := b.Root == "." && b.Listing.Repositories["."] != nil
 	onlyDeletes := len(pairs) > 0 && !slices.ContainsFunc(pairs, func(pair produce.Pair) bool { return pair.After != nil })
 	found.LeavesNoFile = isWholeCheckout && onlyDeletes && remaining == 0

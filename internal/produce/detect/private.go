@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -16,53 +17,64 @@ const (
 	OpenBits = 0o055
 )
 
-// The modes that apply gives to what is new.
-const (
-	createdFile      = 0o644
-	createdDirectory = 0o755
-)
-
 // refusePrivate notes what the commands have left less open than a plan would.
-func (m *comparison) refusePrivate(pairs []produce.Pair) {
+func (m *comparison) refusePrivate(ctx context.Context, pairs []produce.Pair) error {
 	if m.ClosedDirs == nil {
-		return
+		return nil
 	}
-	files, dirs := map[string]fs.FileMode{}, map[string]bool{} // with the mode that each will have
-	for i, name := range m.Listing.Files {
-		if m.Modes[i].IsRegular() && m.Signatures[i] != 0 {
-			files[name] = m.Modes[i]
+	planned := m.plannedOpenness(pairs)
+	names := slices.Sorted(maps.Keys(planned))
+	closed := make([]*produce.Note, len(names))
+	err := produce.Each(ctx, len(names), func(i int) error {
+		wanted := planned[names[i]]
+		now, err := m.tree.Openness(names[i])
+		if isStillThere := err == nil && now.Type() == wanted.Type(); isStillThere && wanted&^now != 0 {
+			closed[i] = &produce.Note{Path: m.FromRoot(names[i]), Reason: fmt.Sprintf(reasonPrivate, now.Perm())}
+		}
+		return nil
+	})
+	for _, note := range closed {
+		if note != nil {
+			m.draft.Refuse(*note)
 		}
 	}
-	before := maps.Clone(files)
-	for _, pair := range pairs {
-		if pair.After == nil {
-			continue
-		}
-		mode := fs.FileMode(createdFile)
-		if pair.KeepsMode() {
-			mode = before[m.fromTop(pair.Before.Path)]
-		}
-		files[m.fromTop(pair.After.Path)] = mode
-	}
-	for name, planned := range files {
-		tree.AddParents(dirs, name)
-		m.refuseIfLessOpen(name, 0, planned&ReadBits)
-	}
-	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
-		planned, wasClosed := m.ClosedDirs[dir]
-		if !wasClosed {
-			planned = createdDirectory
-		}
-		m.refuseIfLessOpen(dir, fs.ModeDir, planned&OpenBits)
-	}
+	return err
 }
 
-func (m *comparison) refuseIfLessOpen(name string, kind, planned fs.FileMode) {
-	info, err := m.tree.Lstat(name)
-	if err != nil || info.Mode().Type() != kind || planned&^m.tree.Openness(name, info) == 0 {
-		return
+const reasonPrivate = "the command made it private, as with the mode %04o, and a plan would leave it open to others; " +
+	"if that does no harm, add chmod go+rX to the command"
+
+// plannedOpenness returns the type of each file and directory, and what others may do
+// with it once a plan of the pairs is applied.
+func (m *comparison) plannedOpenness(pairs []produce.Pair) map[string]fs.FileMode {
+	before := map[string]fs.FileMode{}
+	for i, name := range m.Listing.Files {
+		if m.Modes[i].IsRegular() && m.Signatures[i] != 0 {
+			before[name] = m.Modes[i] & ReadBits
+		}
 	}
-	m.draft.Refuse(produce.Note{Path: m.FromRoot(name), Reason: fmt.Sprintf(
-		"the command made it private, as with the mode %04o, and a plan would leave it open to others; if that does no harm, add chmod go+rX to the command",
-		m.tree.Openness(name, info).Perm())})
+	planned := maps.Clone(before)
+	for _, pair := range pairs {
+		if pair.Before != nil {
+			delete(planned, m.fromTop(pair.Before.Path))
+		}
+	}
+	for _, pair := range pairs {
+		if pair.KeepsMode() {
+			planned[m.fromTop(pair.After.Path)] = before[m.fromTop(pair.Before.Path)]
+		} else if pair.After != nil {
+			planned[m.fromTop(pair.After.Path)] = ReadBits
+		}
+	}
+	dirs := map[string]bool{}
+	for name := range planned {
+		tree.AddParents(dirs, name)
+	}
+	for dir := range dirs {
+		planned[dir] = fs.ModeDir | OpenBits
+		if mode, wasClosed := m.ClosedDirs[dir]; wasClosed {
+			planned[dir] = fs.ModeDir | mode&OpenBits
+		}
+	}
+	return planned
 }

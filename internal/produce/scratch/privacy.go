@@ -2,7 +2,9 @@ package scratch
 
 import (
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
@@ -47,10 +49,10 @@ func (c *Copy) copyDirectoryModes(source *produce.Tree) error {
 		}
 	}
 	c.ClosedDirs = map[string]fs.FileMode{}
-	for dir := range dirs {
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		mode := fs.FileMode(0o755) // for one that recovery will bring back
-		if info, err := source.Lstat(dir); err == nil {
-			mode = source.Openness(dir, info).Perm()
+		if found, err := source.Openness(dir); err == nil {
+			mode = found.Perm()
 		}
 		if isClosed := mode&detect.OpenBits != detect.OpenBits; isClosed {
 			c.ClosedDirs[dir] = mode

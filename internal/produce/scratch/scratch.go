@@ -162,8 +162,8 @@ func (c *Copy) copyFile(source *produce.Tree, name string) (_ detect.Signature, 
 	case err != nil:
 		return 0, 0, err
 	case !isLink(info):
-		mode := from.Openness(inside, info)
-		if c.HasStrictUmask || mode != info.Mode() {
+		mode, err := from.Openness(inside)
+		if err == nil && (c.HasStrictUmask || mode != info.Mode()) {
 			err = os.Chmod(c.host(name), mode.Perm()|c.closedByHabit&detect.ReadBits)
 		}
 		return hash.Signature(), mode, errors.Join(err, os.Chtimes(c.host(name), info.ModTime(), info.ModTime()))
