@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"io"
 	"strings"
 
 	"wvbatch/internal/text/diff"
@@ -19,12 +20,17 @@ func Compare(base int, before, after string) []Edit {
 // Edited returns data with edits made, which are sorted and do not overlap.
 func Edited(data []byte, edits []Edit) string {
 	var out strings.Builder
+	writeEdited(&out, data, edits)
+	return out.String()
+}
+
+// writeEdited is [Edited] for a writer that does not fail.
+func writeEdited(w io.Writer, data []byte, edits []Edit) {
 	done := 0
 	for _, edit := range edits {
-		out.Write(data[done:edit.Start])
-		out.WriteString(edit.Text)
+		_, _ = w.Write(data[done:edit.Start])
+		_, _ = io.WriteString(w, edit.Text)
 		done = edit.End
 	}
-	out.Write(data[done:])
-	return out.String()
+	_, _ = w.Write(data[done:])
 }

@@ -41,13 +41,7 @@ func (c *Change) writeResult(w io.Writer) {
 		_, _ = io.WriteString(w, c.contents)
 		return
 	}
-	done := 0
-	for _, edit := range c.edits {
-		_, _ = w.Write(c.source.Data[done:edit.Start])
-		_, _ = io.WriteString(w, edit.Text)
-		done = edit.End
-	}
-	_, _ = w.Write(c.source.Data[done:])
+	writeEdited(w, c.source.Data, c.edits)
 }
 
 // involvesSecret reports whether [Draft.RefuseSecrets] needs the contents of an edited file.
