@@ -55,7 +55,7 @@ type fence struct {
 // Around calls run with the fence in place. Afterwards the links have their own
 // targets again, also those that were moved.
 func (p Place) Around(ctx context.Context, run func() error) (found Findings, err error) {
-	f := &fence{Place: p, outside: mirror{Place: p, dir: p.Mirror, isCut: map[string]bool{}}, original: map[string]string{}}
+	f := &fence{Place: p, outside: mirror{Place: p, isCut: map[string]bool{}}, original: map[string]string{}}
 	defer f.outside.close()
 	if found.Cut, err = f.raise(ctx); err != nil {
 		return found, errors.Join(fmt.Errorf("cannot copy what the links lead to: %w", err), f.lower(ctx))
@@ -63,8 +63,8 @@ func (p Place) Around(ctx context.Context, run func() error) (found Findings, er
 	if len(f.leads) == 0 {
 		return found, run()
 	}
-	if f.outside.dir != "" {
-		found.Telltale = filepath.Base(f.outside.dir)
+	if f.outside.Mirror != "" {
+		found.Telltale = filepath.Base(f.outside.Mirror)
 	}
 	before := f.outside.contents()
 	if err := run(); err != nil {

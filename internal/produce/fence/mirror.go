@@ -28,8 +28,8 @@ var ErrTooLarge = errors.New("the link leads out of the root, to more than the 1
 // mirror is a temporary directory with copies of what lies outside a place, each
 // below its whole path.
 type mirror struct {
+	// Place gets a Mirror when that is first needed, unless it came with one.
 	Place
-	dir    string // empty until it is needed
 	remove func() // nil unless the directory is its own
 
 	isCut   map[string]bool // for each path that was asked for
@@ -65,8 +65,8 @@ func (m *mirror) standIn(ctx context.Context, link, target string) (to string, i
 	if _, err := os.Stat(filepath.Dir(end)); isRealWay && isResolved && errors.Is(err, fs.ErrNotExist) {
 		return target, false, nil // nothing can be written there
 	}
-	if m.dir == "" {
-		if m.dir, m.remove, err = tempdir.New("wvbatch-outside-"); err != nil {
+	if m.Mirror == "" {
+		if m.Mirror, m.remove, err = tempdir.New("wvbatch-outside-"); err != nil {
 			return "", false, err
 		}
 	}
@@ -83,7 +83,7 @@ func PlaceIn(mirror, path string) string {
 	return filepath.Join(mirror, strings.Replace(path, ":", "", len(filepath.VolumeName(path))))
 }
 
-func (m *mirror) copyOf(path string) string { return PlaceIn(m.dir, path) }
+func (m *mirror) copyOf(path string) string { return PlaceIn(m.Mirror, path) }
 
 // walk visits what can be read below a path, but for the place and the mirror themselves.
 func (m *mirror) walk(top string, visit func(path string, info fs.FileInfo) error) error {
@@ -91,7 +91,7 @@ func (m *mirror) walk(top string, visit func(path string, info fs.FileInfo) erro
 		switch {
 		case err != nil:
 			return nil //nolint:nilerr // A command could not read it either.
-		case path == m.dir || path == m.Top || path == m.Original:
+		case path == m.Mirror || path == m.Top || path == m.Original:
 			return fs.SkipDir
 		}
 		return visit(path, info)
@@ -181,11 +181,11 @@ var seed = maphash.MakeSeed()
 
 func (m *mirror) contents() contents {
 	all := contents{}
-	if m.dir == "" {
+	if m.Mirror == "" {
 		return all
 	}
 	// What cannot be read counts as changed, unless it never could.
-	_ = filepath.Walk(m.dir, func(path string, info fs.FileInfo, err error) error {
+	_ = filepath.Walk(m.Mirror, func(path string, info fs.FileInfo, err error) error {
 		if path == m.Top {
 			return fs.SkipDir
 		}
