@@ -207,13 +207,13 @@ func (d *Dir) restore(all copies, isRecovery bool) error {
 	}
 	defer state.Close()
 	// A transaction's directory that is gone is filled before it becomes active again.
-	entry, isGone := all.active()
-	if _, err := state.Stat(entry.Name()); !errors.Is(err, fs.ErrNotExist) {
-		isGone = false
-	}
-	if active := entry; isGone {
-		entry.Status = Staging
-		all = all.renamed(active, entry)
+	active, hasActive := all.active()
+	_, err = state.Stat(active.Name())
+	isGone := hasActive && errors.Is(err, fs.ErrNotExist)
+	staged := active
+	if isGone {
+		staged.Status = Staging
+		all = all.renamed(active, staged)
 	}
 	missing, err := all.missingIn(state.View())
 	if err == nil {
@@ -223,7 +223,7 @@ func (d *Dir) restore(all copies, isRecovery bool) error {
 		err = errors.Join(d.syncIn(state, all), d.Barrier.Sync(func() ([]string, []string) { return nil, []string{"", ToolsPath} }))
 	}
 	if err == nil && isGone {
-		err = d.move(&entry, Active)
+		err = d.move(&staged, Active)
 	}
 	if err != nil {
 		return err
