@@ -24,6 +24,7 @@ default:
 migrate:
   stage: migrate
   parallel: 4
+  timeout: 3h
   variables:
     BRANCH: $[[ inputs.branch ]]
     MESSAGE:
@@ -33,7 +34,9 @@ migrate:
     - git config --global user.name "$GITLAB_USER_NAME"
     - git config --global user.email "$GITLAB_USER_EMAIL"
     # CI_NODE_INDEX counts from 1, as wvbatch does.
+    # A job that times out uploads nothing, so wvbatch is stopped ten minutes earlier.
     - >-
+      timeout --kill-after 60 "$((CI_JOB_TIMEOUT - 600))"
       bin/wvbatch run --repos repos.txt --root "$(mktemp -d)" --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --discard --logs logs
       --exec 'go fix ./...' --verify 'go vet ./...'
       --branch "$BRANCH" --message "$MESSAGE" --pull-request --forge gitlab --forge-url "$CI_SERVER_URL"

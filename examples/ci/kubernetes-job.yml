@@ -29,6 +29,8 @@ spec:
   template:
     spec:
       restartPolicy: Never
+      # The pod's own first process then reaps what your commands leave behind.
+      shareProcessNamespace: true
       containers:
         - name: shard
           image: migration
