@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -9,12 +10,16 @@ import (
 
 // Commit is what matters here of a commit.
 type Commit struct {
+	// ID is empty until the commit is written.
+	ID   string
 	Tree string
 	// Parents have spaces between them.
 	Parents string
 	Message string
-	// Author is a name and an address. It is read, and never written.
-	Author string
+	// Author is a name and an address, and AuthorTime in seconds since 1970. They are
+	// read, and never written.
+	Author     string
+	AuthorTime int64
 }
 
 // ReadCommit returns a commit that the repository has.
@@ -22,7 +27,24 @@ func (r *Repo) ReadCommit(ctx context.Context, id string) (Commit, error) {
 	local := r.git
 	local.LazyFetch, local.Log = false, nil
 	text, err := local.Run(ctx, "", "cat-file", "--end-of-options", "commit", id)
-	return ParseCommit(text), err
+	commit := ParseCommit(text)
+	commit.ID = id
+	return commit, err
+}
+
+// FirstParents returns a commit and those before it on its own line, as far as the
+// repository has them.
+func (r *Repo) FirstParents(ctx context.Context, id string, most int) ([]Commit, error) {
+	listing, err := r.git.Run(ctx, "", "rev-list", "--first-parent", fmt.Sprint("--max-count=", most), "--end-of-options", id, "--")
+	if err != nil {
+		return nil, err
+	}
+	ids := strings.Fields(listing)
+	commits := make([]Commit, len(ids))
+	return commits, r.ReadBlobs(ctx, ids, func(i int, text []byte) {
+		commits[i] = ParseCommit(string(text))
+		commits[i].ID = ids[i]
+	})
 }
 
 // ParseCommit reads a commit as git stores it.
@@ -37,6 +59,7 @@ func ParseCommit(text string) Commit {
 			c.Parents = strings.TrimSpace(c.Parents + " " + value)
 		case "author":
 			c.Author = withoutTime(value)
+			_, _ = fmt.Sscan(value[len(c.Author):], &c.AuthorTime) // git accepts a commit without one
 		}
 	}
 	return c

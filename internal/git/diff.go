@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -25,6 +26,8 @@ type Blob struct{ Path, Mode, ID string }
 // Exists reports whether there is a file.
 func (b Blob) Exists() bool { return b.ID != "" }
 
+func (b Blob) isRegular() bool { return b.Mode == ModeFile || b.Mode == ModeExecutable }
+
 // FileMode returns the mode that the file has on a disk.
 func (b Blob) FileMode() fs.FileMode {
 	switch b.Mode {
@@ -38,6 +41,27 @@ func (b Blob) FileMode() fs.FileMode {
 
 // Difference is one file of two trees. The paths differ if it seems to have moved.
 type Difference struct{ Old, New Blob }
+
+// SidesOf returns the old and the new files, by path.
+func SidesOf(differences []Difference) (before, after map[string]Blob) {
+	before, after = map[string]Blob{}, map[string]Blob{}
+	for _, d := range differences {
+		if d.Old.Exists() {
+			before[d.Old.Path] = d.Old
+		}
+		if d.New.Exists() {
+			after[d.New.Path] = d.New
+		}
+	}
+	return before, after
+}
+
+// PathsOf returns all the paths that differ, in order.
+func PathsOf(differences []Difference) []string {
+	all, after := SidesOf(differences)
+	maps.Copy(all, after)
+	return slices.Sorted(maps.Keys(all))
+}
 
 // Diff compares two trees, or commits, and guesses at moves.
 func (r *Repo) Diff(ctx context.Context, from, to string) ([]Difference, error) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -85,10 +86,8 @@ type Base struct {
 // It makes no connection if the clone has all that already.
 func (r *Repo) Fetch(ctx context.Context, refs *Refs, branch string) (*Base, error) {
 	tip := refs.Branches[branch]
-	if format := objectFormatOf(tip); format != r.objectFormat() {
-		if err := r.create(ctx, r.URL(), format); err != nil {
-			return nil, err
-		}
+	if err := r.MatchHash(ctx, tip); err != nil {
+		return nil, err
 	}
 	ref := "refs/bases/" + url.PathEscape(branch) // flat, so that a and a/b can both be bases
 	refspecs := []string{"+refs/heads/" + branch + ":" + ref}
@@ -115,6 +114,14 @@ func (r *Repo) Fetch(ctx context.Context, refs *Refs, branch string) (*Base, err
 		return nil, err
 	}
 	return r.readBase(ctx, branch, ref)
+}
+
+// MatchHash sets our clone up anew if the remote, which has this commit, uses another kind of hash.
+func (r *Repo) MatchHash(ctx context.Context, commit string) error {
+	if format := objectFormatOf(commit); commit != "" && format != r.objectFormat() {
+		return r.create(ctx, r.URL(), format)
+	}
+	return nil
 }
 
 func objectFormatOf(id string) string {
@@ -190,15 +197,34 @@ const WholeHistory = 1<<31 - 1
 
 // FetchHistory fetches at least the last commits that lead to a tip, and changes no ref.
 func (r *Repo) FetchHistory(ctx context.Context, tip Tip, commits int) error {
-	return r.download(ctx, tip.Remote, commits, nil, tip.Ref)
+	var options []string
+	if r.extent.Partial && tip.Remote == r.Origin {
+		options = []string{"--filter=blob:none"}
+	}
+	// A fetch also cuts the history off at its depth, and commands must keep what they were promised.
+	promised := max(r.extent.Depth-1, 0)
+	if commits > 1 {
+		commits += min(promised, WholeHistory-commits)
+	}
+	return r.download(ctx, tip.Remote, commits, options, tip.Ref)
+}
+
+// Contains is [Repo.Descends] over all the history of a tip, which it fetches if need be.
+func (r *Repo) Contains(ctx context.Context, tip Tip, commit string) (bool, error) {
+	if _, err := r.FetchCommit(ctx, tip); err != nil {
+		return false, err
+	}
+	return r.Descends(ctx, tip, commit, WholeHistory)
 }
 
 // Descends reports whether a tip that the repository has leads back to a commit. In a
 // shallow clone it fetches as much as it needs, up to the farthest commit back.
 func (r *Repo) Descends(ctx context.Context, tip Tip, ancestor string, farthest int) (bool, error) {
-	depths := []int{min(20, farthest), farthest}
+	depths := slices.Compact([]int{min(20, farthest), min(500, farthest), farthest})
+	local := r.git
+	local.LazyFetch = false
 	for {
-		_, err := r.git.Run(ctx, "", "merge-base", "--is-ancestor", ancestor, tip.Commit)
+		_, err := local.Run(ctx, "", "merge-base", "--is-ancestor", "--end-of-options", ancestor, tip.Commit)
 		// It also fails for an ancestor that is not here.
 		if !Failed(err) {
 			return err == nil, err
