@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wvbatch/internal/forge"
+	"wvbatch/internal/forge/known"
 	"wvbatch/internal/mcp"
 	"wvbatch/internal/report"
 	"wvbatch/internal/version"
@@ -77,7 +78,7 @@ func catalogPayload(root *cobra.Command) any {
 		"operationKinds": plan.Kinds(),
 		"profiles":       validate.Profiles(),
 		"producers":      producers,
-		"forges":         forge.Kinds(),
+		"forges":         forge.Kinds(known.Forges()),
 		"tools":          mcp.ToolNames(),
 		"limits":         limits,
 		"statuses":       report.Statuses(),

@@ -37,7 +37,7 @@ func TestRecipes(t *testing.T) {
 	for name, recipe := range map[string]struct{ variables, shard, merge string }{
 		"github-actions.yml": {`K=$k N=4 RUNNER_TEMP=$PWD/$k GITHUB_ACTOR=me GITHUB_ACTOR_ID=1 GITHUB_STEP_SUMMARY=summary`,
 			"jobs shard steps 1 run", "jobs report steps 2 run"},
-		"gitlab-ci.yml": {`CI_NODE_INDEX=$k CI_NODE_TOTAL=4 CI_SERVER_URL=http://127.0.0.1:1 GITLAB_USER_NAME=me GITLAB_USER_EMAIL=me@example.com TMPDIR=$PWD`,
+		"gitlab-ci.yml": {`CI_NODE_INDEX=$k CI_NODE_TOTAL=4 CI_JOB_TIMEOUT=3600 CI_SERVER_URL=http://127.0.0.1:1 GITLAB_USER_NAME=me GITLAB_USER_EMAIL=me@example.com TMPDIR=$PWD`,
 			"migrate script", "report script"},
 		"kubernetes-job.yml": {`JOB_COMPLETION_INDEX=$((k-1))`, "spec template spec containers 0 args", ""},
 	} {

@@ -24,13 +24,13 @@ func TestPublishProvesWhatItPushes(t *testing.T) {
 	f.pushed("api", "M a")
 	f.pushed("moved", "M a")
 	f.prints(`ls remotes/*/refs/heads/change | wc -l`, "2")
-	rebased := f.reports(`grep moved repos.txt > one; ROOT=elsewhere push $RENAME --repos one`, "published")[0]
+	rebased := f.reports(`grep moved repos.txt > one; ROOT=elsewhere push $RENAME --rebase --repos one`, "published")[0]
 	for _, meanwhile := range []string{"true", "advance moved 'echo > c'"} {
 		if old := f.reports(meanwhile+`; grep -e moved -e summary run.jsonl | publish`, "published")[0]; old.Commit != rebased.Commit || old.BaseCommit != rebased.BaseCommit {
 			t.Errorf("after %s, an old report moved the branch back to an old base", meanwhile)
 		}
 	}
-	f.reports(`run $RENAME --repos one > newer.jsonl; advance moved 'echo > d'; publish newer.jsonl`, "published")
+	f.reports(`run $RENAME --repos one > newer.jsonl; advance moved 'echo > d'; publish --rebase newer.jsonl`, "published")
 	f.prints(`on moved ls-tree --name-only change`, "a b c")
 	f.refuses(`ROOT=src publish run.jsonl`, "is not a workspace")
 	f.refuses(`head -2 run.jsonl | publish`, "cut short")

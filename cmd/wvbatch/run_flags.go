@@ -41,7 +41,8 @@ func (f *fleetFlags) register(cmd *cobra.Command, rootUsage string) {
 	flags.StringVar(&p.Branch, "branch", "", "the `NAME` of the branch to push")
 	flags.StringVar(&p.Message, "message", "", "the commit's message; the first line of this `TEXT` is the pull request's title")
 	flags.DurationVar(&p.Pace, "pace", 0, "leave at least this long between two pushes, to spare your CI")
-	flags.BoolVar(&p.PullRequest, "pull-request", false, "push, and open a pull request or update the open one")
+	flags.BoolVar(&p.Rebase, "rebase", false, "push a branch whose base has moved, also if its change is the same")
+	flags.BoolVar(&p.PullRequest, "pull-request", false, "push, and open a pull request, update it, or close it if the change is gone")
 	flags.StringVar(&f.bodyFile, "body-file", "", "take the pull request's body from this `FILE`")
 	flags.BoolVar(&p.Draft, "draft", false, "open pull requests as drafts")
 	flags.StringSliceVar(&p.Labels, "label", nil, "add this `LABEL` to each pull request (repeatable)")
@@ -68,7 +69,7 @@ func (f *fleetFlags) completeSpec(cmd *cobra.Command, publishing bool) (err erro
 		f.spec.Publication = &f.publication
 		err = f.completePublication(cmd)
 	} else {
-		err = needsFlag(cmd, "--push or --pull-request", "branch", "message", "pace", "body-file", "draft", "label", "reviewer", "fork")
+		err = needsFlag(cmd, "--push or --pull-request", "branch", "message", "pace", "rebase", "body-file", "draft", "label", "reviewer", "fork")
 	}
 	if err != nil {
 		return err

@@ -19,6 +19,8 @@ import (
 type testFleet struct {
 	*testing.T
 	dir string
+	// prelude is added to fleetPrelude.
+	prelude string
 }
 
 // fleetPrelude is what the scripts are written with.
@@ -47,7 +49,7 @@ func newTestFleet(t *testing.T, setup string) testFleet {
 	}
 	testutil.Need(t, "git")
 	t.Parallel()
-	f := testFleet{t, t.TempDir()}
+	f := testFleet{T: t, dir: t.TempDir()}
 	const config = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\ntemplateDir =\n" +
 		"[uploadpack]\nallowFilter = true\n[core]\nfsync = none\n[receive]\nautogc = false\n[maintenance]\nauto = false\n"
 	noError(t, os.WriteFile(filepath.Join(f.dir, ".gitconfig"), []byte(config), 0o666))
@@ -57,7 +59,7 @@ func newTestFleet(t *testing.T, setup string) testFleet {
 
 func (f testFleet) command(script string) *exec.Cmd {
 	project, _ := filepath.Abs(projectDir)
-	cmd := exec.Command("sh", "-c", fleetPrelude+script)
+	cmd := exec.Command("sh", "-c", fleetPrelude+f.prelude+script)
 	cmd.Dir = f.dir
 	cmd.Env = append(cmd.Environ(), "HOME="+f.dir, "GIT_CONFIG_GLOBAL="+f.dir+"/.gitconfig", "GIT_CONFIG_NOSYSTEM=1", "PROJECT="+project)
 	return cmd

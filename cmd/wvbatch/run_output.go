@@ -23,6 +23,7 @@ import (
 type fleetWork interface {
 	Remotes() []string
 	Stages() []string
+	FailedBefore() int
 	Tasks(fleet.Services) (run.Tasks, run.Step)
 }
 
@@ -37,7 +38,11 @@ type fleetOutput struct {
 func (f *fleetFlags) runFleet(cmd *cobra.Command, work fleetWork, shard *report.Shard) error {
 	o := &fleetOutput{flags: f, remotes: work.Remotes()}
 	notice := func(message string) { fmt.Fprintln(o.stderr, "wvbatch:", words.Line(message)) }
-	forges, err := forge.New(f.forge.config(notice), o.remotes)
+	config := f.forge.config(notice)
+	if shard != nil {
+		config.Shards = shard.Count
+	}
+	forges, err := forge.New(config, o.remotes)
 	if err != nil {
 		return err
 	}
@@ -50,13 +55,10 @@ func (f *fleetFlags) runFleet(cmd *cobra.Command, work fleetWork, shard *report.
 	o.output = newOutput(cmd, &shown, false, false)
 	tasks, step := work.Tasks(fleet.Services{Forges: forges, Enter: o.meter.Enter})
 
-	own, failedBefore := 0, 0
+	own := 0
 	for i := range tasks {
 		if tasks[i].BelongsTo(shard) {
 			own++
-		}
-		if cmd.Name() == "publish" && tasks[i].Status != "" && !tasks[i].Status.Succeeded() {
-			failedBefore++
 		}
 	}
 	o.meter.Expect(own, work.Stages()...)
@@ -65,7 +67,7 @@ func (f *fleetFlags) runFleet(cmd *cobra.Command, work fleetWork, shard *report.
 	if o.flags.json {
 		_ = text.New(stderr, text.Options{}).Summary(o.summary) // a message, like the progress
 	}
-	for _, advice := range o.nextSteps(cmd, shard != nil, failedBefore) {
+	for _, advice := range o.nextSteps(cmd, shard != nil, work.FailedBefore()) {
 		fmt.Fprintln(stderr, words.Block(advice))
 	}
 	return err

@@ -54,7 +54,7 @@ func TestRunAgain(t *testing.T) {
 	f.prints(pushes, "1")
 
 	f.reports(`push --literal old --with newer`, "published")
-	f.reports(`advance api 'echo > b'; ROOT=third push --literal old --with newer`, "published")
+	f.reports(`advance api 'echo > b'; ROOT=third push --literal old --with newer --rebase`, "published")
 	f.prints(pushes+`; on api show change:a; on api rev-list --count change`, "3 newer 3")
 
 	f.shell(0, `git clone -q --branch change remotes/api.git theirs; git -C theirs tag ours`)

@@ -25,7 +25,8 @@ func TestPackagesDoNoWorkAtStartUp(t *testing.T) {
 			continue
 		}
 		// In this binary the command's package includes the variables of its tests.
-		if packages++; strings.HasPrefix(name, "wvbatch/") && name != "wvbatch/cmd/wvbatch" && bytes > mostBytes {
+		isOfTests := name == "wvbatch/cmd/wvbatch" || strings.HasSuffix(name, "test")
+		if packages++; strings.HasPrefix(name, "wvbatch/") && !isOfTests && bytes > mostBytes {
 			t.Errorf("%s allocates %d bytes at start-up; put its patterns and tables behind sync.OnceValue", name, bytes)
 		}
 	}

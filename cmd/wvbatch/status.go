@@ -7,11 +7,12 @@ import (
 	"io"
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"wvbatch/internal/fleet/track"
 	"wvbatch/internal/forge"
-	"wvbatch/internal/forge/track"
 	"wvbatch/internal/input"
 	"wvbatch/internal/report"
 	"wvbatch/internal/ui/progress"
@@ -23,6 +24,7 @@ type statusOptions struct {
 	merge  bool
 	method string
 	close  bool
+	pace   time.Duration
 	yes    bool
 	json   bool
 
@@ -35,10 +37,11 @@ func newStatusCommand() *cobra.Command {
 		Use:   "status [REPORT...]",
 		Short: "Show, merge or close the pull requests of a report",
 		Long: "Show the state, checks, reviews and conflicts of each pull request in the --json\n" +
-			"reports of run or publish. With no REPORT, or -, it reads standard input.\n\n" +
-			"--merge merges those that are open, still at the published commit, not drafts, and\n" +
-			"without a conflict or a failed or pending check. --close closes the open ones and\n" +
-			"deletes their branches, except a branch that has another commit. Both ask first.\n\n" +
+			"reports of run or publish, oldest first. With no REPORT, or -, it reads standard input.\n\n" +
+			"--merge merges those that hold the last report's change and nothing else, if the\n" +
+			"repository's rules allow it, no check has failed or is pending, and nobody has requested\n" +
+			"changes. --close closes those that hold no other work. Both ask first, and both delete\n" +
+			"the branches.\n\n" +
 			"The token comes from GH_TOKEN or GITHUB_TOKEN, GITLAB_TOKEN, or GITEA_TOKEN.",
 		Example: "  wvbatch status published.jsonl\n" +
 			"  wvbatch status --forge gitea --merge --yes published.jsonl",
@@ -49,6 +52,7 @@ func newStatusCommand() *cobra.Command {
 	flags.BoolVar(&options.merge, "merge", false, "merge the pull requests that are ready")
 	choiceFlag(cmd, &options.method, "merge-method", "how to merge", "default", "merge", "squash", "rebase")
 	flags.BoolVar(&options.close, "close", false, "close the pull requests and delete their branches")
+	flags.DurationVar(&options.pace, "pace", 0, "leave at least this long between two merges or closes, to spare your CI")
 	flags.BoolVarP(&options.yes, "yes", "y", false, "merge or close without asking")
 	flags.BoolVar(&options.json, "json", false, "write a report in JSON Lines")
 	return cmd
@@ -61,6 +65,10 @@ func (o *statusOptions) action() (*track.Action, error) {
 		return nil, usageErrorf("give --merge or --close, not both")
 	case o.method != "default" && !o.merge:
 		return nil, usageErrorf("--merge-method needs --merge")
+	case o.pace < 0:
+		return nil, usageErrorf("--pace cannot be negative")
+	case o.pace > 0 && !o.merge && !o.close:
+		return nil, usageErrorf("--pace needs --merge or --close")
 	case !o.merge && !o.close:
 		return nil, nil
 	case !o.yes && !stdinIsTerminal():
@@ -82,12 +90,12 @@ func (o *statusOptions) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	o.do(cmd, list, track.Look())
+	o.withProgress(cmd, len(list), func(done func(*report.Result)) { list.Look(cmd.Context(), done) })
 	if action != nil && list.Count(*action) > 0 {
 		if !o.yes && !confirm(cmd, list, *action) {
 			return &exitError{exitFailed, errors.New("no pull request was changed")}
 		}
-		o.do(cmd, list, *action)
+		o.withProgress(cmd, list.Count(*action), func(done func(*report.Result)) { list.Do(cmd.Context(), *action, o.pace, done) })
 	}
 	write := list.WriteText
 	if o.json {
@@ -122,12 +130,12 @@ func (o *statusOptions) read(cmd *cobra.Command, names []string) (track.List, er
 	return track.NewList(reports, o.forge.config(func(message string) { fmt.Fprintln(o.stderr, "wvbatch:", words.Line(message)) }))
 }
 
-func (o *statusOptions) do(cmd *cobra.Command, list track.List, action track.Action) {
+func (o *statusOptions) withProgress(cmd *cobra.Command, total int, work func(done func(*report.Result))) {
 	meter := progress.Start(cmd.ErrOrStderr())
 	defer meter.Stop()
-	meter.Expect(list.Count(action))
+	meter.Expect(total)
 	o.stderr = meter.Writer(cmd.ErrOrStderr())
-	list.Do(cmd.Context(), action, meter.Add)
+	work(meter.Add)
 }
 
 // confirm shows the pull requests and asks whether to go on.
@@ -135,7 +143,7 @@ func confirm(cmd *cobra.Command, list track.List, action track.Action) bool {
 	if list.WriteText(cmd.ErrOrStderr()) != nil {
 		return false
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "\n"+action.Question+" [y/N] ", report.Count(list.Count(action), "pull request"))
+	fmt.Fprintf(cmd.ErrOrStderr(), "\n%s [y/N] ", list.Question(action))
 	line, _ := input.Interruptible(cmd.Context(), func() (string, error) { return bufio.NewReader(cmd.InOrStdin()).ReadString('\n') })
 	answer := strings.ToLower(strings.TrimSpace(line))
 	return answer == "y" || answer == "yes"

@@ -4,87 +4,59 @@ package main
 
 import (
 	"bytes"
-	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"wvbatch/internal/forge/giteatest"
-	"wvbatch/internal/forge/track"
+	"wvbatch/internal/fleet/track"
+	"wvbatch/internal/forge/forgetest"
 )
 
 func TestPullRequestsGuide(t *testing.T) {
 	f := newTestFleet(t, "")
-	server := giteatest.Start(t)
+	gitea := forgetest.StartGitea(t)
 	for _, name := range []string{"api", "web"} {
-		f.shell(exitOK, "echo "+server.Owner.CreateRepo(t, name, map[string]string{"a": "oldName\n"})+" >> repos.txt")
+		f.shell(exitOK, "echo "+gitea.CreateRepo(t, "acme/"+name, map[string]string{"a": "oldName\n"})+" >> repos.txt")
 	}
 	page := readText(t, projectDir+"/docs/pull-requests.md")
-	steps, signIn := codeBlocks(page, "sh"), "export GITEA_TOKEN="+server.Owner.Token+"\n"
-	f.shell(exitOK, signIn+steps[0])
+	steps := codeBlocks(page, "sh")
+	f.prelude = "export GITEA_TOKEN=" + gitea.Token(forgetest.Owner) + "\n"
+	f.shell(exitOK, steps[0])
 
-	server.Owner.API(t, "POST /repos/owner/web/statuses/rename", map[string]string{"state": "failure"}, nil)
-	shown := f.shell(exitOK, signIn+steps[0]) // a second run changes nothing
-	want := strings.ReplaceAll(codeBlocks(page, "text")[0], "https://git.example.com", server.URL)
-	if fmt.Sprint(strings.Fields(shown)) != fmt.Sprint(strings.Fields(want)) {
+	gitea.API(t, forgetest.Owner, "POST /repos/acme/web/statuses/rename", map[string]string{"state": "failure", "context": "lint", "target_url": "https://ci.example.com/7"}, nil)
+	shown := f.shell(exitOK, steps[0]) // a second run changes nothing
+	want := strings.ReplaceAll(codeBlocks(page, "text")[0], "https://git.example.com", gitea.URL())
+	if !slices.Equal(strings.Fields(shown), strings.Fields(want)) {
 		t.Errorf("status shows:\n%s", shown)
 	}
-
-	const proposal = " --branch rename --message Rename --pull-request --forge gitea"
-	const again = "run --literal oldName --with newName" + proposal
-	server.Owner.API(t, "PATCH /repos/owner/web/pulls/1", map[string]string{"state": "closed"}, nil)
-	for _, name := range []string{"api", "web"} {
-		server.Owner.Commit(t, "owner/"+name, "main", "main", map[string]string{"b": ""})
-	}
-	// The open one follows its base. The closed one is left at its commit, or --close would keep its branch.
-	f.reports(signIn+"cp published.jsonl first.jsonl; ROOT=later "+again, "published published")
-	f.shell(exitOK, signIn+"{ grep '\"root\":\"api' last.jsonl; grep -v '\"root\":\"api' first.jsonl; } > published.jsonl\n"+
-		"for try in $(seq 30); do ! wvbatch status --forge gitea published.jsonl | grep '1 ready' || break; done\n"+steps[1])
-
-	// Neither an old report of the merged one nor a new run of the closed one brings a branch back.
-	server.Owner.Commit(t, "owner/api", "main", "main", map[string]string{"a": "newName, and more\n"})
-	f.reports(signIn+"publish first.jsonl"+proposal, "unchanged unchanged")
-	f.reports(signIn+again, "unchanged unchanged")
-	var pulls []struct {
-		State  string
-		Merged bool
-		Head   struct{ Ref string }
-	}
-	for name, want := range map[string]string{"api": "[{closed true {rename}}]", "web": "[{closed false {refs/pull/1/head}}]"} {
-		if server.Owner.API(t, "GET /repos/owner/"+name+"/pulls?state=all", nil, &pulls); fmt.Sprint(pulls) != want {
-			t.Errorf("%s has %v, want %s", name, pulls, want)
+	f.shell(exitOK, steps[1])
+	for repo, want := range map[string]string{"acme/api": "merged", "acme/web": "closed"} {
+		if got := gitea.Pulls(t, repo)[0].State; got != want {
+			t.Errorf("%s is %s, want %s", repo, got, want)
 		}
 	}
-
-	guest := server.AddUser(t, "guest")
-	server.Owner.API(t, "PUT /repos/owner/web/collaborators/guest", map[string]string{"permission": "read"}, nil)
-	asGuest := "export GITEA_TOKEN=" + guest.Token + " ROOT=guest; " + again
-	f.reports(asGuest+" --branch other --retry last.jsonl", "unchanged PUSH_REJECTED")
-	if pr := f.reports(asGuest+" --fork", "CLONE_FAILED published")[1].PullRequest; pr.Number != 2 || pr.State != "open" {
-		t.Errorf("from the fork comes %+v", pr)
-	}
-	f.prints("grep -rl -e "+server.Owner.Token+" -e "+guest.Token+" . || :", "")
+	f.prints("grep -rl -e "+gitea.Token(forgetest.Owner)+" . || :", "")
 }
 
-func TestCloseKeepsABranchThatMovesAtTheLastMoment(t *testing.T) {
-	f := newTestFleet(t, "")
-	server := giteatest.Start(t)
-	for _, name := range []string{"api", "web"} {
-		f.shell(exitOK, "echo "+server.Owner.CreateRepo(t, name, map[string]string{"a": "old\n"})+" >> repos.txt")
+func TestStatusKeepsItsPace(t *testing.T) {
+	github := forgetest.StartGitHub(t)
+	c := newTrial(t, github)
+	c.shell(0, "echo "+github.CreateRepo(t, c.repo+"-b", map[string]string{"a": "old\n"})+" >> repos.txt")
+	c.reports("propose $RENAME", "published published")
+	merges := make(chan time.Time, 2)
+	c.intercept(func(r request) {
+		if r.isWrite {
+			merges <- time.Now()
+		}
+		r.forward()
+	})
+	c.stands("--merge --yes --pace 1500ms last.jsonl", "merged")
+	if first := <-merges; (<-merges).Sub(first) < 1500*time.Millisecond {
+		t.Error("the merges came too close together")
 	}
-	signIn := "export GITEA_TOKEN=" + server.Owner.Token + "; api=$(head -n 1 repos.txt | sed \"s,//,//owner:$GITEA_TOKEN@,\")\n"
-	f.reports(signIn+`push $RENAME --pull-request --forge gitea`, "published published")
-	// A colleague pushes after the forge has been asked for the branch's commit.
-	f.prints(signIn+`git clone -q -b change "$api" colleague; git -C colleague commit -q --allow-empty -m Late
-		mkdir bin; cat > bin/git <<-END; chmod +x bin/git
-			#!/bin/sh
-			case "\$*" in *" push "*) env -i PATH="$PATH" git -C "$PWD/colleague" push -q || true; esac
-			exec $(command -v git) "\$@"
-		END
-		PATH=$PWD/bin:$PATH wvbatch status --forge gitea --close --yes last.jsonl | grep -o -e 'branch kept' -e 'branch deleted'
-		git -C colleague fetch -q --prune; git -C colleague log -1 --format=%s origin/change; git ls-remote "${api%api*}web" change`,
-		"branch kept branch deleted Late")
 }
 
 func TestStatusRefusesBeforeItConnects(t *testing.T) {
@@ -96,7 +68,7 @@ func TestStatusRefusesBeforeItConnects(t *testing.T) {
 		echo '{"type":"result","index":1,"root":"r","status":"skipped"}' > failed`)
 	for arguments, want := range map[string]string{
 		"--merge published": "add --yes", "--close published": "add --yes", "--merge --close -y published": "not both",
-		"--merge-method squash published": "needs --merge", "published": "add --forge", "--forge gitea published": "set GITEA_TOKEN",
+		"--merge-method squash published": "needs --merge", "--pace 1s published": "needs --merge or", "published": "add --forge", "--forge gitea published": "set GITEA_TOKEN",
 		"failed published": "leaves out 1 repository that failed", "pushed": "has no pull request", "odd": "is not the URL of a pull request", "--forge svn published": "github, gitlab or gitea",
 	} {
 		f.refuses("GITEA_TOKEN= wvbatch status "+arguments, want)
@@ -110,7 +82,7 @@ func TestStatusTakesOnlyYesForAnAnswer(t *testing.T) {
 		cmd.SetContext(t.Context())
 		cmd.SetIn(strings.NewReader(answer))
 		cmd.SetErr(&asked)
-		if got := confirm(cmd, nil, track.Merge("")); got != want || !strings.HasSuffix(asked.String(), "Merge 0 pull requests? [y/N] ") {
+		if got := confirm(cmd, nil, track.Merge("")); got != want || !strings.HasSuffix(asked.String(), "Merge 0 pull requests, and delete the merged branches? [y/N] ") {
 			t.Errorf("%q gives %v after %q", answer, got, &asked)
 		}
 	}

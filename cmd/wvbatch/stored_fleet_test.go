@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"wvbatch/internal/forge/giteatest"
+	"wvbatch/internal/forge/forgetest"
+	"wvbatch/internal/report"
 )
 
 // storedFleet has the remotes, workspaces and reports that 1.1.0 left. See record.sh.
@@ -61,7 +62,7 @@ func TestStoredBranchesAreOurs(t *testing.T) {
 
 	const commitOnTop = `top() { on $1 update-ref refs/heads/$2 $(on $1 commit-tree -m more $3 main^{tree}); }; `
 	f.shell(0, commitOnTop+`top api main '-p main'; top web release ''; sed -i.bak '/web/s/$/ release/' repos.txt`)
-	f.says(f.reports(again, "published BRANCH_DIVERGED")[1], "another base")
+	f.says(f.reports(again+" --rebase", "published BRANCH_DIVERGED")[1], "another base")
 	f.prints(`on api rev-list --count old; on api log -1 --format=%B old | grep -c -e Wvbatch-Change -e 'Wvbatch-Base: main'`, "3 2")
 
 	// The default branch is now another, and ahead of the base of these results.
@@ -73,29 +74,39 @@ func TestStoredBranchesAreOurs(t *testing.T) {
 }
 
 func TestPullRequestsOfTheReleaseGoOn(t *testing.T) {
-	f := newTestFleet(t, "")
-	released, server := buildRelease(t, "16efc92"), giteatest.Start(t)
-	for _, name := range []string{"api", "web"} {
-		f.shell(exitOK, "echo "+server.Owner.CreateRepo(t, name, map[string]string{"a": "old\n"})+" >> repos.txt")
+	t.Parallel()
+	released, gitea := buildRelease(t, "16efc92"), forgetest.StartGitea(t)
+	start := func(t *testing.T) (trial, *report.Result) {
+		c := newTrial(t, gitea)
+		first := c.gives(`PATH=`+quoteForShell(filepath.Dir(released))+`:$PATH; propose $RENAME | tee first.jsonl`, "published")
+		c.equal("the release's recipe", first.Recipe, "")
+		return c, first
 	}
-	signIn := "export GITEA_TOKEN=" + server.Owner.Token + "; "
-	const proposing = " --pull-request --forge gitea"
-	first := f.reports(signIn+`PATH=`+quoteForShell(filepath.Dir(released))+`:$PATH; push $RENAME`+proposing, "published published")
-	if first[0].Recipe != "" {
-		t.Fatal("that was not the release")
+	for _, style := range []string{"merge", "rebase"} {
+		t.Run(style, func(t *testing.T) {
+			c, first := start(t)
+			c.equal("the commit", c.gives("publish --pull-request $FORGE first.jsonl", "published untouched").Commit, first.Commit)
+			c.gives("propose $RENAME --retry first.jsonl", "published")
+			c.work("main", editFarBelow)
+			gitea.UpdateBranch(t, c.repo, 1, style)
+			gitea.Settle(t, c.repo)
+			c.gives("ROOT=elsewhere propose $RENAME", "published untouched")
+			c.stands("--merge --yes first.jsonl", "merged")
+			c.gives("publish --pull-request $FORGE first.jsonl", "unchanged untouched")
+			c.has("merged")
+		})
 	}
-	server.Owner.API(t, "PATCH /repos/owner/web/pulls/1", map[string]string{"state": "closed"}, nil)
-	server.Owner.Commit(t, "owner/web", "main", "main", map[string]string{"b": ""})
-	f.shell(0, `mv last.jsonl released.jsonl`)
-	for _, command := range []string{`publish released.jsonl`, `push $RENAME --retry released.jsonl`, `push $RENAME`} {
-		for i, result := range f.reports(signIn+command+proposing, "published published") {
-			if result.Commit != first[i].Commit || result.PullRequest.URL != first[i].PullRequest.URL {
-				t.Errorf("%s gives %s in %+v, and the release had %s", command, result.Commit, result.PullRequest, first[i].Commit)
-			}
-		}
-	}
-	f.shell(0, signIn+`for try in $(seq 30); do
-			! wvbatch status --forge gitea --merge --yes released.jsonl | grep '1 merged' || exit 0
-		done; exit 1`)
-	f.reports(signIn+`publish released.jsonl`+proposing, "unchanged published")
+	t.Run("text", func(t *testing.T) {
+		c, _ := start(t)
+		c.gives("MESSAGE=Better propose $RENAME", "published updated")
+		c.equal("the title", c.pull().Title, "Better")
+		gitea.Close(t, c.repo, 1)
+		c.gives("propose $RENAME", "unchanged untouched")
+	})
+	t.Run("closed", func(t *testing.T) {
+		c, _ := start(t)
+		c.stands("--close --yes first.jsonl", "closed")
+		c.gives("propose $RENAME", "unchanged untouched")
+		c.has("closed")
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync"
 
+	"wvbatch/internal/forge"
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/input"
@@ -40,9 +41,15 @@ func (s *session) listed(ctx context.Context, o *Outcome) Repository {
 	return cmp.Or(read.(listReader)()[o.repoID().Location], withoutLogin)
 }
 
-// withAccessHint explains git's complaint that it may not prompt.
-func withAccessHint(err error) error {
-	if git.Printed(err, "could not read Username", "could not read Password") {
+// explainDenial tells why git was not let in. The forge, which may be nil, knows whether
+// its token has expired, and then stops the other repositories.
+func explainDenial(ctx context.Context, repo *forge.Repo, err error) error {
+	if repo != nil && git.WasDenied(err) {
+		if stopped := repo.CheckToken(ctx); stopped != nil {
+			return forgeFailed(stopped)
+		}
+	}
+	if git.LackedCredentials(err) {
 		return fmt.Errorf("the remote is missing or needs credentials; set the forge's token, with --forge if it is self-hosted, "+
 			"or keep the password in a list that is a file: %w", err)
 	}

@@ -2,14 +2,13 @@ package fleet
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
 
+	"wvbatch/internal/fleet/seal"
 	"wvbatch/internal/git"
 	"wvbatch/internal/text/unidiff"
-	"wvbatch/plan"
 )
 
 // Change is a tree on a base commit.
@@ -35,58 +34,19 @@ func (c *Change) compare(ctx context.Context, repo *git.Repo) (err error) {
 		return nil
 	}
 	c.differences, err = repo.Diff(ctx, c.BaseTree, c.Tree)
-	c.Digest = changeDigest(c.differences)
+	c.Digest = seal.Digest(c.differences)
 	return err
-}
-
-// changeDigest covers each path that differs, with its old and new mode and blob.
-// So it outlasts commits to other files, and does not depend on which files git
-// takes for moved. Approvals and commits hold it, so it must never change.
-func changeDigest(differences []git.Difference) string {
-	before, after := sidesOf(differences)
-	spell := func(blob git.Blob) string {
-		if !blob.Exists() {
-			return "none"
-		}
-		return blob.Mode + " " + blob.ID
-	}
-	text := []byte("wvbatch.change.v1\x00")
-	for _, name := range pathsOf(differences) {
-		text = fmt.Appendf(text, "%s\x00%s\x00%s\x00", name, spell(before[name]), spell(after[name]))
-	}
-	return plan.Hash(text)
-}
-
-// sidesOf returns the old and the new files, by path.
-func sidesOf(differences []git.Difference) (before, after map[string]git.Blob) {
-	before, after = map[string]git.Blob{}, map[string]git.Blob{}
-	for _, d := range differences {
-		if d.Old.Exists() {
-			before[d.Old.Path] = d.Old
-		}
-		if d.New.Exists() {
-			after[d.New.Path] = d.New
-		}
-	}
-	return before, after
-}
-
-// pathsOf returns all the paths that differ, in order.
-func pathsOf(differences []git.Difference) []string {
-	all, after := sidesOf(differences)
-	maps.Copy(all, after)
-	return slices.Sorted(maps.Keys(all))
 }
 
 // oldPaths returns the paths of the base's files that the change touches.
 func (c *Change) oldPaths() []string {
-	before, _ := sidesOf(c.differences)
+	before, _ := git.SidesOf(c.differences)
 	return slices.Sorted(maps.Keys(before))
 }
 
 // deletedPaths returns those of them that have no file afterwards.
 func (c *Change) deletedPaths() []string {
-	_, after := sidesOf(c.differences)
+	_, after := git.SidesOf(c.differences)
 	return slices.DeleteFunc(c.oldPaths(), func(name string) bool { return after[name].Exists() })
 }
 
@@ -139,20 +99,8 @@ func (c *Change) on(ctx context.Context, repo *git.Repo, baseCommit string) (*Ch
 	if err != nil {
 		return nil, ctx.Err()
 	}
-	index, err := repo.NewIndex(ctx, base.Tree)
-	if err != nil {
-		return nil, err
-	}
-	defer index.Close()
-	_, after := sidesOf(c.differences)
-	if err := index.Remove(ctx, c.oldPaths()); err != nil {
-		return nil, err
-	}
-	if err := index.Put(ctx, slices.Collect(maps.Values(after))); err != nil {
-		return nil, err
-	}
 	moved := &Change{BaseCommit: baseCommit, BaseTree: base.Tree, LFSObjects: c.LFSObjects}
-	if moved.Tree, err = index.WriteTree(ctx); err != nil {
+	if moved.Tree, err = repo.Transplant(ctx, c.BaseTree, c.Tree, base.Tree); moved.Tree == "" {
 		return nil, err
 	}
 	if err := moved.compare(ctx, repo); err != nil || moved.Digest != c.Digest {

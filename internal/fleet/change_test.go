@@ -3,27 +3,11 @@
 package fleet
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"testing"
 
-	"wvbatch/internal/git"
 	"wvbatch/internal/testutil"
 )
-
-// Approvals and pushed commits hold the digest, so its text is spelled out here.
-func TestTheChangeDigestNeverChanges(t *testing.T) {
-	a, moved := git.Blob{Path: "a", Mode: "100644", ID: "11"}, git.Blob{Path: "z/é", Mode: "100755", ID: "22"}
-	link := git.Difference{Old: git.Blob{Path: "b", Mode: "100644", ID: "33"}, New: git.Blob{Path: "b", Mode: "120000", ID: "44"}}
-	want := fmt.Sprintf("%x", sha256.Sum256([]byte("wvbatch.change.v1\x00"+
-		"a\x00100644 11\x00none\x00"+"b\x00100644 33\x00120000 44\x00"+"z/é\x00none\x00100755 22\x00")))
-	for _, differences := range [][]git.Difference{{link, {Old: a, New: moved}}, {{Old: a}, link, {New: moved}}} {
-		if got := changeDigest(differences); got != want {
-			t.Errorf("%v has the digest %s, want %s", differences, got, want)
-		}
-	}
-}
 
 func TestRecipes(t *testing.T) {
 	w := newWorld(t, `mkdir one two same; echo 1 > one/a; echo 2 > two/a; cp one/a same; cp -R one script; chmod +x script/a`)

@@ -126,7 +126,7 @@ func (b *treeBuilder) requireSameFilesInLFS(ctx context.Context, c *Change) erro
 	}
 	either := maps.Clone(areInLFS)
 	maps.Copy(either, b.wereInLFS)
-	for _, path := range pathsOf(c.differences) {
+	for _, path := range git.PathsOf(c.differences) {
 		delete(either, path)
 	}
 	for _, path := range slices.Sorted(maps.Keys(either)) {

@@ -114,8 +114,11 @@ func (j *Jobs) edit(name string) (*edit, error) {
 	if s == nil {
 		return nil, nil
 	}
-	if s.err != nil || len(s.spans) == 0 {
+	if s.err != nil {
 		return nil, s.err
+	}
+	if len(s.spans) == 0 {
+		return noChange, nil
 	}
 	var plans []*validate.Plan
 	var paths []string

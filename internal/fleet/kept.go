@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git"
@@ -30,21 +31,31 @@ func (r *Reviewed) addFromWorkspace(dir string, reports []*report.Report) error 
 	// Shards each hold some of the list.
 	slices.SortStableFunc(results, func(a, b *report.Result) int { return a.Index - b.Index })
 	for _, result := range results {
-		task := run.Task{Result: *result}
-		wasReady := result.Status == report.Applied || result.Status == report.Published || failedOnlyToPublish(result) || wasClosed(result)
-		if !wasReady {
-			r.add(task, nil, "")
-			continue
+		switch {
+		case hasChange(result):
+			r.add(taskAnew(result), &keptChange{kept, result}, result.Remote)
+		case r.spec.proposes() && mayHavePullRequest(result):
+			r.add(taskAnew(result), &leftOver{kept, result}, result.Remote)
+			if result.Error != nil {
+				r.failedBefore++
+			}
+		default:
+			r.add(run.Task{Result: *result}, nil, "")
 		}
-		task.Status, task.Error = "", nil
-		task.Branch, task.Commit, task.PullRequest, task.MessageDigest = "", "", nil, ""
-		task.BaseCommit, task.OwnBaseCommit = cmp.Or(result.OwnBaseCommit, result.BaseCommit), ""
-		if wasClosed(result) {
-			task.Message = ""
-		}
-		r.add(task, &keptChange{kept, result}, result.Remote)
 	}
 	return nil
+}
+
+// taskAnew returns a result as it was before anything was published.
+func taskAnew(result *report.Result) run.Task {
+	task := run.Task{Result: *result}
+	task.Status, task.Error = "", nil
+	task.Branch, task.Commit, task.PullRequest, task.MessageDigest, task.Action = "", "", nil, "", ""
+	task.BaseCommit, task.OwnBaseCommit = cmp.Or(result.OwnBaseCommit, result.BaseCommit), ""
+	if result.Action != "" || result.IsDeclined() {
+		task.Message = ""
+	}
+	return task
 }
 
 // keptChange is the change of a result of run, which a workspace should have.
@@ -84,7 +95,7 @@ func (k *keptChange) publish(ctx context.Context, s *session, result *report.Res
 		return publishOutcome(ctx, s, keptOutcome{latest, clones, extent, folder}, result, log)
 	case latest == nil && applied != nil && remote.ID(applied.Remote, applied.Base) == result.RepoID():
 		return publishApplied(ctx, s, folder, result, log)
-	case s.spec.Publication.isMetBy(k.reviewed) || wasClosed(k.reviewed): // and then discarded
+	case s.spec.Publication.isMetBy(k.reviewed) || k.reviewed.IsDeclined(): // and then discarded
 		*result = *k.reviewed
 		return nil
 	}
@@ -131,13 +142,14 @@ func publishOutcome(ctx context.Context, s *session, latest keptOutcome, result 
 		}
 	}
 	result.ChangeDigest = o.Change.Digest
+	result.Message = cmp.Or(result.Message, strings.Join(o.Work.Notes, "; "))
 	err = s.publishApproved(ctx, source{name: result.Root, repo: clone}, &o, latest.checkedPlans(result.Root))
-	o.Delivery.describe(result)
-	if o.Delivery == nil {
+	o.describeDelivery(result)
+	if o.Delivery == nil || err != nil {
 		return err
 	}
 	latest.Delivery = o.Delivery
-	return cmp.Or(err, latest.save(latest.clones, latest.extent))
+	return latest.save(latest.clones, latest.extent)
 }
 
 // onReviewedBase puts the change back on the base that the report verified, if a
@@ -163,7 +175,7 @@ func publishApplied(ctx context.Context, s *session, folder *workspace.Folder, r
 	case seriesFingerprint(applied.Plans) != result.Fingerprint:
 		return errReplaced()
 	case applied.BaseCommit == "":
-		(&Delivery{Why: emptyRemote}).describe(result)
+		result.Status, result.Message = report.Unchanged, emptyRemote
 		return nil
 	}
 	repo, err := git.OpenShallowCheckout(ctx, folder.Dir, s.access(Repository{URL: applied.Remote}, log))
@@ -177,7 +189,7 @@ func publishApplied(ctx context.Context, s *session, folder *workspace.Folder, r
 		return err
 	}
 	if change.isEmpty() {
-		(&Delivery{Why: nothingToCommit}).describe(result)
+		result.Status, result.Message = report.Unchanged, nothingToCommit
 		return nil
 	}
 	if result.ChangeDigest != "" && result.ChangeDigest != change.Digest {
@@ -189,6 +201,6 @@ func publishApplied(ctx context.Context, s *session, folder *workspace.Folder, r
 	}
 	result.ChangeDigest = change.Digest
 	err = s.publishApproved(ctx, source{name: result.Root, repo: repo}, o, plansOf(result.Root, applied.Plans))
-	o.Delivery.describe(result)
+	o.describeDelivery(result)
 	return err
 }

@@ -37,24 +37,21 @@ type repoRun struct {
 // migrate takes the repository from its remote to its pull request.
 func (r *repoRun) migrate(ctx context.Context) error {
 	if err := r.fetch(ctx); err != nil {
-		return failure(plan.ErrCloneFailed, plan.PhaseOpen, withAccessHint(err))
+		return failure(plan.ErrCloneFailed, plan.PhaseOpen, explainDenial(ctx, r.forge, err))
 	}
 	if r.base == nil {
-		r.outcome.notes = append(r.outcome.notes, emptyRemote)
+		r.outcome.note(emptyRemote)
 		return nil
 	}
-	if err := r.makeChange(ctx); err != nil {
-		return err
-	}
-	if r.outcome.Change.isEmpty() {
-		return nil
+	if err := r.makeChange(ctx); err != nil || r.outcome.Change.isEmpty() {
+		return r.followUp(ctx, err)
 	}
 	// This comes after the diff, so that the result shows what was not approved.
 	if err := r.session.approve(ctx, r.clone, r.Name, r.outcome, r.outcome.checkedPlans(r.Name)); err != nil {
-		return err
+		return r.followUp(ctx, err)
 	}
 	if err := r.verify(ctx); err != nil {
-		return err
+		return r.followUp(ctx, err)
 	}
 	r.outcome.Verified, r.outcome.Ready, r.outcome.PartialAllowed = r.spec.Verifier != nil, true, r.spec.AllowPartial
 	if r.spec.Publication == nil {
@@ -71,21 +68,26 @@ const emptyRemote = "the remote has no commit, and gets no branch, since that wo
 // run is migrate with the repository's locks, and leaves the workspace ready for
 // review, for publish and for the next run.
 func (r *repoRun) run(ctx context.Context) (err error) {
-	if r.edits, err = editsFor(r.spec.Steps, r.Name); err != nil || len(r.edits) == 0 {
-		return err
+	var badSteps error
+	r.edits, badSteps = editsFor(r.spec, r.Name)
+	if len(r.edits) == 0 && !r.spec.proposes() {
+		return badSteps
 	}
 	if r.forge, err = r.session.forgeOf(r.URL); err != nil {
-		return err
+		return cmp.Or(badSteps, err)
 	}
 	if r.clones, err = r.workspace.LockClones(ctx, remote.Location(r.URL)); err != nil {
 		return err
 	}
 	defer r.clones.Unlock()
+	defer r.progress.end()
+	if len(r.edits) == 0 {
+		return r.followUp(ctx, badSteps)
+	}
 	if r.folder, err = r.workspace.LockFolder(ctx, r.Name); err != nil {
 		return err
 	}
 	defer r.folder.Unlock()
-	defer r.progress.end()
 
 	fresh := *r.outcome
 	if err = r.migrate(ctx); r.mayBlameClone(ctx, err) {
@@ -102,13 +104,13 @@ func (r *repoRun) run(ctx context.Context) (err error) {
 	return cmp.Or(err, r.keep(ctx, err))
 }
 
-func editsFor(steps []Step, name string) (edits []*edit, err error) {
-	for _, step := range steps {
+func editsFor(spec *Spec, name string) (edits []*edit, err error) {
+	for _, step := range spec.Steps {
 		edit, err := step.edit(name)
 		if err != nil {
 			return nil, err
 		}
-		if edit != nil {
+		if edit != nil && (edit != noChange || spec.proposes()) {
 			edits = append(edits, edit)
 		}
 	}
@@ -174,7 +176,7 @@ func (r *repoRun) keep(ctx context.Context, failed error) error {
 	awaitsPublishing := o.Ready && !isDone
 	if r.spec.Discard && !awaitsPublishing {
 		if err := errors.Join(r.clones.RemoveOutcome(o.Base), r.folder.Discard()); err != nil {
-			o.notes = append(o.notes, "the checkout could not be deleted: "+err.Error())
+			o.note("the checkout could not be deleted: " + err.Error())
 		}
 		return nil
 	}
@@ -185,7 +187,7 @@ func (r *repoRun) keep(ctx context.Context, failed error) error {
 	if holdsSecret {
 		r.filesMatchChange = false
 		if err := r.checkout.Reset(ctx, r.base.Commit, r.base.Tree); err != nil {
-			o.notes = append(o.notes, "the checkout still holds a secret: "+err.Error())
+			o.note("the checkout still holds a secret: " + err.Error())
 		}
 	}
 	// Without a change, the files stay as the failure left them, for people to find its cause.
@@ -193,7 +195,7 @@ func (r *repoRun) keep(ctx context.Context, failed error) error {
 		return nil
 	}
 	if err := r.show(ctx); err != nil {
-		o.notes = append(o.notes, "the checkout does not show the change: "+err.Error())
+		o.note("the checkout does not show the change: " + err.Error())
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"wvbatch/commit"
 	"wvbatch/internal/fleet/workspace"
@@ -99,6 +100,9 @@ func (m *Migration) Remotes() []string {
 	return urls
 }
 
+// FailedBefore is zero, since a run tries each failure again.
+func (m *Migration) FailedBefore() int { return 0 }
+
 // Stages returns those that a repository may go through.
 func (m *Migration) Stages() []string {
 	stages := []string{stageFetch, stagePlan}
@@ -115,6 +119,9 @@ func (m *Migration) Stages() []string {
 func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
 	s := newSession(m.spec, services)
 	return m.tasks, func(ctx context.Context, t *run.Task) error {
+		if s.skipIfStopped(&t.Result) {
+			return nil
+		}
 		repository := m.spec.Repositories[t.Index]
 		return s.withLog(ctx, t.Root, os.O_TRUNC, func(log io.Writer) error {
 			r := &repoRun{Migration: m, session: s, Repository: repository, log: log, progress: s.newProgress()}
@@ -123,7 +130,7 @@ func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
 				t.Result, t.Index = *earlier, index
 				return nil
 			}
-			r.outcome = &Outcome{Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Recipe: m.recipe}
+			r.outcome = &Outcome{Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Recipe: m.recipe, Started: time.Now().Unix()}
 			if repository.login.Exists() {
 				r.outcome.List = m.spec.List
 			}

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"wvbatch/internal/fleet/workspace"
@@ -24,6 +23,10 @@ type Outcome struct {
 	DefaultBase bool   `json:"defaultBase,omitempty"`
 	BaseCommit  string `json:"baseCommit,omitempty"`
 	Recipe      string `json:"recipe,omitempty"`
+	// Started is when the run began with the repository, in seconds since 1970.
+	Started int64 `json:"started,omitempty"`
+	// Branches are the remote's as a run without a change saw them, for publish to withdraw no later one.
+	Branches map[string]string `json:"branches,omitempty"`
 	// List names the file that has the remote's password, for publish to read it there.
 	List string `json:"list,omitempty"`
 
@@ -47,14 +50,23 @@ type Outcome struct {
 
 // Delivery is what publishing did with a change.
 type Delivery struct {
-	// Branch is empty if nothing was pushed, for the reason in Why.
+	Action report.Action `json:"action,omitempty"`
+	// Branch is empty unless it holds the change.
 	Branch string `json:"branch,omitempty"`
-	Why    string `json:"why,omitempty"`
 	Commit string `json:"commit,omitempty"`
-	// BaseCommit is the parent of the commit, which a later run may have made.
+	// BaseCommit is the base's last commit on a branch that this run has not pushed.
 	BaseCommit    string              `json:"baseCommit,omitempty"`
 	MessageDigest string              `json:"messageDigest,omitempty"`
 	PullRequest   *report.PullRequest `json:"pullRequest,omitempty"`
+}
+
+func (o *Outcome) note(text string) {
+	o.notes = append(o.notes, text)
+}
+
+func (o *Outcome) deliverNothing(why string) {
+	o.Delivery = &Delivery{}
+	o.note(why)
 }
 
 func (o *Outcome) repoID() remote.RepoID { return remote.ID(o.Remote, o.Base) }
@@ -87,11 +99,11 @@ func (o *Outcome) describe(r *report.Result) {
 	r.Remote, r.Base, r.DefaultBase, r.BaseCommit, r.Recipe = o.Remote, o.Base, o.DefaultBase, o.BaseCommit, o.Recipe
 	o.Work.describe(r)
 	r.Status, r.Diff, r.Verified = report.Unchanged, o.diff, o.Verified
-	r.Message = strings.Join(slices.Concat(o.Work.Notes, o.notes), "; ")
+	r.Message = strings.Join(o.Work.Notes, "; ")
 	if o.Change != nil && !o.Change.isEmpty() {
 		r.Status, r.ChangeDigest = report.Applied, o.Change.Digest
 	}
-	o.Delivery.describe(r)
+	o.describeDelivery(r)
 }
 
 func (w *Work) describe(r *report.Result) {
@@ -108,18 +120,24 @@ func (w *Work) describe(r *report.Result) {
 	r.Files, r.Bytes = w.files, w.bytes
 }
 
-// describe does nothing for a nil delivery.
-func (d *Delivery) describe(r *report.Result) {
+// describeDelivery adds what this command has done and noted to a result.
+func (o *Outcome) describeDelivery(r *report.Result) {
+	for _, note := range o.notes {
+		if !strings.Contains(r.Message, note) {
+			r.Message = strings.TrimPrefix(r.Message+"; "+note, "; ")
+		}
+	}
+	d := o.Delivery
 	if d == nil {
 		return
 	}
 	r.Status, r.Branch, r.Commit, r.PullRequest = report.Published, d.Branch, d.Commit, d.PullRequest
-	r.MessageDigest = d.MessageDigest
+	r.Action, r.MessageDigest = d.Action, d.MessageDigest
 	if d.BaseCommit != "" && d.BaseCommit != r.BaseCommit {
 		r.BaseCommit, r.OwnBaseCommit = d.BaseCommit, r.BaseCommit
 	}
 	if d.Branch == "" {
-		r.Status, r.Message = report.Unchanged, d.Why
+		r.Status = report.Unchanged
 	}
 }
 

@@ -60,7 +60,7 @@ func (o *ownCheckout) publish(ctx context.Context, s *session, result *report.Re
 	o.repo.SetAccess(s.access(Repository{URL: o.url}, log))
 	refs, err := o.repo.ListRefs(ctx, o.repo.Origin)
 	if err != nil {
-		return failure(plan.ErrPushRejected, plan.PhaseCommit, withAccessHint(err))
+		return failure(plan.ErrPushRejected, plan.PhaseCommit, explainDenial(ctx, nil, err))
 	}
 	base, err := o.findBase(ctx, refs, s.spec.Publication.Branch)
 	if err != nil {
@@ -72,14 +72,14 @@ func (o *ownCheckout) publish(ctx context.Context, s *session, result *report.Re
 		return err
 	}
 	if len(files) == 0 {
-		outcome.Delivery = &Delivery{Why: mergedAlready}
+		outcome.deliverNothing(mergedAlready)
 		return nil
 	}
 	if outcome.Change, err = o.makeChange(ctx, base, files, s.spec.AllowDeleteAll); err != nil {
 		return err
 	}
 	if outcome.Change.isEmpty() {
-		outcome.Delivery = &Delivery{Why: nothingToCommit}
+		outcome.deliverNothing(nothingToCommit)
 		return nil
 	}
 	if outcome.diff, err = outcome.Change.diff(ctx, o.repo, result.Root); err != nil {

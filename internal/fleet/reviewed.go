@@ -18,7 +18,8 @@ type Reviewed struct {
 	remotes []string
 	tasks   run.Tasks
 	// candidates has one for each task that is not final.
-	candidates map[int]candidate
+	candidates   map[int]candidate
+	failedBefore int
 }
 
 // candidate is a change that publish has yet to find.
@@ -80,6 +81,9 @@ func (r *Reviewed) add(task run.Task, c candidate, url string) {
 	if c != nil {
 		r.candidates[len(r.tasks)] = c
 	}
+	if c == nil && !task.Status.Succeeded() {
+		r.failedBefore++
+	}
 	if url != "" {
 		r.remotes = append(r.remotes, url)
 	}
@@ -89,6 +93,9 @@ func (r *Reviewed) add(task run.Task, c candidate, url string) {
 // Remotes returns the URLs of the repositories that may be published.
 func (r *Reviewed) Remotes() []string { return r.remotes }
 
+// FailedBefore counts the repositories that had failed, and stay so.
+func (r *Reviewed) FailedBefore() int { return r.failedBefore }
+
 // Stages returns those that a repository may go through.
 func (r *Reviewed) Stages() []string { return []string{stagePublish} }
 
@@ -96,6 +103,9 @@ func (r *Reviewed) Stages() []string { return []string{stagePublish} }
 func (r *Reviewed) Tasks(services Services) (run.Tasks, run.Step) {
 	s := newSession(r.spec, services)
 	return r.tasks, func(ctx context.Context, t *run.Task) error {
+		if s.skipIfStopped(&t.Result) {
+			return nil
+		}
 		return s.withLog(ctx, t.Root, os.O_APPEND, func(log io.Writer) error {
 			err := r.candidates[t.Index].publish(ctx, s, &t.Result, log)
 			return errors.Join(err, release(&t.Result))
@@ -105,10 +115,11 @@ func (r *Reviewed) Tasks(services Services) (run.Tasks, run.Step) {
 
 // publishApproved is the way that every candidate's change goes, once it is found.
 func (s *session) publishApproved(ctx context.Context, from source, o *Outcome, checked []rootPlan) (err error) {
-	if err := s.approve(ctx, from.repo, from.name, o, checked); err != nil {
-		return err
+	from.forge, err = s.forgeOf(o.Remote)
+	if refusal := s.approve(ctx, from.repo, from.name, o, checked); refusal != nil {
+		return s.holdBack(ctx, from, o, refusal)
 	}
-	if from.forge, err = s.forgeOf(o.Remote); err != nil {
+	if err != nil {
 		return err
 	}
 	return s.publish(ctx, from, o)

@@ -67,7 +67,7 @@ func (c *Change) refuseSecrets(ctx context.Context, repo *git.Repo) error {
 	}
 	changed := newTreeBuilder(repo, "", c.BaseCommit, c.Tree)
 	defer changed.close()
-	_, after := sidesOf(c.differences)
+	_, after := git.SidesOf(c.differences)
 	written := slices.Sorted(maps.Keys(after))
 	dir, err := changed.checkOut(ctx, written)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"wvbatch/internal/forge"
+	"wvbatch/internal/proc"
 	"wvbatch/internal/secret"
 	"wvbatch/plan"
 )
@@ -79,23 +80,21 @@ func (p *progress) enter(ctx context.Context, stage string) error {
 
 func (p *progress) end() { p.leave() }
 
-func (s *session) awaitTurn(ctx context.Context) error {
+// awaitTurn calls prepare once it is time for the next push.
+func (s *session) awaitTurn(ctx context.Context, prepare func() error) error {
+	if s.spec.Publication.Pace == 0 {
+		return prepare()
+	}
 	if err := s.pacing.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer s.pacing.Release(1)
-	err := sleep(ctx, time.Until(s.nextPush))
+	if err := proc.Sleep(ctx, time.Until(s.nextPush)); err != nil {
+		return err
+	}
+	err := prepare()
 	s.nextPush = time.Now().Add(s.spec.Publication.Pace)
 	return err
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // withLog runs the work for one repository with its log, and returns its error in

@@ -87,6 +87,8 @@ func digestOf(words ...string) string {
 	return plan.Hash(text)
 }
 
+func (s *Spec) proposes() bool { return s.Publication != nil && s.Publication.PullRequest }
+
 func (s *Spec) hasCommandSteps() bool {
 	for _, step := range s.Steps {
 		if _, isCommands := step.(*commandsStep); isCommands {
@@ -101,6 +103,8 @@ type Publication struct {
 	Branch, Message string
 	// Pace is the least time between two pushes, each of which may start a build.
 	Pace time.Duration
+	// Rebase pushes a branch whose base has moved, also where it holds the same change.
+	Rebase bool
 
 	PullRequest, Fork, Draft bool
 	// Body is the pull request's. If it is empty, the message gives one.
@@ -126,9 +130,10 @@ func (p *Publication) check() error {
 }
 
 func (p *Publication) proposal(head forge.Head, base, commit string) forge.Proposal {
-	title, body, _ := strings.Cut(strings.TrimSpace(p.Message), "\n")
+	text := textOf(p.Message)
+	text.Body = cmp.Or(p.Body, text.Body)
 	return forge.Proposal{
-		Head: head, Commit: commit, Base: base, Title: title, Body: cmp.Or(p.Body, body),
+		Text: text, Head: head, Commit: commit, Base: base,
 		Draft: p.Draft, Labels: p.Labels, Reviewers: p.Reviewers,
 	}
 }
@@ -141,13 +146,18 @@ func (s *Spec) isMetBy(r *report.Result) bool {
 
 // isMetBy is that of [Spec], as far as publishing goes. p may be nil.
 func (p *Publication) isMetBy(r *report.Result) bool {
-	hasNothingToPush := r.Status == report.Unchanged && !wasClosed(r)
-	if p == nil || hasNothingToPush {
+	if p == nil {
 		return r.Status.Succeeded()
+	}
+	// A closed pull request says nothing about another branch.
+	if r.Status == report.Unchanged && !r.IsDeclined() {
+		mayHavePullRequest := p.PullRequest && r.Action == ""
+		return !mayHavePullRequest
 	}
 	lacksPullRequest := p.PullRequest && r.PullRequest == nil
 	wasCorrected := r.MessageDigest != "" && r.MessageDigest != p.messageDigest()
-	return r.Status == report.Published && r.Branch == p.Branch && !lacksPullRequest && !wasCorrected
+	isToBeRebased := p.Rebase && r.OwnBaseCommit != ""
+	return r.Status == report.Published && r.Branch == p.Branch && !lacksPullRequest && !wasCorrected && !isToBeRebased
 }
 
 // messageDigest tells a later command whether the message or the author has changed,
@@ -155,10 +165,4 @@ func (p *Publication) isMetBy(r *report.Result) bool {
 func (p *Publication) messageDigest() string {
 	p.findAuthor.Do(func() { p.author = git.UsualAuthor() })
 	return digestOf(strings.TrimSpace(p.Message), p.author)
-}
-
-// wasClosed reports whether a change was held back by a closed pull request,
-// which says nothing about another branch.
-func wasClosed(r *report.Result) bool {
-	return r.Status == report.Unchanged && r.PullRequest != nil && r.PullRequest.State == string(forge.Closed)
 }

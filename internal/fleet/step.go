@@ -36,6 +36,10 @@ type edit struct {
 	apply func(context.Context, *editor) error
 }
 
+// noChange is the edit of a step that knows beforehand that there is none. It is carried
+// out only so that a pull request can follow. Naming one path keeps the fetch small.
+var noChange = &edit{paths: []string{".gitattributes"}, apply: func(context.Context, *editor) error { return nil }}
+
 // draftStep makes its plan from what it reads in the checkout.
 type draftStep struct {
 	recipe string

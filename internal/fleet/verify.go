@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wvbatch/internal/fleet/seal"
 	"wvbatch/internal/git"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/report"
@@ -36,7 +37,7 @@ func (r *repoRun) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	paths := pathsOf(change.differences)
+	paths := git.PathsOf(change.differences)
 	changed, err := r.try(ctx, "with the change", commit, change.Tree, paths)
 	if err != nil {
 		return err
@@ -69,13 +70,14 @@ func (r *repoRun) verify(ctx context.Context) error {
 			return verifyRewrote(name, "which it leaves alone on the base, so the change is incomplete")
 		}
 	}
-	r.outcome.notes = append(r.outcome.notes, "left out, because the verify command rewrites it on the base too: "+report.Some(changed.rewritten))
+	r.outcome.note("left out, because the verify command rewrites it on the base too: " + report.Some(changed.rewritten))
 	return nil
 }
 
 func (r *repoRun) standInMessage() string {
 	if p := r.spec.Publication; p != nil {
-		return sealed(git.Commit{Tree: r.outcome.Change.Tree, Parents: r.base.Commit, Message: p.Message}, p.Branch, r.outcome).Message
+		commit := git.Commit{Tree: r.outcome.Change.Tree, Parents: r.base.Commit, Message: p.Message}
+		return seal.Add(commit, p.Branch, r.outcome.Base, r.outcome.Change.Digest).Message
 	}
 	return "The change to verify\n"
 }

@@ -34,48 +34,34 @@ func (a address) sameServer(b address) bool {
 	return a.host == b.host && (a.scheme == "" || b.scheme == "" || a.origin() == b.origin())
 }
 
-// public returns the kind and web address of a public forge, or no kind.
-func (a address) public() (Kind, address) {
-	if a.port != "" {
-		return "", a
-	}
-	web := address{scheme: "https", host: a.host}
-	switch a.host {
-	case "github.com", "www.github.com", "ssh.github.com", "api.github.com":
-		web.host = "github.com"
-		return GitHub, web
-	case "gitlab.com", "www.gitlab.com", "altssh.gitlab.com":
-		web.host = "gitlab.com"
-		return GitLab, web
-	case "gitea.com", "codeberg.org":
-		return Gitea, web
-	}
-	return "", a
+// public returns the web address of a public forge.
+func (d *Descriptor) public(a address) (web address, isPublic bool) {
+	host, isPublic := d.PublicHosts[a.host]
+	return address{scheme: "https", host: host}, isPublic && a.port == ""
 }
 
+func (d *Descriptor) isCloud(host string) bool { return d.IsCloud != nil && d.IsCloud(host) }
+
 // splitRepo divides the path into what leads to the forge and "owner/name".
-// GitLab's groups nest, so only its own address can tell the two apart.
-func (a address) splitRepo(kind Kind) (prefix, repo string) {
+// Where groups nest, only the forge's own address can tell the two apart.
+func (a address) splitRepo(nestsGroups bool) (prefix, repo string) {
 	parts := strings.Split(a.path, "/")
-	if len(parts) <= 2 || kind == GitLab && a.host != "" {
+	if len(parts) <= 2 || nestsGroups && a.host != "" {
 		return "", a.path
 	}
 	return strings.Join(parts[:len(parts)-2], "/"), strings.Join(parts[len(parts)-2:], "/")
 }
 
 // locate returns the web address and the API's root for a URL that is either.
-func locate(kind Kind, given address) (web address, api string) {
-	if publicKind, public := given.public(); publicKind == kind {
-		given = public
-	}
-	suffix := map[Kind]string{GitHub: "api/v3", GitLab: "api/v4", Gitea: "api/v1"}[kind]
+func (d *Descriptor) locate(given address) (web address, api string) {
 	web = given
-	web.path = strings.TrimSuffix(strings.TrimSuffix("/"+given.path, "/"+suffix), "/")
-	web.path = strings.TrimPrefix(web.path, "/")
-	// Only Enterprise Server has GitHub's API below the web address.
-	if kind == GitHub && (web.host == "github.com" || strings.HasSuffix(web.host, ".ghe.com")) {
+	if public, isPublic := d.public(given); isPublic {
+		web = public
+	}
+	web.path = strings.Trim(strings.TrimSuffix("/"+web.path, "/"+d.APIPath), "/")
+	if d.isCloud(web.host) {
 		web.host = strings.TrimPrefix(web.host, "api.")
 		return web, "https://api." + web.host + "/"
 	}
-	return web, strings.TrimSuffix(web.origin()+"/"+web.path, "/") + "/" + suffix + "/"
+	return web, strings.TrimSuffix(web.origin()+"/"+web.path, "/") + "/" + d.APIPath + "/"
 }

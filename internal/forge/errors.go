@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -20,6 +19,8 @@ import (
 type APIError struct {
 	Status  int // of HTTP
 	Message string
+	// IsEarly says that the forge was not ready for the request yet, and soon will be.
+	IsEarly bool
 }
 
 func (e *APIError) Error() string {
@@ -35,12 +36,42 @@ func HasStatus(err error, status int) bool {
 	return ok && refusal.Status == status
 }
 
+// IsHidden reports whether something does not exist, or the token may not see it.
+func IsHidden(err error) bool {
+	return HasStatus(err, http.StatusNotFound) || HasStatus(err, http.StatusForbidden)
+}
+
+// EarlyIf marks a refusal with this status and phrase as one that passes.
+func EarlyIf(err error, status int, phrase string) error {
+	if refusal, ok := errors.AsType[*APIError](err); ok && refusal.Status == status && strings.Contains(refusal.Message, phrase) {
+		refusal.IsEarly = true
+	}
+	return err
+}
+
+// stoppedError says that no further request to a forge can succeed in this run.
+type stoppedError struct{ message string }
+
+func (e *stoppedError) Error() string { return e.message }
+
+func isStopped(err error) bool {
+	_, ok := errors.AsType[*stoppedError](err)
+	return ok
+}
+
+func (s *server) stopped() error {
+	if stop := s.stop.Load(); stop != nil {
+		return stop
+	}
+	return nil
+}
+
 // refusal takes the reason from an error reply. One that is not JSON is some
 // proxy's page, and says no more than its status.
 func refusal(status int, reply []byte) *APIError {
 	var body map[string]any
 	_ = json.Unmarshal(reply, &body)
-	return &APIError{status, describe([]any{body["message"], body["error"], body["error_description"], body["errors"]}, ": ")}
+	return &APIError{Status: status, Message: describe([]any{body["message"], body["error"], body["error_description"], body["errors"]}, ": ")}
 }
 
 // describe flattens a reason. GitHub lists objects under "errors", and GitLab's
@@ -65,11 +96,14 @@ func describe(reason any, separator string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
-// mayBeLost reports whether err leaves open what the forge did, so that another
-// try could go better.
-func mayBeLost(err error) bool {
+// mayPass reports whether another try could go better. The forge may then have done
+// what it was asked, and only its reply been lost.
+func mayPass(err error) bool {
+	if isStopped(err) {
+		return false
+	}
 	if refusal, ok := errors.AsType[*APIError](err); ok {
-		return refusal.Status >= http.StatusInternalServerError
+		return refusal.IsEarly || refusal.Status >= http.StatusInternalServerError
 	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		return !dns.IsNotFound
@@ -88,24 +122,18 @@ func (r *Repo) explain(action string, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
+	if isStopped(err) {
+		return r.Stopped()
 	}
-	cause := fmt.Sprintf("%.1000s", secret.Mask(err.Error()))
+	cause := fmt.Sprintf("%.1000s", secret.Mask(strings.ReplaceAll(err.Error(), "\n", "; ")))
 	if refusal, ok := errors.AsType[*APIError](err); ok && refusal.Status != 0 {
 		cause += fmt.Sprintf(" (HTTP %d)", refusal.Status)
-		switch token := tokenNames(r.server.kind); refusal.Status {
-		case http.StatusUnauthorized:
-			cause += "; check that " + token + " is a valid token for this host"
-		case http.StatusForbidden, http.StatusNotFound:
-			cause += "; check that " + token + " has access to " + r.path
-			if refusal.Status == http.StatusNotFound && r.server.kind == r.config.Kind {
-				cause += ", and that " + r.server.api + " is the forge's API"
-			}
+		if IsHidden(err) {
+			cause += "; check that " + r.server.variable + " has access to " + r.path
 		}
-	}
-	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		cause = fmt.Sprintf("%s does not answer like the API of %s; check --forge and --forge-url", r.server.api, r.server.kind)
+		if refusal.Status == http.StatusNotFound && r.server.Kind == r.config.Kind {
+			cause += ", and that " + r.server.api + " is the forge's API"
+		}
 	}
 	return fmt.Errorf("%s: cannot %s: %s", r.server.web.host, action, cause)
 }

@@ -2,79 +2,93 @@
 //
 // A [Set] knows which forge each remote of a run is on, and where each token
 // may go. It hands out a [Repo] for each remote, whose methods hold the rules
-// that are the same everywhere. What differs between forges is behind [Client].
-// The clients are in packages of their own, because they are slow to compile.
+// that are the same everywhere. What differs between forges is in a [Descriptor]
+// and its [Client]. Each has a folder below this one, and package known lists them.
 package forge
 
 import (
 	"context"
-	"net/http"
+	"strings"
+	"time"
 )
 
-// Kind is a family of forges with one API.
-type Kind string
+// Descriptor is a family of forges with one API.
+type Descriptor struct {
+	// Kind is the value for --forge.
+	Kind string
+	// PublicHosts need no --forge. Each is mapped to the host of its web pages.
+	PublicHosts map[string]string
+	// Tokens names the variables that may hold the token, the preferred one first.
+	// OwnHostTokens come before them for a server that someone hosts for themselves.
+	Tokens, OwnHostTokens []string
+	// GitUser goes with the token when git logs in.
+	GitUser string
+	// APIPath leads from the web address to the API.
+	APIPath string
+	// IsCloud, if set, knows the hosts that have their API at api.HOST instead.
+	IsCloud func(host string) bool
+	// CloudWriteGap is the time that those ask for between two writes of one account.
+	CloudWriteGap time.Duration
+	// NestsGroups says that a repository's path may have more than two parts.
+	NestsGroups bool
+	// Defuse, if set, keeps the forge from taking part of a text for a command.
+	Defuse func(text string) string
+	// NewClient makes no connection.
+	NewClient func(*API) Client
+}
 
-// The kinds. Forgejo has Gitea's API.
-const (
-	GitHub Kind = "github"
-	GitLab Kind = "gitlab"
-	Gitea  Kind = "gitea"
-)
-
-// Kinds lists the values of --forge.
-func Kinds() []Kind { return []Kind{GitHub, GitLab, Gitea} }
-
-// Client is one forge's API. A repo is a path such as "owner/name". Methods
-// are safe for concurrent use.
+// Client is one forge's API. Its methods are safe for concurrent use.
 type Client interface {
-	// Repository looks a repository up.
-	Repository(ctx context.Context, repo string) (*Repository, error)
-	// Fork returns the user's fork of repo, making it if there is none.
-	Fork(ctx context.Context, repo string) (*Repository, error)
+	// User returns the name of the token's account.
+	User(ctx context.Context) (string, error)
+	// Repository looks up a path such as "owner/name".
+	Repository(ctx context.Context, path string) (*Repository, error)
+	// FindFork returns the user's fork, or nil.
+	FindFork(ctx context.Context, repo *Repository) (*Repository, error)
+	// CreateFork fails with a conflict if the user has another repository of that name,
+	// unless the forge chooses another by itself.
+	CreateFork(ctx context.Context, repo *Repository, name string) (*Repository, error)
 	// Tip returns the commit that a branch is at.
 	Tip(ctx context.Context, head Head) (string, error)
 	DeleteBranch(ctx context.Context, head Head) error
+	// OpenOn returns the URLs of a repository's open pull requests that come from head,
+	// or go into it.
+	OpenOn(ctx context.Context, repo string, head Head) ([]string, error)
 
-	// List returns pull requests that come from head, in any state and order.
-	// Among them are the open ones or, if there is none, the latest into base.
-	List(ctx context.Context, repo string, head Head, base string) ([]*PullRequest, error)
+	// List returns pull requests that come from head, in any order. Among them are
+	// the open ones and, if none of those goes into base, the latest that did.
+	List(ctx context.Context, repo *Repository, head Head, base string) ([]*PullRequest, error)
 	// Create opens a pull request, without labels or reviewers.
-	Create(ctx context.Context, repo string, p *Proposal) (*PullRequest, error)
-	// Edit sets the title, body and base. A draft stays one, and the reverse.
-	Edit(ctx context.Context, repo string, pr *PullRequest, p *Proposal) error
-	// AddLabels keeps the labels that are there.
-	AddLabels(ctx context.Context, repo string, pr *PullRequest, labels []string) error
-	// AddReviewers asks those who have neither been asked nor given a review.
-	AddReviewers(ctx context.Context, repo string, pr *PullRequest, reviewers []string) error
+	Create(ctx context.Context, repo *Repository, p *Proposal) (*PullRequest, error)
+	// Edit leaves a draft a draft, and the reverse.
+	Edit(ctx context.Context, pr *PullRequest, edit Edit) error
+	// AddLabels returns all that the pull request has afterwards.
+	AddLabels(ctx context.Context, pr *PullRequest, labels []string) ([]string, error)
+	// AddReviewers takes a team without its organisation. It may find that all have been asked.
+	AddReviewers(ctx context.Context, pr *PullRequest, users, teams []string) (askedAny bool, err error)
+	Comments(ctx context.Context, pr *PullRequest) ([]string, error)
+	Comment(ctx context.Context, pr *PullRequest, text string) error
+	// WantsNewBase reports whether a pull request whose base has moved cannot be merged as it is.
+	WantsNewBase(ctx context.Context, pr *PullRequest) (bool, error)
+	// Dequeue takes a pull request out of the merge queue, if it is in one that refuses a push.
+	Dequeue(ctx context.Context, pr *PullRequest) error
 
-	// Status returns a pull request with, if it is open, what bears on merging it.
-	Status(ctx context.Context, repo string, number int) (*Status, error)
-	// Merge merges a pull request, unless it has left the commit that pr names.
+	// Statuses returns a reading for each of up to [BatchSize] pull requests.
+	Statuses(ctx context.Context, refs []Ref) []Reading
+	// Merge merges a pull request or puts it in the queue, unless it has left its commit.
 	// The empty method stands for the repository's own choice.
-	Merge(ctx context.Context, repo string, pr *PullRequest, method MergeMethod) error
-	// Close closes a pull request without merging it.
-	Close(ctx context.Context, repo string, pr *PullRequest) error
+	Merge(ctx context.Context, pr *Status, method MergeMethod) (isQueued bool, err error)
 }
-
-// Endpoint is what a [Client] is made from.
-type Endpoint struct {
-	Kind Kind
-	// URL is the root of the API and ends in a slash.
-	URL string
-	// HTTP adds the token, waits for rate limits, and turns every refusal into
-	// an [*APIError], so that a client has only to pass errors on.
-	HTTP *http.Client
-}
-
-// Dialer makes a client without connecting.
-type Dialer func(Endpoint) (Client, error)
 
 // Repository is a repository as its forge describes it.
 type Repository struct {
+	ID      int64
 	Path    string
 	HTTPURL string
 	SSHURL  string
 	CanPush bool
+	// FastForwardOnly says that a branch must have the base's last commit to be merged.
+	FastForwardOnly bool
 	// Copying says that a new fork cannot be pushed to yet.
 	Copying bool
 }
@@ -83,21 +97,6 @@ type Repository struct {
 type Head struct {
 	Repo   string // the fork's path, if it is in one
 	Branch string
-}
-
-// Proposal is the pull request that a run wants.
-type Proposal struct {
-	// Head.Repo is empty for a branch of the repository itself.
-	Head   Head
-	Commit string // at the head
-	Base   string
-	Title  string
-	Body   string
-	// Draft applies only when the pull request is opened.
-	Draft  bool
-	Labels []string
-	// Reviewers are user names, or "organisation/team" on GitHub and Gitea.
-	Reviewers []string
 }
 
 // State is where a pull request is in its life.
@@ -112,58 +111,53 @@ const (
 
 // PullRequest is a pull request, or GitLab's merge request.
 type PullRequest struct {
+	// Ref has the repository's present path, also after a rename.
+	Ref
+	// NodeID is its name in GitHub's GraphQL API.
+	NodeID string
 	URL    string
-	Number int
 	State  State
 	Draft  bool
+	// IsQueued says that it waits in a merge queue, or on a merge train.
+	IsQueued bool
+	Author   string
 	// Title lacks the prefix that marks a draft on GitLab and Gitea.
 	Title string
 	Body  string
-	// Head.Repo names the repository in any way that the client accepts.
+	// Head.Repo is empty for a fork that has been deleted.
 	Head   Head
 	Commit string
 	Base   string
+	// MergeCommit is where the base took a merged one in.
+	MergeCommit string
+
 	Labels []string
+	// Reviewers are known to have been asked, or to have given a review.
+	Reviewers []string
+	HasReview bool
 }
 
-// Status is a pull request and what bears on merging it.
-type Status struct {
-	PullRequest
-	Checks    Checks
-	Reviews   Reviews
-	Conflicts Conflicts
+// IsFrom tells a branch from those of the same name in other forks.
+func (pr *PullRequest) IsFrom(head Head) bool {
+	return pr.Head.Branch == head.Branch && strings.EqualFold(pr.Head.Repo, head.Repo)
 }
 
-// Checks sums up the checks of a commit.
-type Checks string
+// Needs reports whether the pull request comes from a branch, or goes into it.
+func (pr *PullRequest) Needs(branch Head) bool {
+	return pr.IsFrom(branch) || pr.Base == branch.Branch && pr.Repo == branch.Repo
+}
 
-// The values of [Checks].
-const (
-	NoChecks      Checks = "none"
-	ChecksPassed  Checks = "passed"
-	ChecksPending Checks = "pending"
-	ChecksFailed  Checks = "failed"
-)
+// Ref names a pull request.
+type Ref struct {
+	Repo   string
+	Number int
+}
 
-// Reviews sums up each reviewer's latest verdict.
-type Reviews string
-
-// The values of [Reviews].
-const (
-	NoReviews        Reviews = "none"
-	Approved         Reviews = "approved"
-	ChangesRequested Reviews = "changes_requested"
-)
-
-// Conflicts says whether a pull request conflicts with its base.
-type Conflicts string
-
-// The values of [Conflicts]. A forge needs a moment after each push to find out.
-const (
-	NoConflicts      Conflicts = "none"
-	Conflicting      Conflicts = "conflicting"
-	ConflictsUnknown Conflicts = "unknown"
-)
+// Edit is a change to a pull request. What is nil stays as it is.
+type Edit struct {
+	Title, Body *string
+	Close       bool
+}
 
 // MergeMethod is how a pull request's commit reaches the base.
 type MergeMethod string

@@ -2,27 +2,26 @@ package forge
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
-	"wvbatch/internal/git"
+	"github.com/dustin/go-humanize/english"
 )
 
 // Config is what the user said about forges.
 type Config struct {
-	Kind Kind   // --forge
-	URL  string // --forge-url
-	Dial Dialer
-	// DeleteWithGit is [git.DeleteBranch]. If it is nil, branches are deleted by the API.
-	DeleteWithGit func(ctx context.Context, url, branch, expected string, credential *git.Credential) error
-	// Notice is told about each wait for a forge. It may be nil.
+	Known []*Descriptor
+	Kind  string // --forge
+	URL   string // --forge-url
+	// Shards is the number of processes that write with the same token, if there are several.
+	Shards int
+	// Notice is told about each wait for a forge, and why the work with one stops. It may be nil.
 	Notice func(message string)
 
 	// These are for tests, and default to the process's own.
@@ -33,23 +32,34 @@ type Config struct {
 
 // Set is the forges of one run. It is safe for concurrent use.
 //
-// There is one token for each kind, so there is one server for each kind: the
-// one that Config.URL names, or else the only one among the run's remotes. If
-// the remotes are on several, the token goes to none of them.
+// A token goes to one server: the one that Config.URL names, or else the only one among
+// the run's remotes that it could be for. If there are several, it goes to none of them.
 type Set struct {
-	config  Config
-	servers map[Kind]*server
-	rivals  map[Kind][]address
+	config Config
+	chosen *Descriptor // by --forge, or nil
+	named  *address    // by --forge-url, or nil
+	// These are by the variable that has the token.
+	servers map[string]*server
+	rivals  map[string][]place
+}
+
+// place is where a remote's forge is. Its Descriptor is nil if the kind is not known.
+type place struct {
+	*Descriptor
+	address
+	isPublic bool
+	variable string
 }
 
 type server struct {
-	kind  Kind
+	*Descriptor
 	web   address
 	api   string
 	alias *address // where the remotes are, if not at web
-	token string
-
-	client func() (Client, error)
+	// variable has the token.
+	variable, token string
+	client          Client
+	stop            atomic.Pointer[stoppedError]
 }
 
 // New finds the forges of remotes, which must be all of a run's, before any
@@ -67,74 +77,94 @@ func New(config Config, remotes []string) (*Set, error) {
 	if config.Notice == nil {
 		config.Notice = func(string) {}
 	}
-	if config.Kind != "" && !slices.Contains(Kinds(), config.Kind) {
-		return nil, fmt.Errorf("--forge is github, gitlab or gitea, not %q", config.Kind)
+	s := &Set{config: config, servers: map[string]*server{}, rivals: map[string][]place{}}
+	if err := s.readFlags(); err != nil {
+		return nil, err
 	}
-	s := &Set{config: config, servers: map[Kind]*server{}, rivals: map[Kind][]address{}}
 	for _, remote := range remotes {
-		s.notice(parseAddress(remote))
+		s.addRival(s.placeOf(parseAddress(remote)))
 	}
-	for kind, places := range s.rivals {
+	for variable, places := range s.rivals {
 		if len(places) == 1 {
-			s.servers[kind] = s.newServer(kind, places[0])
+			s.servers[variable] = s.newServer(places[0].Descriptor, places[0].address, variable)
 		}
 	}
-	if config.URL != "" {
-		return s, s.addNamedServer()
+	if s.named != nil {
+		s.addNamedServer()
 	}
 	return s, nil
 }
 
-func (s *Set) kindOf(a address) (Kind, address) {
-	kind, place := a.public()
-	return cmp.Or(kind, s.config.Kind), place
-}
-
-// notice adds a remote's server to those that could own a token.
-func (s *Set) notice(remote address) {
-	kind, place := s.kindOf(remote)
-	if kind == "" || place.host == "" && s.config.URL == "" {
-		return
+func (s *Set) readFlags() error {
+	if i := slices.IndexFunc(s.config.Known, func(d *Descriptor) bool { return d.Kind == s.config.Kind }); i >= 0 {
+		s.chosen = s.config.Known[i]
+	} else if s.config.Kind != "" {
+		return fmt.Errorf("--forge is %s, not %q", s.kinds(), s.config.Kind)
 	}
-	place.path, _ = place.splitRepo(kind)
-	if place.scheme == "" {
-		place.path = ""
+	if s.config.URL == "" {
+		return nil
 	}
-	switch i := slices.IndexFunc(s.rivals[kind], place.sameServer); {
-	case i < 0:
-		s.rivals[kind] = append(s.rivals[kind], place)
-	case s.rivals[kind][i].scheme == "":
-		s.rivals[kind][i] = place
+	if s.chosen == nil {
+		return errors.New("--forge-url needs --forge " + s.kinds())
 	}
-}
-
-func (s *Set) addNamedServer() error {
-	kind, given := s.config.Kind, parseAddress(s.config.URL)
-	if kind == "" {
-		return errors.New("--forge-url needs --forge github, gitlab or gitea")
-	}
+	given := parseAddress(s.config.URL)
 	if given.scheme == "" || given.host == "" {
 		return errors.New("--forge-url must be an address such as https://git.example.com")
 	}
-	named := s.newServer(kind, given)
-	if places := s.rivals[kind]; len(places) == 1 {
-		if public, _ := places[0].public(); public == "" {
-			named.alias = &places[0]
-		}
-	}
-	s.servers[kind] = named
+	s.named = &given
 	return nil
 }
 
-func (s *Set) newServer(kind Kind, place address) *server {
-	srv := &server{kind: kind}
-	srv.web, srv.api = locate(kind, place)
-	for _, name := range tokenVariables(kind) {
-		srv.token = cmp.Or(srv.token, strings.TrimSpace(s.config.Getenv(name)))
+func (s *Set) kinds() string { return english.WordSeries(Kinds(s.config.Known), "or") }
+
+// Kinds returns the values of --forge.
+func Kinds(known []*Descriptor) []string {
+	return Names(known, func(d *Descriptor) string { return d.Kind })
+}
+
+func (s *Set) placeOf(remote address) place {
+	for _, d := range s.config.Known {
+		if web, isPublic := d.public(remote); isPublic {
+			return place{d, web, true, s.tokenVariable(d, web.host)}
+		}
 	}
-	srv.client = sync.OnceValues(func() (Client, error) {
-		return s.config.Dial(Endpoint{Kind: kind, URL: srv.api, HTTP: newHTTPClient(srv, &s.config)})
-	})
+	if s.chosen == nil {
+		return place{address: remote}
+	}
+	return place{s.chosen, remote, false, s.tokenVariable(s.chosen, cmp.Or(s.named, &remote).host)}
+}
+
+// addRival adds a remote's server to those that could own a token.
+func (s *Set) addRival(p place) {
+	if p.Descriptor == nil || p.host == "" && s.named == nil {
+		return
+	}
+	p.path, _ = p.splitRepo(p.NestsGroups)
+	if p.scheme == "" {
+		p.path = ""
+	}
+	rivals := s.rivals[p.variable]
+	switch i := slices.IndexFunc(rivals, func(other place) bool { return p.sameServer(other.address) }); {
+	case i < 0:
+		s.rivals[p.variable] = append(rivals, p)
+	case rivals[i].scheme == "":
+		rivals[i] = p
+	}
+}
+
+func (s *Set) addNamedServer() {
+	variable := s.tokenVariable(s.chosen, s.named.host)
+	named := s.newServer(s.chosen, *s.named, variable)
+	if places := s.rivals[variable]; len(places) == 1 && !places[0].isPublic {
+		named.alias = &places[0].address
+	}
+	s.servers[variable] = named
+}
+
+func (s *Set) newServer(d *Descriptor, given address, variable string) *server {
+	srv := &server{Descriptor: d, variable: variable, token: s.token(variable)}
+	srv.web, srv.api = d.locate(given)
+	srv.client = d.NewClient(&API{Root: srv.api, http: newHTTPClient(srv, &s.config)})
 	return srv
 }
 
@@ -142,31 +172,27 @@ func (s *Set) newServer(kind Kind, place address) *server {
 // why it cannot have pull requests, so ask before pushing.
 func (s *Set) Repo(remote string) (*Repo, error) {
 	a := parseAddress(remote)
-	kind, place := s.kindOf(a)
-	srv := s.servers[kind]
+	p := s.placeOf(a)
+	srv := s.servers[p.variable]
 	switch {
 	case a.host == "" && (srv == nil || srv.alias == nil):
 		return nil, errors.New("a local remote has no pull requests; use --push, or name its forge with --forge and --forge-url")
-	case kind == "":
-		return nil, fmt.Errorf("%s is not a known forge; add --forge github, gitlab or gitea", a.host)
+	case p.Descriptor == nil:
+		return nil, fmt.Errorf("%s is not a known forge; add --forge %s", a.host, s.kinds())
 	case srv == nil:
 		return nil, fmt.Errorf("the remotes are on several hosts, and %s is sent to one only; name that one with --forge %s --forge-url URL, or run once for each host",
-			tokenNames(kind), kind)
-	case !srv.web.sameServer(place) && (srv.alias == nil || !srv.alias.sameServer(place)):
-		return nil, fmt.Errorf("%s is not the forge at %s, which %s is for; run once for each host", place.origin(), srv.web.origin(), tokenNames(kind))
+			p.variable, p.Kind)
+	case !srv.web.sameServer(p.address) && (srv.alias == nil || !srv.alias.sameServer(p.address)):
+		return nil, fmt.Errorf("%s is not the forge at %s, which %s is for; run once for each host", p.origin(), srv.web.origin(), p.variable)
 	case srv.token == "":
-		return nil, fmt.Errorf("there is no token for %s; set %s", srv.web.host, tokenNames(kind))
+		return nil, fmt.Errorf("there is no token for %s; set %s", srv.web.host, p.variable)
 	}
-	_, path := a.splitRepo(kind)
-	if kind == GitLab && a.scheme != "" && srv.web.path != "" {
+	_, path := a.splitRepo(p.NestsGroups)
+	if p.NestsGroups && a.scheme != "" && srv.web.path != "" {
 		path = strings.TrimPrefix(path, srv.web.path+"/")
 	}
 	if !strings.Contains(path, "/") {
 		return nil, fmt.Errorf("%q is not the path of a repository, such as owner/name", path)
 	}
-	client, err := srv.client()
-	if err != nil {
-		return nil, err
-	}
-	return &Repo{client: client, server: srv, config: &s.config, path: path, overHTTP: a.scheme != ""}, nil
+	return &Repo{client: srv.client, server: srv, config: &s.config, path: path, overHTTP: a.scheme != ""}, nil
 }

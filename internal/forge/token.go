@@ -1,28 +1,36 @@
 package forge
 
 import (
+	"slices"
 	"strings"
 
 	"wvbatch/internal/git"
 )
 
-func tokenVariables(kind Kind) []string {
-	switch kind {
-	case GitHub:
-		return []string{"GH_TOKEN", "GITHUB_TOKEN"}
-	case GitLab:
-		return []string{"GITLAB_TOKEN"}
+// tokenVariables are those that a host's token may come from, the preferred one first.
+func (d *Descriptor) tokenVariables(host string) []string {
+	if d.isCloud(host) {
+		return d.Tokens
 	}
-	return []string{"GITEA_TOKEN"}
+	return slices.Concat(d.OwnHostTokens, d.Tokens)
 }
 
-func tokenNames(kind Kind) string { return strings.Join(tokenVariables(kind), " or ") }
+// tokenVariable returns the one of them that is set, or else all their names, for a message.
+func (s *Set) tokenVariable(d *Descriptor, host string) string {
+	for _, name := range d.tokenVariables(host) {
+		if s.token(name) != "" {
+			return name
+		}
+	}
+	return strings.Join(d.tokenVariables(host), " or ")
+}
+
+func (s *Set) token(variable string) string { return strings.TrimSpace(s.config.Getenv(variable)) }
 
 // GitCredential returns the token of a remote's forge for git over HTTP, where the
 // user has no credentials of their own. It returns nil if there is no token.
 func (s *Set) GitCredential(remote string) *git.Credential {
-	kind, _ := s.kindOf(parseAddress(remote))
-	srv := s.servers[kind]
+	srv := s.servers[s.placeOf(parseAddress(remote)).variable]
 	if srv == nil || srv.token == "" {
 		return nil
 	}
@@ -32,9 +40,5 @@ func (s *Set) GitCredential(remote string) *git.Credential {
 }
 
 func (s *server) credential() *git.Credential {
-	user := "x-access-token"
-	if s.kind == GitLab {
-		user = "oauth2"
-	}
-	return &git.Credential{Origin: s.web.origin(), User: user, Password: s.token}
+	return &git.Credential{Origin: s.web.origin(), User: s.GitUser, Password: s.token}
 }

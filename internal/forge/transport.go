@@ -3,11 +3,13 @@ package forge
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -21,8 +23,6 @@ const (
 	// GitHub's longest window is an hour, which the waits outlast together.
 	rateLimitWaits = 12
 	longestWait    = 65 * time.Minute
-	// githubWriteGap keeps below GitHub's limit of 80 writes a minute.
-	githubWriteGap = time.Second
 )
 
 // transport is the one way to a forge's API. It adds the token, waits for rate
@@ -64,15 +64,14 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			Message: fmt.Sprintf("redirected to %s, which does not get the token; if the forge is there, name it with --forge-url", origin)}
 	}
 	for failures, waits := 0, 0; ; {
-		if err := t.config.sleep(req.Context(), t.turn(req)); err != nil {
+		if err := t.awaitTurn(req); err != nil {
 			return nil, err
 		}
 		resp, reply, err := t.send(req, body)
 		if wait, limited := rateLimit(resp, reply, waits); limited {
 			wait = max(wait, time.Second<<waits) // as both forges ask of a client that is turned away again
 			if waits++; waits > rateLimitWaits || wait > longestWait {
-				return nil, &APIError{Status: http.StatusTooManyRequests,
-					Message: fmt.Sprintf("the rate limit lasts at least another %s; run the same command again then", wait)}
+				return nil, t.stop("the rate limit lasts at least another %s; run the same command again then", wait)
 			}
 			t.pause(wait)
 			continue
@@ -82,13 +81,43 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		} else if err == nil {
 			err = refusal(resp.StatusCode, reply)
 		}
-		if failures++; !mayBeLost(err) || req.Method != http.MethodGet || failures == attempts || req.Context().Err() != nil {
+		failures++
+		// GitHub may not know a new token everywhere yet, so one refusal proves nothing.
+		if HasStatus(err, http.StatusUnauthorized) && failures > 1 {
+			return nil, t.stop("the token in %s is wrong or has expired; set a valid one and run the same command again, which goes on from here", t.server.variable)
+		}
+		mayRepeat := HasStatus(err, http.StatusUnauthorized) || mayPass(err) && onlyReads(req)
+		if !mayRepeat || failures == attempts || req.Context().Err() != nil {
 			return nil, err
 		}
 		if err := t.config.backOff(req.Context(), t.server, failures); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// stop fails this request and all later ones, with one notice for all.
+func (t *transport) stop(format string, args ...any) error {
+	stop := &stoppedError{t.server.web.host + ": " + fmt.Sprintf(format, args...)}
+	if t.server.stop.CompareAndSwap(nil, stop) {
+		t.config.Notice(stop.message)
+	}
+	return t.server.stopped()
+}
+
+func (t *transport) awaitTurn(req *http.Request) error {
+	if err := t.server.stopped(); err != nil {
+		return err
+	}
+	const freshFor = 30 * time.Second
+	wait := t.turn(req)
+	if err := t.config.sleep(req.Context(), wait); err != nil {
+		return err
+	}
+	if wait > freshFor && isPerishable(req) {
+		return &APIError{Message: "the rate limit has held it up", IsEarly: true}
+	}
+	return nil
 }
 
 // send reads the whole reply, so that one that breaks off counts as lost.
@@ -100,7 +129,6 @@ func (t *transport) send(req *http.Request, body []byte) (*http.Response, []byte
 	if len(body) > 0 {
 		req.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	req.Header.Del("Private-Token") // GitLab's client sends it even when empty
 	req.Header.Set("Authorization", "Bearer "+t.server.token)
 	resp, err := t.config.Transport.RoundTrip(req)
 	if err != nil {
@@ -123,12 +151,12 @@ func (t *transport) turn(req *http.Request) time.Duration {
 	if t.resume.After(start) {
 		start = t.resume
 	}
-	// Enterprise Server has no limits unless its owner sets them, and then it says so.
-	if t.server.kind == GitHub && req.Method != http.MethodGet && parseAddress(t.server.api).path == "" {
+	// Another server has no limits unless its owner sets them, and then it says so.
+	if t.server.isCloud(t.server.web.host) && !onlyReads(req) {
 		if t.nextWrite.After(start) {
 			start = t.nextWrite
 		}
-		t.nextWrite = start.Add(githubWriteGap)
+		t.nextWrite = start.Add(t.server.CloudWriteGap * time.Duration(max(t.config.Shards, 1)))
 	}
 	return time.Until(start)
 }
@@ -158,6 +186,10 @@ func rateLimit(resp *http.Response, reply []byte, earlierWaits int) (wait time.D
 	if status == http.StatusUnprocessableEntity && bytes.Contains(reply, []byte("was submitted too quickly")) {
 		status = http.StatusTooManyRequests
 	}
+	// Its GraphQL API reports a limit in the body alone.
+	if status == http.StatusOK && isGraphQLLimit(reply) {
+		status = http.StatusTooManyRequests
+	}
 	if status != http.StatusTooManyRequests && status != http.StatusForbidden && status != http.StatusServiceUnavailable {
 		return 0, false
 	}
@@ -180,6 +212,15 @@ func rateLimit(resp *http.Response, reply []byte, earlierWaits int) (wait time.D
 	// GitHub's secondary limits may name no time. It asks for a minute, then longer.
 	limited = status == http.StatusTooManyRequests || status == http.StatusForbidden && bytes.Contains(reply, []byte("rate limit"))
 	return time.Minute << min(earlierWaits, 4), limited
+}
+
+func isGraphQLLimit(reply []byte) bool {
+	const errorType = "RATE_LIMIT" // with or without ED
+	if !bytes.Contains(reply, []byte(errorType)) {
+		return false
+	}
+	var body struct{ Errors []struct{ Type string } }
+	return json.Unmarshal(reply, &body) == nil && len(body.Errors) > 0 && strings.HasPrefix(body.Errors[0].Type, errorType)
 }
 
 func (c *Config) backOff(ctx context.Context, srv *server, failures int) error {

@@ -24,6 +24,7 @@ type script struct {
 	requests []string
 	waits    []time.Duration
 	notices  []string
+	shards   int
 }
 
 const serverTime = "Date: Thu, 01 Jan 2015 00:00:00 GMT|" // 1420070400
@@ -46,8 +47,9 @@ func (s *script) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (s *script) client(api string) *http.Client {
-	srv := &server{kind: GitHub, api: api, web: parseAddress(api), token: "secret"}
-	return newHTTPClient(srv, &Config{Transport: s, Notice: func(m string) { s.notices = append(s.notices, m) },
+	d := &Descriptor{IsCloud: func(host string) bool { return host == "api.git.test" }, CloudWriteGap: time.Second}
+	srv := &server{Descriptor: d, api: api, web: parseAddress(api), variable: "TOKEN", token: "secret"}
+	return newHTTPClient(srv, &Config{Transport: s, Shards: s.shards, Notice: func(m string) { s.notices = append(s.notices, m) },
 		After: func(d time.Duration) <-chan time.Time { s.waits = append(s.waits, d); return time.After(0) }})
 }
 
@@ -67,6 +69,7 @@ func TestRateLimitsAreWaitedFor(t *testing.T) {
 		"2m0s":  {503, serverTime + "Retry-After: Thu, 01 Jan 2015 00:02:00 GMT", ""},
 		"10m1s": {403, serverTime + "X-RateLimit-Remaining: 0|X-RateLimit-Reset: 1420071000", ""},
 		"5m1s":  {429, serverTime + "RateLimit-Remaining: 0|RateLimit-Reset: 1420070700", "Retry later"},
+		"3m1s":  {200, serverTime + "X-RateLimit-Remaining: 0|X-RateLimit-Reset: 1420070580", `{"errors":[{"type":"RATE_LIMITED"}]}`},
 		"1m0s":  {403, "X-RateLimit-Remaining: 9|X-RateLimit-Reset: 1", `{"message":"You have exceeded a secondary rate limit"}`},
 	} {
 		s := &script{replies: []reply{limit}}
@@ -94,6 +97,7 @@ func TestWhatIsTriedAgain(t *testing.T) {
 		{"POST", reply{400, "", `{"message":{"title":["is empty"]}}`}, 1, "title is empty"},
 		{"POST", reply{422, "", `{"errors":[{"message":"was submitted too quickly"}]}`}, rateLimitWaits + 1, "run the same command again then"},
 		{"GET", reply{429, "Retry-After: 86400", ""}, 1, "another 24h0m0s; run the same command again then"},
+		{"POST", reply{401, "", ""}, 2, "run the same command again, which goes on from here"},
 		{"POST", reply{301, "Location: /api/v3/y", ""}, 1, "use its new address"},
 		{"GET", reply{307, "Location: https://sub.git.test/x", ""}, 1, "name it with --forge-url"},
 		{"GET", reply{307, "Location: http://git.test/x", ""}, 1, "name it with --forge-url"},
@@ -113,20 +117,41 @@ func TestARedirectOnTheForgeKeepsTheToken(t *testing.T) {
 	}
 }
 
-func TestWritesToGitHubsCloudAreSpacedOut(t *testing.T) {
-	for api, spaced := range map[string]bool{"https://api.git.test/": true, "https://git.test/api/v3/": false} {
-		s := &script{}
-		client := s.client(api)
-		for range 100 {
-			resp, err := client.Post(api+"x", "", nil)
+func TestWritesToACloudAreSpacedOut(t *testing.T) {
+	for _, c := range []struct {
+		root     string
+		shards   int
+		isQuery  bool
+		lastWait time.Duration
+	}{
+		{"https://api.git.test/", 0, false, time.Hour},
+		{"https://api.git.test/", 4, false, 4 * time.Hour},
+		{"https://api.git.test/", 0, true, 0},
+		{"https://git.test/api/v3/", 0, false, 0},
+	} {
+		s := &script{shards: c.shards}
+		api := &API{Root: c.root, http: s.client(c.root)}
+		for range 3601 {
+			var err error
+			if c.isQuery {
+				err = api.Query(t.Context(), "x", nil, nil)
+			} else {
+				err = api.Send(t.Context(), http.MethodPost, "x", nil, nil)
+			}
 			if err != nil {
 				t.Fatal(err)
 			}
-			resp.Body.Close()
 		}
-		if got := len(s.waits) > 0 && slices.Max(s.waits) > 50*time.Second; got != spaced {
-			t.Errorf("%s: waits of %v", api, s.waits)
+		if got := slices.Max(append(s.waits, 0)).Round(10 * time.Minute); got != c.lastWait {
+			t.Errorf("%+v: the last write waits %s", c, got)
 		}
+	}
+}
+
+func TestAMergeIsNotSentAfterALongWait(t *testing.T) {
+	s := &script{replies: []reply{{429, "Retry-After: 600", ""}}}
+	if err := s.send(perishable(t.Context()), http.MethodPut); !mayPass(err) || len(s.requests) != 1 {
+		t.Errorf("%v after %q", err, s.requests)
 	}
 }
 

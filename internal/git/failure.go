@@ -39,10 +39,18 @@ func (r *Repo) connect(ctx context.Context, args ...string) (string, error) {
 		if !isBusy || pause > 4*time.Second {
 			return out, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return "", ctx.Err()
+		if err := proc.Sleep(ctx, pause); err != nil {
+			return "", err
 		}
 	}
+}
+
+// WasDenied reports whether a server did not accept the credentials, or wanted some.
+func WasDenied(err error) bool {
+	return LackedCredentials(err) || Printed(err, "Authentication failed", "error: 401")
+}
+
+// LackedCredentials reports whether git would have had to ask for some.
+func LackedCredentials(err error) bool {
+	return Printed(err, "could not read Username", "could not read Password")
 }

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
-	"time"
 
-	"wvbatch/internal/fs/tempdir"
 	"wvbatch/internal/proc"
 )
 
@@ -38,17 +35,8 @@ func (r *Repo) Push(ctx context.Context, remote, branch, expected, commit string
 }
 
 // DeleteBranch deletes a branch of a remote, provided that it is at expected.
-func DeleteBranch(ctx context.Context, url, branch, expected string, credential *Credential) error {
-	dir, remove, err := tempdir.New("wvbatch-push-")
-	if err != nil {
-		return err
-	}
-	defer remove()
-	empty := &Repo{Origin: "origin", gitDir: filepath.Join(dir, "empty"), access: Access{Credential: credential, Timeout: time.Minute}}
-	if err := empty.create(ctx, url, objectFormatOf(expected)); err != nil {
-		return err
-	}
-	return empty.Push(ctx, empty.Origin, branch, expected, "")
+func (r *Repo) DeleteBranch(ctx context.Context, remote, branch, expected string) error {
+	return r.Push(ctx, remote, branch, expected, "")
 }
 
 // LostRace reports whether a push may have failed because another came first. A

@@ -18,6 +18,11 @@ func (r *Result) Mask() {
 		change.Before.mask()
 		change.After.mask()
 	}
+	if r.PullRequest != nil {
+		for i, check := range r.PullRequest.FailedChecks {
+			r.PullRequest.FailedChecks[i] = Check{secret.Mask(check.Name), secret.Mask(check.URL)}
+		}
+	}
 	if r.Error != nil {
 		problem := *r.Error // other results may share it
 		problem.Message = secret.Mask(problem.Message)

@@ -80,7 +80,7 @@ type Result struct {
 	// Verified says that the change has passed a verify command.
 	Verified bool `json:"verified,omitempty"`
 	// OwnBaseCommit is the commit on which this run made and verified the change, if
-	// it then found the change published on the newer BaseCommit.
+	// it then found the change published on another BaseCommit.
 	OwnBaseCommit string `json:"ownBaseCommit,omitempty"`
 	// MessageDigest stands for the message and the author that were published.
 	MessageDigest string `json:"messageDigest,omitempty"`
@@ -90,6 +90,7 @@ type Result struct {
 	Branch      string       `json:"branch,omitempty"`
 	Commit      string       `json:"commit,omitempty"`
 	PullRequest *PullRequest `json:"pullRequest,omitempty"`
+	Action      Action       `json:"action,omitempty"`
 
 	// Message says why the record was skipped, or warns.
 	Message string      `json:"message,omitempty"`
@@ -110,13 +111,6 @@ type Result struct {
 
 // IsPartial reports whether the plan says that it leaves work undone.
 func (r *Result) IsPartial() bool { return r.Completeness == plan.Partial }
-
-// PullRequest is the pull request of a published change.
-type PullRequest struct {
-	URL    string `json:"url"`
-	Number int    `json:"number"`
-	State  string `json:"state"` // open, closed or merged
-}
 
 // Outcome is the way that an interrupted transaction was recovered.
 type Outcome string

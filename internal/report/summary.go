@@ -20,6 +20,9 @@ type Summary struct {
 	Partial int `json:"partial,omitempty"`
 	// RecoveryRequired counts the results whose root holds an interrupted transaction.
 	RecoveryRequired int `json:"recoveryRequired,omitempty"`
+	// Actions counts what was done to pull requests, and Declined those that a person has closed.
+	Actions  map[Action]int `json:"actions,omitempty"`
+	Declined int            `json:"declined,omitempty"`
 
 	Shard *Shard `json:"shard,omitempty"`
 	Input *Input `json:"input,omitempty"`
@@ -48,6 +51,7 @@ func NewSummary(command string) *Summary {
 		Command:       command,
 		Counts:        map[Status]int{},
 		Failures:      map[plan.Code]int{},
+		Actions:       map[Action]int{},
 		failedRoots:   map[plan.Code][]string{},
 	}
 }
@@ -56,6 +60,7 @@ func NewSummary(command string) *Summary {
 func (s *Summary) Add(r *Result) {
 	s.Total++
 	s.Counts[r.Status]++
+	s.addPullRequest(r)
 	if r.IsPartial() {
 		s.Partial++
 	}

@@ -70,6 +70,9 @@ func (r *Result) Detail() (line, more string) {
 	if pr := r.PullRequest; pr != nil {
 		parts = append(parts, fmt.Sprintf("%s (%s)", pr.URL, pr.State))
 	}
+	if r.Action != "" && r.Action != Closed && (r.Branch != "" || r.PullRequest != nil) {
+		parts[len(parts)-1] += " " + string(r.Action)
+	}
 	if r.UndoID != "" {
 		parts = append(parts, "undo ID "+r.UndoID)
 	}
@@ -154,6 +157,9 @@ func (s *Summary) Explain(code plan.Code) string {
 // Notices are what a reader must not miss beyond the counts, a line each.
 func (s *Summary) Notices() []string {
 	var lines []string
+	if line := s.pullRequestLine(); line != "" {
+		lines = append(lines, line)
+	}
 	if s.Partial > 0 {
 		lines = append(lines, Count(s.Partial, "PARTIAL plan")+": see uncertainReferences and notModified in each for what is left to do")
 	}

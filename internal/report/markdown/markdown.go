@@ -20,8 +20,8 @@ const (
 	longestOutput = 4 << 10
 )
 
-// Write writes a page for a CI job's summary: the counts, then only
-// the records that need attention. Untrusted text stands in code spans and
+// Write writes a page for a CI job's summary: the counts, the records that need
+// attention, and the pull requests. Untrusted text stands in code spans and
 // blocks, where it can be no link, image or mention.
 func Write(w io.Writer, r *report.Report) error {
 	var page strings.Builder
@@ -38,7 +38,7 @@ func Write(w io.Writer, r *report.Report) error {
 	if len(s.Failures) > 0 {
 		page.WriteString("\n| Failures | Code | Meaning |\n|---:|---|---|\n")
 		list(&page, s.Causes(), func(code plan.Code) {
-			fmt.Fprintf(&page, "| %d | %s | %s |\n", s.Failures[code], strings.ReplaceAll(codeSpan(string(code)), "|", `\|`), code.Meaning())
+			fmt.Fprintf(&page, "| %d | %s | %s |\n", s.Failures[code], cell(string(code)), code.Meaning())
 		})
 	}
 	var failed, skipped, partial []*report.Result
@@ -55,6 +55,7 @@ func Write(w io.Writer, r *report.Report) error {
 	writeSection(&page, "Failed", failed)
 	writeSection(&page, "Skipped", skipped)
 	writeSection(&page, "Partial", partial)
+	writePullRequests(&page, r.Results)
 	_, err := io.WriteString(w, page.String())
 	return err
 }
@@ -84,8 +85,12 @@ func writeSection(page *strings.Builder, title string, results []*report.Result)
 
 // list writes as many entries as there is room for, and counts the rest.
 func list[T any](page *strings.Builder, entries []T, write func(T)) {
+	listUpTo(page, mostListed, entries, write)
+}
+
+func listUpTo[T any](page *strings.Builder, most int, entries []T, write func(T)) {
 	for i, entry := range entries {
-		if i == mostListed || page.Len() > fullPage {
+		if i == most || page.Len() > fullPage {
 			fmt.Fprintf(page, "\nand %d more, which the other formats list\n", len(entries)-i)
 			return
 		}

@@ -1,0 +1,231 @@
+//go:build unix
+
+package main
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"wvbatch/internal/forge/forgetest"
+)
+
+// Every forge goes through the same scenarios, with the real commands.
+func TestTheLifeOfAPullRequest(t *testing.T) {
+	t.Parallel()
+	scenarios := map[string]func(trial){
+		"withdrawn":           closesWhatIsWithdrawnAndBringsItBack,
+		"withdrawn-publish":   publishWithdrawsToo,
+		"withdrawn-jobs":      jobsWithdrawOnlyWhatTheyName,
+		"withdrawn-own":       ownCheckoutsWithdrawNothing,
+		"rewritten-base":      doesNotMergeRemovedHistoryBack,
+		"second-thoughts":     judgesAgainBeforeItRetries,
+		"superseded":          holdsASupersededPullRequest,
+		"failure":             holdsWhatNowFails,
+		"added-work":          keepsAddedWork,
+		"declined":            leavesClosedWhatSomeoneClosed,
+		"moved-base":          pushesNothingForAMovedBase,
+		"update-merge":        func(c trial) { survivesTheUpdateButton(c, "merge") },
+		"update-rebase":       func(c trial) { survivesTheUpdateButton(c, "rebase") },
+		"resolved":            acceptsAConflictResolvedOurWay,
+		"edited-text":         keepsEditedText,
+		"others-pull-request": leavesOthersPullRequestsAlone,
+		"others-old-one":      isNotStoppedByOthersOldPullRequest,
+		"retargeted":          leavesAChangedBaseAlone,
+		"two-bases":           leavesAnotherBasesPullRequestAlone,
+		"reviewers":           asksWhoCanBeAsked,
+		"fork":                proposesFromForksOfTheSameName,
+		"reviews":             waitsForReviews,
+		"checks":              waitsForChecks,
+		"up-to-date":          followsARuleToBeUpToDate,
+		"merged":              deletesAMergedBranch,
+		"merged-early":        doesNotProposeWhatIsMerged,
+		"undeletable":         keepsAMergedBranchThatCannotBeDeleted,
+		"close":               closesOnlyOurs,
+		"lost-replies":        survivesLostReplies,
+		"interrupted":         finishesAnInterruptedWithdrawal,
+		"last-moment":         keepsWhatIsPushedAtTheLastMoment,
+		"expired-token":       stopsOnceForAnExpiredToken,
+		"requests":            needsFewRequests,
+	}
+	for kind, start := range map[string]func(testing.TB) forgetest.Forge{
+		"github": func(t testing.TB) forgetest.Forge { return forgetest.StartGitHub(t) },
+		"gitlab": func(t testing.TB) forgetest.Forge { return forgetest.StartGitLab(t) },
+		"gitea":  func(t testing.TB) forgetest.Forge { return forgetest.StartGitea(t) },
+	} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			forge := start(t)
+			for _, name := range slices.Sorted(maps.Keys(scenarios)) {
+				t.Run(name, func(t *testing.T) { scenarios[name](newTrial(t, forge)) })
+			}
+		})
+	}
+}
+
+const noLongerMatches = " --literal older --with new"
+
+func closesWhatIsWithdrawnAndBringsItBack(c trial) {
+	c.propose()
+	c.gives("run"+noLongerMatches+" | tee unpublished.jsonl", "unchanged")
+	c.stands("--merge --yes first.jsonl unpublished.jsonl", "outdated")
+	c.stands("--merge --yes < $(cp status.jsonl again.jsonl; echo again.jsonl)", "outdated")
+	c.contains(c.gives("push"+noLongerMatches, "unchanged").Message, "branch of an earlier run stays")
+	c.has("open branch")
+
+	c.gives("propose --retry unpublished.jsonl"+noLongerMatches, "unchanged closed")
+	c.has("closed")
+	c.gives("propose"+noLongerMatches, "unchanged untouched")
+	comments := c.pull().Comments
+	c.equal("comments", len(comments), 1)
+	c.contains(comments[0], "no longer changes anything on `main`")
+
+	c.gives("ROOT=elsewhere propose $RENAME", "published created")
+	c.has("closed open branch")
+}
+
+func publishWithdrawsToo(c trial) {
+	const publish = "publish --pull-request $FORGE "
+	c.gives("run"+noLongerMatches+" | tee stale.jsonl", "unchanged")
+	c.propose()
+	c.gives(publish+"stale.jsonl", "unchanged")
+	c.has("open branch")
+
+	c.gives("run $RENAME --verify 'grep old a'", "VERIFY_FAILED")
+	c.equal("the obstacle", c.gives(publish+"last.jsonl", "VERIFY_FAILED untouched").PullRequest.Obstacle, "outdated")
+
+	// The workspace cannot tell of a run elsewhere, or of one that was discarded.
+	c.gives("run"+noLongerMatches+" | tee stale.jsonl", "unchanged")
+	c.gives("ROOT=elsewhere propose --literal old --with other", "published updated")
+	c.contains(c.gives(publish+"stale.jsonl", "unchanged untouched").Message, "newer than this run")
+	c.gives("propose $RENAME --discard", "published updated")
+	c.gives(publish+"stale.jsonl", "unchanged untouched")
+	c.has("open branch")
+
+	c.gives("run"+noLongerMatches, "unchanged")
+	c.gives(publish+"last.jsonl", "unchanged closed")
+	c.has("closed")
+}
+
+func ownCheckoutsWithdrawNothing(c trial) {
+	c.work("main", "echo old > b")
+	c.propose()
+	c.shell(0, `git clone -q "$URL" own/api; wvbatch plan replace $RENAME --include a --root own --roots api | wvbatch apply --root own --json > applied.jsonl`)
+	c.work("main", "sed -i.bak s/old/new/ a; rm a.bak")
+	c.gives("ROOT=own publish --pull-request $FORGE applied.jsonl", "unchanged untouched")
+	c.has("open branch")
+}
+
+func jobsWithdrawOnlyWhatTheyName(c trial) {
+	name := c.propose().Root
+	c.shell(0, `git clone -q "$URL" src/`+name+`; mkdir src/other
+		for root in other `+name+`; do wvbatch plan replace --allow-empty --root src --roots $root`+noLongerMatches+` > $root.jsonl; done`)
+	c.gives("propose --plans other.jsonl", "unchanged untouched")
+	c.stands("--merge --yes first.jsonl last.jsonl", "outdated")
+	c.gives("propose --plans "+name+".jsonl", "unchanged closed")
+}
+
+func holdsWhatNowFails(c trial) {
+	url := c.propose().PullRequest.URL
+	for flags, code := range map[string]string{"--exec false": "COMMAND_FAILED", "$RENAME --verify 'grep old a'": "VERIFY_FAILED"} {
+		c.equal("the pull request", c.gives("propose "+flags, code+" untouched").PullRequest.URL, url)
+		c.contains(c.stands("--merge --yes first.jsonl last.jsonl", "outdated").Message, code)
+	}
+	c.stands("--merge --yes last.jsonl", "outdated")
+	for _, other := range []string{`"status":"skipped"`, `"status":"failed","error":{"code":"PARTIAL_CHANGE","phase":"COMMIT"}`} {
+		c.shell(0, `sed 's/"status":"published"/`+other+`/' first.jsonl | sed 's/,"branch":.*/}/' > later.jsonl`)
+		c.stands("--merge --yes first.jsonl later.jsonl", "outdated")
+	}
+	c.write("killed.jsonl", `{"type":"result","index":0,"root":"another","status":"unchanged","remote":"http://127.0.0.1/acme/another","recipe":"corrected"}`+"\n")
+	c.stands("--merge --yes first.jsonl killed.jsonl", "outdated")
+	c.gives("run --literal old --with other", "applied")
+	c.stands("--merge --yes first.jsonl last.jsonl", "outdated")
+	c.has("open branch")
+
+	c.gives("propose --literal old --with other | tee second.jsonl", "published updated")
+	c.stands("--merge --yes first.jsonl", "outdated")
+	c.stands("--merge --yes first.jsonl second.jsonl", "merged")
+	c.prints("show main:a", "other 2 3 4 5")
+}
+
+func keepsAddedWork(c trial) {
+	c.propose()
+	c.work("change", "echo theirs > b")
+	theirs := c.tip()
+	c.gives("propose $RENAME", "BRANCH_DIVERGED untouched")
+	c.stands("--merge --yes first.jsonl", "other_work")
+	c.contains(c.gives("propose"+noLongerMatches, "unchanged untouched").Message, "someone has added work")
+	c.stands("--merge --yes first.jsonl last.jsonl", "outdated")
+	c.stands("--close --yes first.jsonl", "other_work")
+	c.equal("the branch", c.tip(), theirs)
+	c.equal("comments", len(c.pull().Comments), 0)
+}
+
+func leavesClosedWhatSomeoneClosed(c trial) {
+	first := c.propose()
+	c.forge.Close(c, c.repo, 1)
+	c.gives("propose --literal old --with other", "unchanged untouched")
+	c.contains(c.shell(0, "tail -n 1 last.jsonl"), `"counts":{"unchanged":1},"declined":1`)
+	c.equal("the branch", c.tip(), first.Commit)
+
+	c.forge.Reopen(c, c.repo, 1)
+	c.stands("--merge --yes last.jsonl", "outdated")
+	c.gives("publish --pull-request $FORGE last.jsonl", "published updated")
+	c.stands("--close --yes last.jsonl", "closed")
+	c.gives("propose $RENAME", "unchanged untouched")
+	c.has("closed")
+}
+
+func pushesNothingForAMovedBase(c trial) {
+	first := c.propose()
+	c.work("main", editFarBelow)
+	c.equal("the commit", c.gives("ROOT=elsewhere propose $RENAME", "published untouched").Commit, first.Commit)
+	c.stands("first.jsonl last.jsonl", "ready")
+	c.gives("propose $RENAME --rebase", "published updated")
+	c.gives("propose $RENAME --rebase | tee rebased.jsonl", "published untouched")
+
+	c.work("main", "sed -i.bak 1s/old/very-old/ a; rm a.bak")
+	c.stands("--merge --yes rebased.jsonl", "conflict")
+	c.gives("propose $RENAME", "published updated")
+	c.work("main", "echo old > b")
+	c.gives("propose $RENAME", "published updated")
+	c.stands("--merge --yes last.jsonl", "merged")
+	c.prints("show main:a main:b", "very-new 2 3 4 5 more new")
+}
+
+func survivesTheUpdateButton(c trial, style string) {
+	press := func(script string) {
+		c.work("main", script)
+		c.forge.UpdateBranch(c, c.repo, 1, style)
+		c.forge.Settle(c, c.repo)
+	}
+	c.propose()
+	press(editFarBelow)
+	c.stands("first.jsonl", "ready")
+	updated := c.tip()
+	c.equal("the commit", c.gives("publish --pull-request $FORGE first.jsonl", "published untouched").Commit, updated)
+	c.equal("the commit", c.gives("ROOT=second propose $RENAME", "published untouched").Commit, updated)
+	press("echo > b")
+	c.stands("last.jsonl", "ready")
+
+	c.gives("ROOT=third propose --literal old --with other", "published updated")
+	press(editFarBelow)
+	c.stands("--merge --yes first.jsonl", "outdated")
+	c.stands("--merge --yes last.jsonl", "merged")
+	c.prints("show main:a", "other 2 3 4 5 more more")
+	c.has("merged")
+}
+
+func acceptsAConflictResolvedOurWay(c trial) {
+	c.propose()
+	c.work("main", "echo very-old > a")
+	c.work("change", "git merge -q origin/main > /dev/null || echo very-new > a")
+	for range 5 { // more than a forge lists
+		c.shell(0, "git -C theirs commit -q --allow-empty -m CI")
+	}
+	c.shell(0, "git -C theirs push -q origin change")
+	c.stands("first.jsonl", "other_work")
+	c.gives("propose $RENAME", "published untouched")
+	c.stands("--merge --yes last.jsonl", "merged")
+	c.prints("show main:a", "very-new")
+}

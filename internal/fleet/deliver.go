@@ -1,0 +1,222 @@
+package fleet
+
+// Doing what was decided for a branch and its pull request.
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"wvbatch/internal/fleet/lifecycle"
+	"wvbatch/internal/fleet/seal"
+	"wvbatch/internal/forge"
+	"wvbatch/internal/git"
+	"wvbatch/internal/report"
+	"wvbatch/plan"
+)
+
+// carryOut keeps the outcome's delivery true at each step, since the next may fail.
+func (p *publisher) carryOut(ctx context.Context, d lifecycle.Decision) error {
+	delivery := &Delivery{}
+	p.outcome.Delivery = delivery
+	if p.forge != nil {
+		delivery.Action = report.Untouched
+	}
+	if d.Request != lifecycle.Ignore && d.Request != lifecycle.Create {
+		delivery.mention(cmp.Or(p.retargeted(), p.pulls.IntoBase), d.Hold)
+	}
+	if d.Why != "" && d.Branch != lifecycle.Refuse {
+		p.outcome.note(d.Why)
+	}
+	switch d.Branch {
+	case lifecycle.Refuse:
+		return p.diverged(d.Why)
+	case lifecycle.Delete:
+		return p.withdrawAndDelete(ctx, d, delivery)
+	case lifecycle.Accept:
+		delivery.Commit, delivery.BaseCommit, delivery.Action = p.tip.Commit, p.held.BaseCommit, report.Untouched
+	case lifecycle.Push:
+		if err := p.push(ctx, delivery); err != nil {
+			return err
+		}
+	default:
+		return nil
+	}
+	delivery.Branch, delivery.MessageDigest = p.Branch, p.messageDigest()
+	if d.Request == lifecycle.Ignore {
+		return nil
+	}
+	return forgeFailed(p.propose(ctx, d, delivery))
+}
+
+func (d *Delivery) mention(pr *forge.PullRequest, hold lifecycle.Hold) {
+	if pr == nil {
+		return
+	}
+	d.PullRequest = &report.PullRequest{URL: pr.URL, Number: pr.Number, State: string(pr.State)}
+	if pr.State == forge.Open {
+		d.PullRequest.Obstacle = string(hold)
+	}
+}
+
+func (p *publisher) diverged(why string) error {
+	place := fmt.Sprintf("at %.12s", p.tip.Commit)
+	if p.latestIs(forge.Open) {
+		place += " in " + p.pulls.IntoBase.URL
+	}
+	for _, other := range p.pulls.Elsewhere {
+		place += fmt.Sprintf(", and in %s for %s", other.URL, other.Base)
+	}
+	if ours := cmp.Or(p.held.Ours, p.held.Altered); ours != nil && ours.Base != "" && ours.Base != p.outcome.Base {
+		place += ", with the change for the base " + ours.Base
+	}
+	return &plan.Error{Code: plan.ErrBranchDiverged, Phase: plan.PhaseCommit, Message: fmt.Sprintf(
+		"the branch %s is left as it is, because %s; it is %s; merge or delete it, or name another --branch", p.Branch, why, place)}
+}
+
+// push makes a new commit, and pushes it provided that the branch has not moved.
+func (p *publisher) push(ctx context.Context, delivery *Delivery) error {
+	if err := p.change.refuseSecrets(ctx, p.repo); err != nil {
+		return err
+	}
+	wanted := git.Commit{Tree: p.change.Tree, Parents: p.change.BaseCommit, Message: p.Message}
+	commit, err := p.repo.WriteCommit(ctx, seal.Add(wanted, p.Branch, p.outcome.Base, p.change.Digest))
+	if err != nil {
+		return failure(plan.ErrCommandFailed, plan.PhaseCommit, err)
+	}
+	if err := p.repo.UploadLFS(ctx, p.pushTo, p.change.LFSObjects); err != nil {
+		return err
+	}
+	if err := p.session.awaitTurn(ctx, func() error { return p.makeWay(ctx) }); err != nil {
+		return err
+	}
+	if err := p.repo.Push(ctx, p.pushTo, p.Branch, p.tip.Commit, commit); err != nil {
+		return err
+	}
+	delivery.Commit, delivery.Action = commit, report.Updated
+	if p.tip.Commit == "" {
+		delivery.Action = report.Created
+	}
+	if delivery.PullRequest != nil {
+		delivery.PullRequest.Obstacle = ""
+	}
+	return nil
+}
+
+// makeWay is the last thing before a push. People may have acted while that waited for its turn.
+func (p *publisher) makeWay(ctx context.Context) error {
+	if !p.latestIs(forge.Open) {
+		return nil
+	}
+	if p.Pace > 0 {
+		if err := p.findPulls(ctx); err != nil {
+			return err
+		}
+		if !p.latestIs(forge.Open) {
+			return errOvertaken
+		}
+	}
+	return forgeFailed(p.forge.Dequeue(ctx, p.pulls.IntoBase))
+}
+
+func (p *publisher) propose(ctx context.Context, d lifecycle.Decision, delivery *Delivery) error {
+	proposal := p.proposal(p.head, p.outcome.Base, delivery.Commit)
+	if p.held.Ours != nil {
+		proposal.Earlier = textOf(p.held.Ours.Text)
+	}
+	pr, needsNew := p.pulls.IntoBase, d.Request == lifecycle.Create
+	// People may have edited or merged it during the push.
+	if d.Branch == lifecycle.Push && !needsNew {
+		found, err := p.forge.Find(ctx, p.head, p.outcome.Base)
+		if err != nil {
+			return err
+		}
+		pr = found.IntoBase
+		needsNew = pr == nil || pr.State == forge.Merged && pr.Commit != delivery.Commit
+	}
+	var proposed *forge.Proposed
+	var err error
+	if needsNew {
+		proposed, err = p.forge.Open(ctx, proposal, pr)
+	} else {
+		proposed, err = p.forge.Update(ctx, pr, proposal)
+	}
+	if proposed == nil {
+		return err
+	}
+	delivery.mention(proposed.PullRequest, "")
+	for _, note := range proposed.Notes {
+		p.outcome.note(note)
+	}
+	switch {
+	case proposed.IsNew:
+		delivery.Action = report.Created
+	case proposed.WasEdited:
+		delivery.Action = report.Updated
+	}
+	return err
+}
+
+const withdrawal = "wvbatch has closed this, because the migration no longer changes anything on `%s` (at %.12s). " +
+	"Either the change is there already, or the migration was corrected. If it comes back, so will a pull request."
+
+// withdrawAndDelete closes the pull request first, or the forge would close it without our mark.
+func (p *publisher) withdrawAndDelete(ctx context.Context, d lifecycle.Decision, delivery *Delivery) error {
+	wasOpen := p.latestIs(forge.Open)
+	if wasOpen {
+		if err := p.withdraw(ctx); err != nil {
+			return err
+		}
+		delivery.mention(p.pulls.IntoBase, "")
+		delivery.Action = report.Closed
+	}
+	whyKept, err := p.deleteBranch(ctx)
+	switch {
+	case err != nil:
+	case whyKept != "":
+		p.outcome.note("the branch " + p.Branch + " stays, because " + whyKept)
+	default:
+		p.outcome.note("deleted the branch " + p.Branch)
+	}
+	if d.Request == lifecycle.Withdraw && !wasOpen {
+		delivery.PullRequest = nil // an earlier run has closed it, and no person
+	}
+	return err
+}
+
+func (p *publisher) withdraw(ctx context.Context) error {
+	// A forge has no way to close a pull request only if its branch has not moved.
+	refs, err := p.repo.ListRefs(ctx, p.readFrom)
+	if err != nil {
+		return err
+	}
+	if refs.Branches[p.Branch] != p.tip.Commit {
+		return errOvertaken
+	}
+	return forgeFailed(p.forge.Withdraw(ctx, p.pulls.IntoBase, fmt.Sprintf(withdrawal, p.outcome.Base, p.baseCommit)))
+}
+
+func (p *publisher) deleteBranch(ctx context.Context) (whyKept string, err error) {
+	user, err := p.forge.BranchUser(ctx, p.head)
+	if err != nil {
+		return "", forgeFailed(err)
+	}
+	if user != "" {
+		return user + " needs it", nil
+	}
+	err = p.repo.DeleteBranch(ctx, p.pushTo, p.Branch, p.tip.Commit)
+	switch {
+	case git.LostRace(err):
+		return "it has just moved", nil
+	case git.Failed(err) && p.latestIs(forge.Merged): // as in an archived repository
+		return "the remote does not let it be deleted", nil
+	}
+	return "", err
+}
+
+// textOf returns the title and body that a commit's message gives.
+func textOf(message string) forge.Text {
+	title, body, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	return forge.Text{Title: title, Body: body}
+}

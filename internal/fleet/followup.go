@@ -1,0 +1,145 @@
+package fleet
+
+// Looking after the pull request of a repository that has no change to publish.
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"wvbatch/internal/fleet/lifecycle"
+	"wvbatch/internal/fleet/workspace"
+	"wvbatch/internal/git"
+	"wvbatch/internal/git/remote"
+	"wvbatch/internal/report"
+	"wvbatch/plan"
+)
+
+// followUp follows steps that gave nothing to publish, or that ended with the error
+// failed. It returns the repository's error.
+func (r *repoRun) followUp(ctx context.Context, failed error) (err error) {
+	if r.spec.Publication == nil {
+		if failed == nil {
+			r.outcome.Branches = r.refs.Branches
+		}
+		return failed
+	}
+	if err := r.progress.enter(ctx, stagePublish); err != nil {
+		return cmp.Or(failed, err)
+	}
+	from, finding := source{r.Name, r.clone, r.forge, r.refs}, lifecycle.NoChange
+	if r.clone == nil {
+		from, err = r.session.openUnfetched(ctx, r.clones, r.Repository, r.log, r.outcome)
+	} else if r.refs.Branches[r.spec.Publication.Branch] != "" {
+		from.refs = r.recentRefs()
+	}
+	// Jobs that leave a repository out may be only some of the migration's.
+	if r.clone == nil || r.outcome.Work.isPartial() {
+		finding = lifecycle.Unsure
+	}
+	switch {
+	case err != nil:
+		return cmp.Or(failed, err)
+	case failed != nil:
+		return r.session.holdBack(ctx, from, r.outcome, failed)
+	}
+	return r.session.settle(ctx, from, r.outcome, finding)
+}
+
+// openUnfetched serves a repository that this command has not fetched.
+func (s *session) openUnfetched(ctx context.Context, clones *workspace.Clones, r Repository, log io.Writer, o *Outcome) (from source, err error) {
+	from.name = r.Name
+	if from.forge, err = s.forgeOf(r.URL); err != nil {
+		return from, err
+	}
+	kept, extent := clones.Outcome(o.Base)
+	if kept == nil {
+		extent = git.Extent{Depth: 1}
+	}
+	if from.repo, err = clones.Open(ctx, r.URL, extent, s.access(r, log)); err != nil {
+		return from, err
+	}
+	if from.refs, err = from.repo.ListRefs(ctx, from.repo.Origin); err != nil {
+		return from, failure(plan.ErrCloneFailed, plan.PhaseOpen, explainDenial(ctx, from.forge, err))
+	}
+	o.Base = cmp.Or(o.Base, from.refs.Default)
+	o.DefaultBase = o.Base == from.refs.Default
+	return from, from.repo.MatchHash(ctx, from.refs.Branches[o.Base])
+}
+
+// FindingOf returns what a result says about its repository's change.
+func FindingOf(r *report.Result) lifecycle.Finding {
+	isHeldBack := r.Error != nil && r.Error.Code == plan.ErrPartialChange
+	switch {
+	case hasChange(r) && !isHeldBack:
+		return lifecycle.Change
+	case r.Status == report.Unchanged && r.BaseCommit != "" && !r.IsPartial():
+		return lifecycle.NoChange
+	}
+	return lifecycle.Unsure
+}
+
+// mayHavePullRequest is false for a result whose remote was out of reach, or not tried.
+func mayHavePullRequest(r *report.Result) bool {
+	wasUnreachable := r.Error != nil && r.Error.Code == plan.ErrCloneFailed
+	return r.Remote != "" && r.Status != report.Skipped && !wasUnreachable
+}
+
+// hasChange reports whether a result has a change for publish to take.
+func hasChange(r *report.Result) bool {
+	return r.Status == report.Applied || r.Status == report.Published || failedOnlyToPublish(r) || r.IsDeclined()
+}
+
+// leftOver is a result of run that has no change for publish.
+type leftOver struct {
+	workspace *workspace.Workspace
+	reviewed  *report.Result
+}
+
+func (l *leftOver) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+	result.Status = report.Unchanged
+	err := l.settle(ctx, s, result, log)
+	if l.reviewed.Error != nil {
+		return l.reviewed.Error
+	}
+	return err
+}
+
+func (l *leftOver) settle(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+	clones, err := l.workspace.LockClones(ctx, result.RepoID().Location)
+	if err != nil {
+		return err
+	}
+	defer clones.Unlock()
+	progress := s.newProgress()
+	defer progress.end()
+	if err := progress.enter(ctx, stagePublish); err != nil {
+		return err
+	}
+	latest, _, err := loadOutcome(clones, result.Base)
+	if err != nil {
+		return err
+	}
+	latest = cmp.Or(latest, new(Outcome))
+	finding := FindingOf(l.reviewed)
+	o := &Outcome{Remote: result.Remote, Base: result.Base, BaseCommit: result.BaseCommit, List: latest.List, Started: latest.Started, Branches: latest.Branches}
+	// A report can be old. Only the workspace knows that it is the latest, and when it was made.
+	isLatest := latest.Change != nil && latest.Change.Digest == result.ChangeDigest && latest.BaseCommit == result.BaseCommit
+	switch {
+	case finding != lifecycle.NoChange, isLatest:
+	case latest.Ready: // a later run has a change
+		return nil
+	default:
+		finding = lifecycle.Unsure
+	}
+	repository := s.listed(ctx, o)
+	if plain, _, err := remote.CutLogin(repository.URL); err == nil {
+		repository.URL = plain
+	}
+	from, err := s.openUnfetched(ctx, clones, repository, log, o)
+	if err != nil {
+		return err
+	}
+	defer o.describeDelivery(result)
+	return s.settle(ctx, from, o, finding)
+}

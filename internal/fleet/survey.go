@@ -1,0 +1,251 @@
+package fleet
+
+// Gathering the facts about a branch and its pull request.
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"wvbatch/internal/fleet/lifecycle"
+	"wvbatch/internal/fleet/seal"
+	"wvbatch/internal/forge"
+	"wvbatch/internal/git"
+	"wvbatch/plan"
+)
+
+// survey changes nothing on the remote or the forge. It asks the forge only if there
+// is a change or a branch, since most repositories of a fleet have neither.
+func (p *publisher) survey(ctx context.Context) (f lifecycle.Facts, err error) {
+	nothingToDo := lifecycle.Facts{Finding: lifecycle.Unsure}
+	if err := p.readRefs(ctx); err != nil {
+		return f, err
+	}
+	if len(p.refs.Branches) == 0 {
+		p.outcome.note(emptyRemote)
+		return nothingToDo, nil
+	}
+	if p.tip.Commit == "" && p.change == nil {
+		return nothingToDo, nil
+	}
+	if err := p.findPulls(ctx); err != nil {
+		return f, err
+	}
+	if err := p.checkBase(ctx); err != nil {
+		return f, err
+	}
+	f = lifecycle.Facts{Finding: p.finding, IsShared: len(p.pulls.Elsewhere) > 0}
+	if f.Branch, err = p.examineBranch(ctx); err != nil {
+		return f, err
+	}
+	if f.Branch == lifecycle.OtherChange && p.finding != lifecycle.Unsure {
+		err = p.compareBranch(ctx, &f)
+	}
+	f.Request = p.request(ctx)
+	return f, err
+}
+
+func (p *publisher) readRefs(ctx context.Context) (err error) {
+	if p.refs == nil {
+		if p.refs, err = p.repo.ListRefs(ctx, p.repo.Origin); err != nil {
+			return err
+		}
+	}
+	refs := p.refs
+	if p.readFrom != p.repo.Origin {
+		if refs, err = p.repo.ListRefs(ctx, p.readFrom); err != nil {
+			return err
+		}
+	}
+	p.tip = git.Tip{Remote: p.readFrom, Ref: "refs/heads/" + p.Branch}
+	if p.Branch == refs.Default {
+		return p.refuseBranch("default")
+	}
+	p.tip.Commit = refs.Branches[p.Branch]
+	return nil
+}
+
+func (p *publisher) findPulls(ctx context.Context) (err error) {
+	if p.forge == nil {
+		return nil
+	}
+	if p.pulls, err = p.forge.Find(ctx, p.head, p.outcome.Base); err != nil {
+		return forgeFailed(err)
+	}
+	if p.latestIs(forge.Merged) { // perhaps since the refs were read
+		p.refs = nil
+		return p.readRefs(ctx)
+	}
+	return nil
+}
+
+// latestIs reports whether the branch's latest pull request into the base is in this state.
+func (p *publisher) latestIs(state forge.State) bool {
+	return p.pulls.IntoBase != nil && p.pulls.IntoBase.State == state
+}
+
+func (p *publisher) request(ctx context.Context) lifecycle.Request {
+	latest := p.pulls.IntoBase
+	switch {
+	case p.forge == nil:
+		return lifecycle.NotAsked
+	case p.latestIs(forge.Open):
+		return lifecycle.Open
+	case p.retargeted() != nil:
+		return lifecycle.Retargeted
+	case latest == nil || !p.wasOurs(ctx, latest):
+		return lifecycle.NoRequest
+	case latest.IsWithdrawn():
+		return lifecycle.Withdrawn
+	case latest.State == forge.Merged:
+		return lifecycle.Merged
+	}
+	return lifecycle.Declined
+}
+
+// retargeted returns the pull request that we opened into the base, if it now goes elsewhere.
+func (p *publisher) retargeted() *forge.PullRequest {
+	began := cmp.Or(p.held.Ours, p.held.Altered)
+	if p.latestIs(forge.Open) || began == nil || began.Base != "" && began.Base != p.outcome.Base {
+		return nil
+	}
+	return p.pulls.Moved
+}
+
+// wasOurs tells a pull request that has ended from someone's earlier one from a branch
+// of that name. In doubt it is ours, so that nobody is asked twice.
+func (p *publisher) wasOurs(ctx context.Context, pr *forge.PullRequest) bool {
+	if pr.IsMarked() {
+		return true
+	}
+	held, err := p.examinePull(ctx, pr)
+	return err != nil || held.Ours != nil || held.Altered != nil
+}
+
+func (p *publisher) examinePull(ctx context.Context, pr *forge.PullRequest) (seal.Branch, error) {
+	return seal.Examine(ctx, p.repo, p.Branch, git.Tip{Remote: p.repo.Origin, Ref: pr.Commit, Commit: pr.Commit}, p.baseTip())
+}
+
+// examineBranch takes any change of ours for another one, until it has been compared.
+func (p *publisher) examineBranch(ctx context.Context) (_ lifecycle.Branch, err error) {
+	p.held = seal.Branch{}
+	switch {
+	case p.tip.Commit == "":
+		return lifecycle.NoBranch, nil
+	case p.latestIs(forge.Merged) && p.pulls.IntoBase.Commit == p.tip.Commit:
+		return lifecycle.AllMerged, nil
+	case p.change != nil && p.tip.Commit == p.change.BaseCommit:
+		return lifecycle.NoBranch, nil
+	}
+	if p.held, err = seal.Examine(ctx, p.repo, p.Branch, p.tip, p.baseTip()); err != nil {
+		return 0, err
+	}
+	began := cmp.Or(p.held.Ours, p.held.Altered)
+	if began == nil {
+		return lifecycle.Foreign, nil
+	}
+	if isForOther, err := p.isForOtherBase(ctx, began); isForOther || err != nil {
+		return lifecycle.OtherBase, err
+	}
+	if p.held.Ours == nil {
+		if isOurs, err := p.isOursByResult(ctx); !isOurs {
+			return lifecycle.AddedWork, err
+		}
+		p.held.Ours, p.held.Altered = began, nil
+	}
+	return lifecycle.OtherChange, nil
+}
+
+// isOursByResult serves a branch that was brought up to date in a way that the seal
+// cannot follow, as with a conflict. If it gives just what the steps give, it holds no other work.
+func (p *publisher) isOursByResult(ctx context.Context) (bool, error) {
+	if p.change == nil || p.held.Tree == "" || p.held.Altered.Text != strings.TrimSpace(p.Message) {
+		return false, nil
+	}
+	age, err := p.ageOf(ctx, p.held.BaseCommit)
+	if err != nil {
+		return false, err
+	}
+	return p.givesChange(ctx, p.held, age)
+}
+
+// isForOtherBase reports whether our commit is for another base that still exists.
+func (p *publisher) isForOtherBase(ctx context.Context, ours *seal.Commit) (bool, error) {
+	base := ours.Base
+	// A commit of 1.1.0 does not name its base.
+	switch {
+	case base != "":
+	case p.latestIs(forge.Open):
+		base = p.outcome.Base
+	case len(p.pulls.Elsewhere) > 0:
+		base = p.pulls.Elsewhere[0].Base
+	default:
+		isOnBase, err := p.isParentOnBase(ctx, ours.Parents)
+		return !isOnBase, err
+	}
+	return base != p.outcome.Base && p.refs.Branches[base] != "", nil
+}
+
+func (p *publisher) isParentOnBase(ctx context.Context, parent string) (bool, error) {
+	if parent == "" || parent == p.baseCommit || parent == p.baseTip().Commit {
+		return true, nil
+	}
+	// Another base is often an ancestor of this one.
+	if isAnotherTip := slices.Contains(slices.Collect(maps.Values(p.refs.Branches)), parent); isAnotherTip {
+		return false, nil
+	}
+	return p.isOnBase(ctx, parent)
+}
+
+// compareBranch completes the facts about a branch that holds only our commit.
+func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error {
+	age, err := p.ageOf(ctx, p.held.BaseCommit)
+	f.IsNewerThanRun = age == newer || p.wasMadeAfterRun()
+	if err != nil || p.change == nil {
+		return err
+	}
+	if isSame, err := p.givesChange(ctx, p.held, age); !isSame {
+		return err
+	}
+	f.Branch = lifecycle.SameChange
+	author, err := p.repo.Author(ctx)
+	if err != nil {
+		return failure(plan.ErrCommandFailed, plan.PhaseCommit, err)
+	}
+	f.HasOtherMessage = p.held.Ours.Text != strings.TrimSpace(p.Message) || p.held.Ours.Author != author
+	if age != older || f.HasOtherMessage {
+		return nil
+	}
+	if f.NeedsNewBase = p.Rebase; !p.Rebase && p.latestIs(forge.Open) {
+		f.NeedsNewBase, err = p.forge.WantsNewBase(ctx, p.pulls.IntoBase)
+	}
+	return forgeFailed(err)
+}
+
+// wasMadeAfterRun goes by the clock unless the run has seen the branch as it is. A
+// commit's time has only seconds.
+func (p *publisher) wasMadeAfterRun() bool {
+	made, o := p.held.Ours.AuthorTime, p.outcome
+	if o.Branches == nil {
+		return made > o.Started
+	}
+	return o.Branches[p.Branch] != p.tip.Commit && made >= o.Started
+}
+
+// givesChange reports whether merging a branch of ours has the same result as merging
+// the change. The one on the older base is moved to the other.
+func (p *publisher) givesChange(ctx context.Context, held seal.Branch, age age) (bool, error) {
+	switch age {
+	case current:
+		return held.Tree == p.change.Tree, nil
+	case older:
+		merged, err := p.repo.Transplant(ctx, held.BaseCommit, held.Tree, p.change.BaseCommit)
+		return merged == p.change.Tree, err
+	case newer:
+		merged, err := p.repo.Transplant(ctx, p.change.BaseCommit, p.change.Tree, held.BaseCommit)
+		return merged == held.Tree, err
+	}
+	return false, nil
+}

@@ -1,0 +1,114 @@
+// Package gitea is the client for Gitea, and for Forgejo, which has its API.
+package gitea
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"wvbatch/internal/forge"
+)
+
+// Descriptor describes Gitea.
+func Descriptor() *forge.Descriptor {
+	return &forge.Descriptor{
+		Kind:        "gitea",
+		PublicHosts: map[string]string{"gitea.com": "gitea.com", "codeberg.org": "codeberg.org"},
+		Tokens:      []string{"GITEA_TOKEN"},
+		GitUser:     "x-access-token",
+		APIPath:     "api/v1",
+		NewClient:   func(api *forge.API) forge.Client { return client{api} },
+	}
+}
+
+type client struct{ api *forge.API }
+
+type object = map[string]any
+
+// paged asks for long pages. The server may choose shorter ones.
+const paged = "?limit=100"
+
+func repoPath(repo string) string { return "repos/" + forge.EscapePath(repo) }
+
+type user struct{ Login string }
+
+type repository struct {
+	FullName    string `json:"full_name"`
+	CloneURL    string `json:"clone_url"`
+	SSHURL      string `json:"ssh_url"`
+	MergeStyle  string `json:"default_merge_style"`
+	Archived    bool
+	Owner       user
+	Permissions struct{ Push bool }
+}
+
+const fastForwardOnly = "fast-forward-only"
+
+func (r *repository) convert() *forge.Repository {
+	return &forge.Repository{
+		Path: r.FullName, HTTPURL: r.CloneURL, SSHURL: r.SSHURL,
+		CanPush: r.Permissions.Push, FastForwardOnly: r.MergeStyle == fastForwardOnly,
+	}
+}
+
+func (c client) User(ctx context.Context) (string, error) {
+	var me user
+	err := c.api.Get(ctx, "user", &me)
+	return me.Login, err
+}
+
+func (c client) Repository(ctx context.Context, path string) (*forge.Repository, error) {
+	var found repository
+	err := c.api.Get(ctx, repoPath(path), &found)
+	return found.convert(), err
+}
+
+func (c client) FindFork(ctx context.Context, repo *forge.Repository) (*forge.Repository, error) {
+	var me string
+	for fork, err := range forge.Pages[repository](ctx, c.api, repoPath(repo.Path)+"/forks"+paged) {
+		if err == nil && me == "" {
+			me, err = c.User(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if fork.Owner.Login == me {
+			return fork.convert(), nil
+		}
+	}
+	return nil, nil
+}
+
+func (c client) CreateFork(ctx context.Context, repo *forge.Repository, name string) (*forge.Repository, error) {
+	var made repository
+	err := c.api.Send(ctx, http.MethodPost, repoPath(repo.Path)+"/forks", object{"name": name}, &made)
+	return made.convert(), err
+}
+
+func (c client) Tip(ctx context.Context, head forge.Head) (string, error) {
+	return c.ref(ctx, head.Repo, "heads/"+head.Branch)
+}
+
+// ref reads from git itself. The list of branches is updated some time after a push.
+func (c client) ref(ctx context.Context, repo, ref string) (string, error) {
+	type reference struct {
+		Ref    string
+		Object struct{ SHA string }
+	}
+	var refs []reference // all that begin so
+	err := c.api.Get(ctx, repoPath(repo)+"/git/refs/"+forge.EscapePath(ref), &refs)
+	for _, found := range refs {
+		if found.Ref == "refs/"+ref {
+			return found.Object.SHA, nil
+		}
+	}
+	return "", cmp.Or[error](err, &forge.APIError{Status: http.StatusNotFound})
+}
+
+func branchPath(repo, branch string) string {
+	return repoPath(repo) + "/branches/" + forge.EscapePath(branch)
+}
+
+func (c client) DeleteBranch(ctx context.Context, head forge.Head) error {
+	return c.api.Send(ctx, http.MethodDelete, branchPath(head.Repo, head.Branch), nil, nil)
+}

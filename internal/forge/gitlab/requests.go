@@ -1,0 +1,200 @@
+package gitlab
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"wvbatch/internal/forge"
+)
+
+const draftPrefix = "Draft: "
+
+type mergeRequest struct {
+	IID                       int
+	URL                       string `json:"web_url"`
+	State, Title, Description string
+	Draft                     bool
+	Author                    user
+	Labels                    []string
+	Reviewers                 []user
+
+	SourceProjectID int64  `json:"source_project_id"`
+	SourceBranch    string `json:"source_branch"`
+	TargetProjectID int64  `json:"target_project_id"`
+	TargetBranch    string `json:"target_branch"`
+	SHA             string
+	MergeCommit     string `json:"merge_commit_sha"`
+	SquashCommit    string `json:"squash_commit_sha"`
+
+	MergeStatus  string `json:"detailed_merge_status"`
+	HasConflicts bool   `json:"has_conflicts"`
+	// MergesByItself is also set for one on a train.
+	MergesByItself bool `json:"merge_when_pipeline_succeeds"`
+	// A list has none of these.
+	DiffRefs struct {
+		MergeBase string `json:"base_sha"`
+	} `json:"diff_refs"`
+	HeadPipeline *pipeline `json:"head_pipeline"`
+	User         *struct {
+		CanMerge bool `json:"can_merge"`
+	}
+}
+
+// convert is told the paths, since a merge request has only its projects' IDs.
+func (m *mergeRequest) convert(repo, headRepo string) *forge.PullRequest {
+	pr := &forge.PullRequest{
+		Ref: forge.Ref{Repo: repo, Number: m.IID},
+		URL: m.URL, State: forge.State(m.State), Draft: m.Draft, Author: m.Author.Username,
+		Title: m.Title, Body: m.Description, Labels: m.Labels, Reviewers: usernames(m.Reviewers),
+		Head: forge.Head{Repo: headRepo, Branch: m.SourceBranch}, Commit: m.SHA, Base: m.TargetBranch,
+	}
+	switch m.State {
+	case "opened", "locked": // it is locked while it is being merged
+		pr.State = forge.Open
+	case "merged":
+		pr.MergeCommit = cmp.Or(m.MergeCommit, m.SquashCommit, m.SHA)
+	}
+	if pr.Draft {
+		pr.Title, _ = forge.CutDraft(pr.Title)
+	}
+	return pr
+}
+
+func usernames(users []user) []string {
+	return forge.Names(users, func(u user) string { return u.Username })
+}
+
+func requestPath(ref forge.Ref) string {
+	return fmt.Sprintf("%s/merge_requests/%d", projectPath(ref.Repo), ref.Number)
+}
+
+// from returns the merge requests of a branch in a state. Anyone's fork may have a branch of its name.
+func (c *client) from(ctx context.Context, repo string, head forge.Head, state string) (found []*forge.PullRequest, err error) {
+	query := "/merge_requests?per_page=100&state=" + state + "&source_branch=" + url.QueryEscape(head.Branch)
+	listed, err := forge.List[mergeRequest](ctx, c.api, projectPath(repo)+query)
+	if err != nil || len(listed) == 0 {
+		return nil, err
+	}
+	source := listed[0].TargetProjectID
+	if head.Repo != repo {
+		fork, err := c.project(ctx, projectPath(head.Repo))
+		if err != nil {
+			return nil, err
+		}
+		source = fork.ID
+	}
+	for _, request := range listed {
+		if request.SourceProjectID == source {
+			found = append(found, request.convert(repo, head.Repo))
+		}
+	}
+	return found, nil
+}
+
+func (c *client) List(ctx context.Context, repo *forge.Repository, head forge.Head, _ string) ([]*forge.PullRequest, error) {
+	return c.from(ctx, repo.Path, head, "all")
+}
+
+func (c *client) OpenOn(ctx context.Context, repo string, head forge.Head) ([]string, error) {
+	from, err := c.from(ctx, repo, head, "opened")
+	if err != nil || len(from) > 0 || head.Repo != repo {
+		return forge.Names(from, func(pr *forge.PullRequest) string { return pr.URL }), err
+	}
+	var into []mergeRequest
+	err = c.api.Get(ctx, projectPath(repo)+"/merge_requests?state=opened&target_branch="+url.QueryEscape(head.Branch), &into)
+	return forge.Names(into, func(m mergeRequest) string { return m.URL }), err
+}
+
+func (c *client) Create(ctx context.Context, repo *forge.Repository, p *forge.Proposal) (*forge.PullRequest, error) {
+	request := object{
+		"title": forge.MarkDraft(p.Title, draftPrefix, p.Draft), "description": p.Body,
+		"source_branch": p.Head.Branch, "target_branch": p.Base,
+		// Without it, a project that is itself a fork may propose to its parent.
+		"target_project_id": repo.ID,
+	}
+	var made mergeRequest
+	if err := c.api.Send(ctx, http.MethodPost, projectPath(p.Head.Repo)+"/merge_requests", request, &made); err != nil {
+		// GitLab learns of a pushed branch in the background.
+		return nil, forge.EarlyIf(err, http.StatusBadRequest, "does not exist")
+	}
+	return made.convert(repo.Path, p.Head.Repo), nil
+}
+
+func (c *client) update(ctx context.Context, pr *forge.PullRequest, change object) (*mergeRequest, error) {
+	var updated mergeRequest
+	return &updated, c.api.Send(ctx, http.MethodPut, requestPath(pr.Ref), change, &updated)
+}
+
+func (c *client) Edit(ctx context.Context, pr *forge.PullRequest, edit forge.Edit) error {
+	change := object{}
+	if edit.Title != nil {
+		change["title"] = forge.MarkDraft(*edit.Title, draftPrefix, pr.Draft)
+	}
+	if edit.Body != nil {
+		change["description"] = *edit.Body
+	}
+	if edit.Close {
+		change["state_event"] = "close"
+	}
+	_, err := c.update(ctx, pr, change)
+	return err
+}
+
+func (c *client) AddLabels(ctx context.Context, pr *forge.PullRequest, labels []string) ([]string, error) {
+	updated, err := c.update(ctx, pr, object{"add_labels": strings.Join(labels, ",")})
+	return updated.Labels, err
+}
+
+// AddReviewers names those who are there too, since an update replaces the list.
+func (c *client) AddReviewers(ctx context.Context, pr *forge.PullRequest, users, _ []string) (askedAny bool, err error) {
+	var present mergeRequest
+	if err := c.api.Get(ctx, requestPath(pr.Ref), &present); err != nil {
+		return false, err
+	}
+	var ids []int64
+	for _, reviewer := range present.Reviewers {
+		ids = append(ids, reviewer.ID)
+	}
+	for _, name := range users {
+		id, err := c.userID(ctx, name)
+		if err != nil {
+			return false, err
+		}
+		ids = append(ids, id)
+	}
+	updated, err := c.update(ctx, pr, object{"reviewer_ids": ids})
+	// GitLab drops a reviewer that it does not accept, and reports success.
+	if dropped := forge.Missing(users, usernames(updated.Reviewers)); err == nil && len(dropped) > 0 {
+		return false, forge.Refusal("GitLab did not accept %q; a reviewer needs access to the project, and some plans allow only one", dropped[0])
+	}
+	return true, err
+}
+
+func (c *client) userID(ctx context.Context, name string) (int64, error) {
+	if id, isKnown := c.userIDs.Load(name); isKnown {
+		return id.(int64), nil
+	}
+	var found []user
+	if err := c.api.Get(ctx, "users?username="+url.QueryEscape(name), &found); err != nil {
+		return 0, err
+	}
+	if len(found) == 0 {
+		return 0, &forge.APIError{Status: http.StatusUnprocessableEntity, Message: fmt.Sprintf("there is no user %q", name)}
+	}
+	c.userIDs.Store(name, found[0].ID)
+	return found[0].ID, nil
+}
+
+func (c *client) Comments(ctx context.Context, pr *forge.PullRequest) ([]string, error) {
+	type note struct{ Body string }
+	notes, err := forge.List[note](ctx, c.api, requestPath(pr.Ref)+"/notes?per_page=100")
+	return forge.Names(notes, func(n note) string { return n.Body }), err
+}
+
+func (c *client) Comment(ctx context.Context, pr *forge.PullRequest, text string) error {
+	return c.api.Send(ctx, http.MethodPost, requestPath(pr.Ref)+"/notes", object{"body": text}, nil)
+}

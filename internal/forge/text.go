@@ -1,0 +1,160 @@
+package forge
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Text is the title and body of a pull request.
+type Text struct{ Title, Body string }
+
+// A body of ours ends with a mark, which forges do not show:
+//
+//	<!-- wvbatch:v1 title=DIGEST body=DIGEST -->
+//
+// The digests are those of what we last wrote, so any machine can tell whether a person
+// has edited it since. The word "withdrawn" follows them if we closed the pull request.
+type mark struct {
+	title, body string
+	isWithdrawn bool
+}
+
+var markPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<!-- wvbatch:v1 title=([0-9a-f]*) body=([0-9a-f]*)( withdrawn)? -->`)
+})
+
+func markOf(t Text) mark {
+	digest := func(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+	title, _ := CutDraft(tidy(t.Title))
+	return mark{title: digest(title), body: digest(withoutMark(t.Body))}
+}
+
+func readMark(body string) (m mark, found bool) {
+	parts := markPattern().FindStringSubmatch(body)
+	if parts == nil {
+		return mark{}, false
+	}
+	return mark{parts[1], parts[2], parts[3] != ""}, true
+}
+
+func withoutMark(body string) string { return tidy(markPattern().ReplaceAllString(body, "")) }
+
+// putInto replaces a body's mark where it stands, or else adds it.
+func (m mark) putInto(body string) string {
+	text := "<!-- wvbatch:v1 title=" + m.title + " body=" + m.body
+	if m.isWithdrawn {
+		text += " withdrawn"
+	}
+	text += " -->"
+	if markPattern().MatchString(body) {
+		return markPattern().ReplaceAllLiteralString(body, text)
+	}
+	return strings.TrimLeft(body+"\n\n"+text, "\n")
+}
+
+func markWithdrawn(body string) string {
+	m, _ := readMark(body)
+	m.isWithdrawn = true
+	return m.putInto(body)
+}
+
+// IsMarked reports whether the body still shows that wvbatch wrote it.
+func (pr *PullRequest) IsMarked() bool {
+	_, found := readMark(pr.Body)
+	return found
+}
+
+// IsWithdrawn reports whether a run closed the pull request, and no person.
+func (pr *PullRequest) IsWithdrawn() bool {
+	m, _ := readMark(pr.Body)
+	return pr.State == Closed && m.isWithdrawn
+}
+
+// revision is what brings a pull request's text up to date.
+type revision struct {
+	Edit
+	isVisible bool
+	// kept names the parts that stay as a person wrote them.
+	kept []string
+}
+
+// revise replaces only what is still as we wrote it. Without a mark, that is what
+// the message of the branch's earlier commit gave.
+func revise(present, wanted, earlier Text) revision {
+	written, isMarked := readMark(present.Body)
+	if !isMarked {
+		written = markOf(earlier)
+	}
+	now, goal := markOf(present), markOf(wanted)
+	next := mark{title: written.title, body: written.body}
+	var r revision
+	// A client takes off the prefix that makes a draft on its forge. Any other is a person's.
+	_, hasPrefix := CutDraft(present.Title)
+	hasTheirPrefix := hasPrefix && present.Title != wanted.Title && present.Title != earlier.Title
+	switch {
+	case now.title == goal.title:
+		next.title = goal.title
+	case now.title == written.title && !hasTheirPrefix:
+		next.title, r.Title, r.isVisible = goal.title, &wanted.Title, true
+	default:
+		r.kept = append(r.kept, "title")
+	}
+	body := present.Body
+	switch now.body {
+	case goal.body:
+		next.body = goal.body
+	case written.body:
+		next.body, body, r.isVisible = goal.body, wanted.Body, true
+	default:
+		r.kept = append(r.kept, "body")
+		if !isMarked {
+			return r
+		}
+	}
+	if next != written {
+		r.Body = new(next.putInto(body))
+	}
+	return r
+}
+
+// stored returns a text as the forge would keep it.
+func (s *server) stored(t Text) Text {
+	const longestTitle = 245 // forges take 255 characters, with the prefix of a draft
+	title := []rune(tidy(t.Title))
+	if len(title) > longestTitle {
+		title = append(title[:longestTitle-1], '…')
+	}
+	return Text{string(title), s.defuse(withoutMark(t.Body))}
+}
+
+func (s *server) defuse(text string) string {
+	if s.Defuse == nil {
+		return text
+	}
+	return s.Defuse(text)
+}
+
+// tidy makes the changes to a text that every forge makes when it stores it.
+func tidy(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }
+
+// CutDraft removes the prefix by which GitLab or Gitea knows a draft.
+func CutDraft(title string) (rest string, isDraft bool) {
+	for _, prefix := range []string{"Draft:", "[Draft]", "(Draft)", "WIP:", "[WIP]"} {
+		if len(title) >= len(prefix) && strings.EqualFold(title[:len(prefix)], prefix) {
+			return strings.TrimSpace(title[len(prefix):]), true
+		}
+	}
+	return title, false
+}
+
+// MarkDraft returns the title for a forge that knows a draft by its prefix.
+func MarkDraft(title, prefix string, isDraft bool) string {
+	if isDraft {
+		title, _ = CutDraft(title)
+		return prefix + title
+	}
+	return title
+}
