@@ -112,6 +112,14 @@ func mayPass(err error) bool {
 	return err != nil && !untrusted
 }
 
+// attemptsAfter allows about a minute for a forge that says it is not ready yet.
+func attemptsAfter(err error) int {
+	if refusal, ok := errors.AsType[*APIError](err); ok && refusal.IsEarly {
+		return attempts + 3
+	}
+	return attempts
+}
+
 // Refusal returns an error for what a client finds impossible by itself.
 func Refusal(format string, args ...any) error {
 	return &APIError{Message: fmt.Sprintf(format, args...)}

@@ -67,7 +67,7 @@ func (r *Repo) Open(ctx context.Context, p Proposal, after *PullRequest) (*Propo
 			proposed.IsNew = isOurs
 			return proposed, err
 		}
-		if !mayPass(createErr) || failures == attempts {
+		if !mayPass(createErr) || failures >= attemptsAfter(createErr) {
 			return nil, r.explain("open a pull request", createErr)
 		}
 	}

@@ -27,6 +27,8 @@ type GitHubSettings struct {
 	AsRuleset bool
 	// AdminSeesClean hides unmet rules from Owner, who may bypass them.
 	AdminSeesClean bool
+	// OpenConversations gives each pull request one that must be resolved.
+	OpenConversations bool
 	// ChecksForbidden answers as to a fine-grained token, which cannot read check runs.
 	ChecksForbidden bool
 }
@@ -136,6 +138,9 @@ func (g *GitHub) unmetRule(p *pull) string {
 	}
 	if rules.UpToDate && p.isBehind() {
 		return "Head branch is out of date."
+	}
+	if g.settings[p.repo].OpenConversations {
+		return "All comments must be resolved."
 	}
 	return ""
 }

@@ -23,6 +23,8 @@ type GitLabSettings struct {
 	MergeTrains bool
 	// MergedResults runs a merge request's pipeline on a merge of its head and base.
 	MergedResults bool
+	// Squashes marks each new merge request to be squashed.
+	Squashes bool
 	// LateBranches refuses the first merge request from a branch that was just pushed.
 	LateBranches bool
 }

@@ -47,6 +47,7 @@ func (g *GitLab) addMergeRequestRoutes() {
 		"state_event":   oneOf("close", "reopen"),
 		"labels":        anything,
 		"add_labels":    anything,
+		"squash":        aFlag,
 		"reviewer_ids":  anything,
 	}, g.inRequest(g.updateRequest))
 	g.route("GET"+gitlabRequestPath, nil, g.inRequest(g.getRequest))
@@ -193,6 +194,7 @@ func (g *GitLab) createRequest(c *call, source *repository) answer {
 		return invalidAttribute("target_branch", "does not exist")
 	}
 	p := target.addPull(c.user, source, branch, base)
+	p.squashes = g.settings[target].Squashes
 	g.edit(c, p)
 	return created(g.request(p, c.user))
 }
@@ -240,6 +242,9 @@ func setTitle(p *pull, title string) {
 func (g *GitLab) edit(c *call, p *pull) {
 	if c.has("title") {
 		setTitle(p, c.text("title"))
+	}
+	if c.has("squash") {
+		p.squashes = c.flag("squash")
 	}
 	// Those below Developer get no error for what they may not set.
 	if p.repo.roleOf(c.user) >= writer {

@@ -50,7 +50,7 @@ func (g *GitLab) mergeStatus(p *pull) string {
 
 func mergeStyle(p *pull, squash bool) string {
 	switch {
-	case squash:
+	case squash, p.squashes:
 		return "squash"
 	case fastForwards(p.repo):
 		return "fast-forward"

@@ -14,6 +14,7 @@ type pull struct {
 	state        string
 	title, body  string
 	draft        bool
+	squashes     bool // on GitLab
 
 	heads       []string // every commit that it has had
 	baseCommit  string

@@ -200,8 +200,12 @@ func (c *client) Merge(ctx context.Context, pr *forge.Status, method forge.Merge
 	switch method {
 	case forge.Rebase:
 		return false, forge.Refusal("on GitLab the project's settings decide on rebasing; leave out --merge-method")
-	case forge.Squash, forge.MergeCommit:
-		request["squash"] = method == forge.Squash
+	case forge.Squash:
+		request["squash"] = true
+	case forge.MergeCommit: // with the merge itself, false leaves the merge request's own choice
+		if _, err := c.update(ctx, &pr.PullRequest, object{"squash": false}); err != nil {
+			return false, err
+		}
 	}
 	settings, err := c.project(ctx, projectPath(pr.Repo))
 	if err != nil {

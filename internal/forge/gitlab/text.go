@@ -2,21 +2,21 @@ package gitlab
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 )
 
-// It matches a closed code block, in which GitLab looks for no action, or else the slash of one.
-var quickAction = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?m)^```(?s:.+?)\n```$|^/\\w+(?:[ \t]|$)")
-})
+var quickAction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^/\w+(?:[ \t]|$)`) })
 
-// defuseQuickActions escapes lines such as "/close" and "/merge", which GitLab would
-// carry out and remove. Markdown does not show the backslash.
+// defuseQuickActions indents lines such as "/close" and "/merge", which GitLab would
+// carry out and remove. It does so in code blocks too, since GitLab's versions disagree
+// on where those end.
 func defuseQuickActions(text string) string {
-	return quickAction().ReplaceAllStringFunc(text, func(match string) string {
-		if match[0] == '/' {
-			return `\` + match
-		}
-		return match
-	})
+	// GitLab drops each carriage return before it looks.
+	text = quickAction().ReplaceAllString(strings.ReplaceAll(text, "\r", ""), " $0")
+	// A space at the start may be trimmed. Markdown does not show the backslash either.
+	if rest, isFirst := strings.CutPrefix(text, " /"); isFirst {
+		return `\/` + rest
+	}
+	return text
 }
