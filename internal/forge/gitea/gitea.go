@@ -33,21 +33,44 @@ func repoPath(repo string) string { return "repos/" + forge.EscapePath(repo) }
 type user struct{ Login string }
 
 type repository struct {
-	FullName    string `json:"full_name"`
-	CloneURL    string `json:"clone_url"`
-	SSHURL      string `json:"ssh_url"`
-	MergeStyle  string `json:"default_merge_style"`
+	FullName    string            `json:"full_name"`
+	CloneURL    string            `json:"clone_url"`
+	SSHURL      string            `json:"ssh_url"`
+	MergeStyle  forge.MergeMethod `json:"default_merge_style"`
 	Archived    bool
 	Owner       user
 	Permissions struct{ Push bool }
+
+	AllowsMerge       bool `json:"allow_merge_commits"`
+	AllowsSquash      bool `json:"allow_squash_merge"`
+	AllowsRebase      bool `json:"allow_rebase"`
+	AllowsRebaseMerge bool `json:"allow_rebase_explicit"`
+	AllowsFastForward bool `json:"allow_fast_forward_only_merge"`
 }
 
-const fastForwardOnly = "fast-forward-only"
+const (
+	rebaseMerge     forge.MergeMethod = "rebase-merge"
+	fastForwardOnly forge.MergeMethod = "fast-forward-only"
+)
+
+// method is the first that is allowed, since Gitea lets a repository forbid its own default.
+func (r *repository) method() forge.MergeMethod {
+	allowed := map[forge.MergeMethod]bool{
+		forge.MergeCommit: r.AllowsMerge, forge.Squash: r.AllowsSquash, forge.Rebase: r.AllowsRebase,
+		rebaseMerge: r.AllowsRebaseMerge, fastForwardOnly: r.AllowsFastForward,
+	}
+	for _, method := range []forge.MergeMethod{r.MergeStyle, forge.MergeCommit, forge.Squash, forge.Rebase, rebaseMerge, fastForwardOnly} {
+		if allowed[method] {
+			return method
+		}
+	}
+	return forge.MergeCommit // for Gitea to refuse in its own words
+}
 
 func (r *repository) convert() *forge.Repository {
 	return &forge.Repository{
 		Path: r.FullName, HTTPURL: r.CloneURL, SSHURL: r.SSHURL,
-		CanPush: r.Permissions.Push, FastForwardOnly: r.MergeStyle == fastForwardOnly,
+		CanPush: r.Permissions.Push, FastForwardOnly: r.method() == fastForwardOnly,
 	}
 }
 

@@ -50,9 +50,8 @@ func (c client) status(ctx context.Context, ref forge.Ref) (*forge.Status, error
 		return nil, err
 	}
 	requireChecks(status, rules)
-	style := p.Base.Repo.MergeStyle
-	status.Method = cmp.Or(forge.MergeMethod(style), forge.MergeCommit)
-	status.IsBehind = (rules.BlockOnOutdated || style == fastForwardOnly) && p.MergeBase != p.Base.SHA
+	status.Method = p.Base.Repo.method()
+	status.IsBehind = (rules.BlockOnOutdated || status.Method == fastForwardOnly) && p.MergeBase != p.Base.SHA
 	switch {
 	case p.Base.Repo.Archived:
 		status.UnmetRule = "the repository is archived"
@@ -148,7 +147,7 @@ func (c client) Merge(ctx context.Context, pr *forge.Status, method forge.MergeM
 	if !forge.HasStatus(err, http.StatusMethodNotAllowed) {
 		return false, err
 	}
-	for _, rule := range []string{"head branch is behind the base", "official review requests", "enough approvals", "Changed protected files"} {
+	for _, rule := range []string{"head branch is behind the base", "official review requests", "enough approvals", "Changed protected files", "wont sign"} {
 		if refusal, _ := errors.AsType[*forge.APIError](err); strings.Contains(refusal.Message, rule) {
 			return false, forge.UnmetRule(refusal.Message)
 		}
