@@ -95,7 +95,7 @@ func (k *keptChange) publish(ctx context.Context, s *session, result *report.Res
 		return publishOutcome(ctx, s, keptOutcome{latest, clones, extent, folder}, result, log)
 	case latest == nil && applied != nil && remote.ID(applied.Remote, applied.Base) == result.RepoID():
 		return publishApplied(ctx, s, folder, result, log)
-	case s.spec.Publication.isMetBy(k.reviewed) || k.reviewed.IsDeclined(): // and then discarded
+	case latest == nil && (s.spec.Publication.isMetBy(k.reviewed) || k.reviewed.IsDeclined()): // and then discarded
 		*result = *k.reviewed
 		return nil
 	}

@@ -116,6 +116,9 @@ func (p *publisher) refuseBranch(role string) error {
 func (p *publisher) chooseDestination(ctx context.Context) error {
 	p.head, p.pushTo, p.readFrom = forge.Head{Branch: p.Branch}, p.repo.Origin, p.repo.PushRemote()
 	destination := p.outcome.Remote
+	if err := p.readOriginRefs(ctx); err != nil {
+		return err
+	}
 	fork, err := p.neededFork(ctx)
 	if err != nil {
 		return forgeFailed(err)
@@ -141,13 +144,28 @@ func (p *publisher) neededFork(ctx context.Context) (*forge.Fork, error) {
 	if !p.Fork {
 		return nil, nil
 	}
-	if canPush, err := p.forge.CanPush(ctx); canPush || err != nil {
+	switch canPush, err := p.forge.CanPush(ctx); {
+	case err != nil, canPush && p.refs.Branches[p.Branch] != "":
 		return nil, err
-	}
-	if p.change == nil {
+	case canPush:
+		return p.forkInUse(ctx)
+	case p.change == nil:
 		return p.forge.FindFork(ctx)
 	}
 	return p.forge.Fork(ctx)
+}
+
+// forkInUse returns the fork from which the change was proposed before the token could push, or nil.
+func (p *publisher) forkInUse(ctx context.Context) (*forge.Fork, error) {
+	fork, err := p.forge.FindFork(ctx)
+	if fork == nil {
+		return nil, err
+	}
+	found, err := p.forge.Find(ctx, forge.Head{Repo: fork.Path, Branch: p.Branch}, p.outcome.Base)
+	if latest := found.IntoBase; latest == nil || latest.State == forge.Merged || latest.IsWithdrawn() {
+		return nil, err
+	}
+	return fork, nil
 }
 
 // forgeOf returns nil unless pull requests are wanted. It makes no connection.

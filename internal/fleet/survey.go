@@ -47,11 +47,16 @@ func (p *publisher) survey(ctx context.Context) (f lifecycle.Facts, err error) {
 	return f, err
 }
 
-func (p *publisher) readRefs(ctx context.Context) (err error) {
+func (p *publisher) readOriginRefs(ctx context.Context) (err error) {
 	if p.refs == nil {
-		if p.refs, err = p.repo.ListRefs(ctx, p.repo.Origin); err != nil {
-			return err
-		}
+		p.refs, err = p.repo.ListRefs(ctx, p.repo.Origin)
+	}
+	return err
+}
+
+func (p *publisher) readRefs(ctx context.Context) (err error) {
+	if err := p.readOriginRefs(ctx); err != nil {
+		return err
 	}
 	refs := p.refs
 	if p.readFrom != p.repo.Origin {
@@ -134,9 +139,9 @@ func (p *publisher) examineBranch(ctx context.Context) (_ lifecycle.Branch, err 
 	switch {
 	case p.tip.Commit == "":
 		return lifecycle.NoBranch, nil
-	case p.latestIs(forge.Merged) && p.pulls.IntoBase.Commit == p.tip.Commit:
+	case p.latestIs(forge.Merged) && p.pulls.IntoBase.Commit == p.tip.Commit && p.wasOurs(ctx, p.pulls.IntoBase):
 		return lifecycle.AllMerged, nil
-	case p.change != nil && p.tip.Commit == p.change.BaseCommit:
+	case p.change != nil && p.tip.Commit == p.change.BaseCommit && !p.latestIs(forge.Open):
 		return lifecycle.NoBranch, nil
 	}
 	if p.held, err = seal.Examine(ctx, p.repo, p.Branch, p.tip, p.baseTip()); err != nil {
@@ -144,6 +149,9 @@ func (p *publisher) examineBranch(ctx context.Context) (_ lifecycle.Branch, err 
 	}
 	began := cmp.Or(p.held.Ours, p.held.Altered)
 	if began == nil {
+		if isEmptied, err := p.isEmptied(ctx); isEmptied || err != nil {
+			return lifecycle.Emptied, err
+		}
 		return lifecycle.Foreign, nil
 	}
 	if isForOther, err := p.isForOtherBase(ctx, began); isForOther || err != nil {
@@ -156,6 +164,14 @@ func (p *publisher) examineBranch(ctx context.Context) (_ lifecycle.Branch, err 
 		p.held.Ours, p.held.Altered = began, nil
 	}
 	return lifecycle.OtherChange, nil
+}
+
+// isEmptied serves a branch that lost our commit in a rebase, because the base had all of its change.
+func (p *publisher) isEmptied(ctx context.Context) (bool, error) {
+	if !p.latestIs(forge.Open) || !p.pulls.IntoBase.IsMarked() {
+		return false, nil
+	}
+	return p.isOnBase(ctx, p.tip.Commit)
 }
 
 // isOursByResult serves a branch that was brought up to date in a way that the seal
@@ -202,11 +218,17 @@ func (p *publisher) isParentOnBase(ctx context.Context, parent string) (bool, er
 // compareBranch completes the facts about a branch that holds only our commit.
 func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error {
 	age, err := p.ageOf(ctx, p.held.BaseCommit)
-	f.IsNewerThanRun = age == newer || p.wasMadeAfterRun()
 	if err != nil || p.change == nil {
+		f.IsNewerThanRun = age == newer || p.wasMadeAfterRun()
 		return err
 	}
-	if isSame, err := p.givesChange(ctx, p.held, age); !isSame {
+	isSame, err := p.givesChange(ctx, p.held, age)
+	if err == nil && !isSame && age == newer {
+		// The newer base may also have come in through "Update branch".
+		age, err = p.ageOf(ctx, p.held.Ours.Parents)
+		f.IsNewerThanRun = age == newer
+	}
+	if !isSame {
 		return err
 	}
 	f.Branch = lifecycle.SameChange

@@ -16,7 +16,7 @@ type Facts struct {
 	// NeedsNewBase says that its base has moved, and that it must follow: for --rebase,
 	// a rule of the repository, or a conflict that only the forge sees.
 	NeedsNewBase bool
-	// IsNewerThanRun says that it was made after the steps ran, or on a newer base.
+	// IsNewerThanRun says that a later run has made it. Where it would be deleted, a doubt is enough.
 	IsNewerThanRun bool
 	// IsShared says that an open pull request into another branch comes from it.
 	IsShared bool
@@ -37,9 +37,10 @@ type Branch int
 
 // What a branch can hold.
 const (
-	NoBranch    Branch = iota // or one at the base's commit
+	NoBranch    Branch = iota // or an unused one at the base's commit
 	SameChange                // ours, which gives the base what the run found
 	OtherChange               // ours, which gives it something else
+	Emptied                   // nothing that the base lacks, under an open pull request of ours
 	AddedWork                 // ours, built on or altered by someone
 	OtherBase                 // ours, for another base
 	Foreign                   // nothing of ours
@@ -111,6 +112,8 @@ func Decide(f Facts) Decision {
 		return retargeted(f)
 	case f.Finding == Change:
 		return withChange(f)
+	case f.Branch == OtherBase:
+		return Decision{Leave, Ignore, "the branch holds a change for another base, and stays", OtherWork}
 	case f.Finding == NoChange:
 		return withoutChange(f)
 	case f.Request == Open && (f.IsOurs() || f.Branch == AddedWork):
@@ -121,7 +124,7 @@ func Decide(f Facts) Decision {
 
 // IsOurs reports whether the pull request and its branch may be closed and deleted.
 func (f Facts) IsOurs() bool {
-	return (f.Branch == SameChange || f.Branch == OtherChange) && f.Request != Retargeted
+	return (f.Branch == SameChange || f.Branch == OtherChange || f.Branch == Emptied) && f.Request != Retargeted
 }
 
 func retargeted(f Facts) Decision {
@@ -143,6 +146,8 @@ func withChange(f Facts) Decision {
 		return Decision{Refuse, Ignore, "it holds someone else's work", OtherWork}
 	case f.Branch == OtherBase:
 		return Decision{Refuse, Ignore, "it holds the change for another base", OtherWork}
+	case f.Branch == OtherChange && f.IsNewerThanRun:
+		return Decision{Refuse, Mention, "a later run has put another change on it, which only a new run replaces", Outdated}
 	}
 	d := Decision{Branch: Push, Request: Create, Hold: Outdated}
 	switch f.Request {
