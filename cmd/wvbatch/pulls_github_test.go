@@ -35,6 +35,19 @@ func TestGitHubsAdministratorGetsNoMore(t *testing.T) {
 	}
 }
 
+// A member can read neither of these two rules.
+func TestGitHubsOwnVerdict(t *testing.T) {
+	github := forgetest.StartGitHub(t)
+	c := newTrial(t, github)
+	c.prelude += "GITHUB_TOKEN=" + github.Token(forgetest.Colleague) + "\n"
+	github.CheckRun(t, c.repo, c.propose().Commit, "CI", "test", "success")
+	github.Configure(t, c.repo, forgetest.GitHubSettings{OpenConversations: true})
+	c.stands("first.jsonl", "blocked")
+	c.work("main", "echo > b")
+	github.Protect(t, c.repo, forgetest.Rules{Checks: []string{"test"}, UpToDate: true})
+	c.stands("first.jsonl", "behind")
+}
+
 func TestGitHubsCheckRuns(t *testing.T) {
 	github := forgetest.StartGitHub(t)
 	c := newTrial(t, github)

@@ -40,16 +40,31 @@ func TestGitLabsMergeTrain(t *testing.T) {
 
 func TestGitLabsQuickActionsStayText(t *testing.T) {
 	c := newTrial(t, forgetest.StartGitLab(t))
-	c.write("body", "/merge\r\n```\n/close\n```\n/usr/bin is a path\n/label ~x\n```\n/close")
+	c.write("body", "/merge\r\n```\n/close\n```\n/usr/bin is a path\n/label ~x\n\r/close\r\r\n```a```\n/close")
 	c.propose("--body-file body")
 	pull := c.pull()
 	visible, _, _ := strings.Cut(pull.Body, "\n\n<!--")
 	c.equal("the merge request", []any{pull.State, len(pull.Labels), visible},
-		[]any{"open", 0, "\\/merge\n```\n/close\n```\n/usr/bin is a path\n\\/label ~x\n```\n\\/close"})
+		[]any{"open", 0, "\\/merge\n```\n /close\n```\n/usr/bin is a path\n /label ~x\n /close\n```a```\n /close"})
 	c.equal("the notes", c.gives("propose $RENAME --body-file body", "published untouched").Message, "")
 }
 
 func TestGitLabsDroppedLabel(t *testing.T) {
 	c := newTrial(t, forgetest.StartGitLab(t))
 	c.says(c.gives("as_guest; propose $RENAME --fork --label codemod", "FORGE_FAILED created"), `dropped the label "codemod"`)
+}
+
+func TestGitLabsOwnChoiceToSquash(t *testing.T) {
+	gitlab := forgetest.StartGitLab(t)
+	c := newTrial(t, gitlab)
+	gitlab.Configure(t, c.repo, forgetest.GitLabSettings{Squashes: true})
+	mergesByTheChosenMethod(c)
+}
+
+// GitLab refuses such a merge with the status that otherwise means a wrong token.
+func TestGitLabsTokenThatMayNotMerge(t *testing.T) {
+	c := newTrial(t, forgetest.StartGitLab(t))
+	c.propose()
+	c.prelude += "as_guest\n"
+	c.contains(c.stands("--merge --yes first.jsonl", "blocked").Message, "may not merge")
 }

@@ -124,3 +124,12 @@ func holdsASupersededPullRequest(c trial) {
 	c.stands("--merge --yes --pace 1ms first.jsonl last.jsonl", "merged")
 	c.has("open merged")
 }
+
+func mergesByTheChosenMethod(c trial) {
+	c.propose()
+	c.stands("--merge --yes --merge-method squash first.jsonl", "merged")
+	c.prints("show -s --format=%P main | wc -w", "1")
+	commit := c.gives("propose --literal new --with newer", "published created").Commit
+	c.stands("--merge --yes --merge-method merge last.jsonl", "merged")
+	c.prints("show -s --format=%H main^2", commit)
+}

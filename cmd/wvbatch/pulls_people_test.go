@@ -64,6 +64,14 @@ func isNotStoppedByOthersOldPullRequest(c trial) {
 	c.has("closed open branch")
 }
 
+func keepsTheBranchOfOthersMergedPullRequest(c trial) {
+	c.work("change", "echo theirs > b")
+	theirs := c.tip()
+	c.forge.Merge(c, c.repo, c.forge.Open(c, c.repo, "change", "main", "Theirs"), "squash")
+	c.gives("propose $RENAME", "BRANCH_DIVERGED untouched")
+	c.equal("the branch", c.tip(), theirs)
+}
+
 func leavesAChangedBaseAlone(c trial) {
 	c.work("release", ":")
 	first := c.propose()

@@ -21,6 +21,10 @@ func TestTheLifeOfAPullRequest(t *testing.T) {
 		"rewritten-base":      doesNotMergeRemovedHistoryBack,
 		"second-thoughts":     judgesAgainBeforeItRetries,
 		"superseded":          holdsASupersededPullRequest,
+		"stale-publish":       publishesNothingThatALaterRunOvertook,
+		"emptied":             closesWhatARebaseHasEmptied,
+		"others-merged-one":   keepsTheBranchOfOthersMergedPullRequest,
+		"merge-methods":       mergesByTheChosenMethod,
 		"failure":             holdsWhatNowFails,
 		"added-work":          keepsAddedWork,
 		"declined":            leavesClosedWhatSomeoneClosed,
@@ -63,7 +67,10 @@ func TestTheLifeOfAPullRequest(t *testing.T) {
 	}
 }
 
-const noLongerMatches = " --literal older --with new"
+const (
+	noLongerMatches = " --literal older --with new"
+	failsVerify     = " --verify 'grep old a'"
+)
 
 func closesWhatIsWithdrawnAndBringsItBack(c trial) {
 	c.propose()
@@ -91,7 +98,7 @@ func publishWithdrawsToo(c trial) {
 	c.gives(publish+"stale.jsonl", "unchanged")
 	c.has("open branch")
 
-	c.gives("run $RENAME --verify 'grep old a'", "VERIFY_FAILED")
+	c.gives("run $RENAME"+failsVerify, "VERIFY_FAILED")
 	c.equal("the obstacle", c.gives(publish+"last.jsonl", "VERIFY_FAILED untouched").PullRequest.Obstacle, "outdated")
 
 	// The workspace cannot tell of a run elsewhere, or of one that was discarded.
@@ -104,6 +111,35 @@ func publishWithdrawsToo(c trial) {
 
 	c.gives("run"+noLongerMatches, "unchanged")
 	c.gives(publish+"last.jsonl", "unchanged closed")
+	c.has("closed")
+}
+
+func publishesNothingThatALaterRunOvertook(c trial) {
+	const publish = "publish --pull-request $FORGE "
+	c.propose()
+	c.gives("run $RENAME"+failsVerify, "VERIFY_FAILED")
+	c.gives(publish+"first.jsonl", "INVALID_ROOT")
+
+	c.gives("run --literal old --with other | tee stale.jsonl", "applied")
+	c.work("main", "echo old > b")
+	c.forge.UpdateBranch(c, c.repo, 1, "rebase")
+	c.gives(publish+"stale.jsonl", "published updated")
+	later := c.gives("ROOT=elsewhere propose --literal old --with other", "published updated").Commit
+	c.says(c.gives(publish+"stale.jsonl", "BRANCH_DIVERGED untouched"), "a later run")
+	c.equal("the branch", c.tip(), later)
+}
+
+func closesWhatARebaseHasEmptied(c trial) {
+	c.propose()
+	c.work("main", "echo new > a")
+	c.shell(0, "git -C theirs push -qf origin main:change")
+	c.forge.Settle(c, c.repo)
+	if c.pull().State != "open" { // GitHub closes it by itself
+		c.gives("propose $RENAME", "unchanged untouched")
+		return
+	}
+	c.stands("--merge --yes first.jsonl", "outdated")
+	c.gives("propose $RENAME", "unchanged closed")
 	c.has("closed")
 }
 
@@ -127,7 +163,7 @@ func jobsWithdrawOnlyWhatTheyName(c trial) {
 
 func holdsWhatNowFails(c trial) {
 	url := c.propose().PullRequest.URL
-	for flags, code := range map[string]string{"--exec false": "COMMAND_FAILED", "$RENAME --verify 'grep old a'": "VERIFY_FAILED"} {
+	for flags, code := range map[string]string{"--exec false": "COMMAND_FAILED", "$RENAME" + failsVerify: "VERIFY_FAILED"} {
 		c.equal("the pull request", c.gives("propose "+flags, code+" untouched").PullRequest.URL, url)
 		c.contains(c.stands("--merge --yes first.jsonl last.jsonl", "outdated").Message, code)
 	}
@@ -136,8 +172,11 @@ func holdsWhatNowFails(c trial) {
 		c.shell(0, `sed 's/"status":"published"/`+other+`/' first.jsonl | sed 's/,"branch":.*/}/' > later.jsonl`)
 		c.stands("--merge --yes first.jsonl later.jsonl", "outdated")
 	}
-	c.write("killed.jsonl", `{"type":"result","index":0,"root":"another","status":"unchanged","remote":"http://127.0.0.1/acme/another","recipe":"corrected"}`+"\n")
-	c.stands("--merge --yes first.jsonl killed.jsonl", "outdated")
+	c.shell(0, `head -n 1 first.jsonl | sed -e 's/,"branch":.*/}/' -e 's,/acme/,/other/,' > killed.jsonl; : > empty.jsonl`)
+	for _, unfinished := range []string{"killed.jsonl", "empty.jsonl"} {
+		c.contains(c.stands("--merge --yes first.jsonl "+unfinished, "outdated").Message, "did not finish")
+	}
+	c.stands("empty.jsonl killed.jsonl first.jsonl", "ready")
 	c.gives("run --literal old --with other", "applied")
 	c.stands("--merge --yes first.jsonl last.jsonl", "outdated")
 	c.has("open branch")

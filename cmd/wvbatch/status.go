@@ -90,7 +90,7 @@ func (o *statusOptions) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	o.withProgress(cmd, len(list), func(done func(*report.Result)) { list.Look(cmd.Context(), done) })
+	o.withProgress(cmd, list.Len(), func(done func(*report.Result)) { list.Look(cmd.Context(), done) })
 	if action != nil && list.Count(*action) > 0 {
 		if !o.yes && !confirm(cmd, list, *action) {
 			return &exitError{exitFailed, errors.New("no pull request was changed")}
@@ -107,7 +107,7 @@ func (o *statusOptions) run(cmd *cobra.Command, names []string) error {
 	return nil
 }
 
-func (o *statusOptions) read(cmd *cobra.Command, names []string) (track.List, error) {
+func (o *statusOptions) read(cmd *cobra.Command, names []string) (*track.List, error) {
 	reports, err := readReports(cmd, names, "no input: name the reports of run or publish, or pipe them in")
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (o *statusOptions) withProgress(cmd *cobra.Command, total int, work func(do
 }
 
 // confirm shows the pull requests and asks whether to go on.
-func confirm(cmd *cobra.Command, list track.List, action track.Action) bool {
+func confirm(cmd *cobra.Command, list *track.List, action track.Action) bool {
 	if list.WriteText(cmd.ErrOrStderr()) != nil {
 		return false
 	}

@@ -82,7 +82,7 @@ func TestStatusTakesOnlyYesForAnAnswer(t *testing.T) {
 		cmd.SetContext(t.Context())
 		cmd.SetIn(strings.NewReader(answer))
 		cmd.SetErr(&asked)
-		if got := confirm(cmd, nil, track.Merge("")); got != want || !strings.HasSuffix(asked.String(), "Merge 0 pull requests, and delete the merged branches? [y/N] ") {
+		if got := confirm(cmd, new(track.List), track.Merge("")); got != want || !strings.HasSuffix(asked.String(), "Merge 0 pull requests, and delete the merged branches? [y/N] ") {
 			t.Errorf("%q gives %v after %q", answer, got, &asked)
 		}
 	}

@@ -28,7 +28,7 @@ func Merge(method forge.MergeMethod) Action {
 	return Action{
 		question: "Merge %s, and delete the merged branches?",
 		changes:  (*Entry).isReady,
-		tidies:   func(e *Entry) bool { return e.is(forge.Merged) && !e.isRetargeted() },
+		tidies:   func(e *Entry) bool { return e.is(forge.Merged) && e.isWherePublished() },
 		change: func(ctx context.Context, e *Entry) error {
 			after, err := e.repo.Merge(ctx, e.status, method)
 			if after.State == forge.Merged {
@@ -45,7 +45,7 @@ func Close() Action {
 	return Action{
 		question: "Close %s, and delete the closed branches?",
 		changes:  func(e *Entry) bool { return e.is(forge.Open) && e.facts().IsOurs() },
-		tidies:   func(e *Entry) bool { return e.is(forge.Closed) && !e.isRetargeted() },
+		tidies:   func(e *Entry) bool { return e.is(forge.Closed) && e.isWherePublished() },
 		change: func(ctx context.Context, e *Entry) error {
 			if err := e.repo.Close(ctx, &e.status.PullRequest); err != nil {
 				return err
@@ -61,16 +61,16 @@ func (a Action) suits(e *Entry) bool {
 }
 
 // Count returns the number of pull requests for which an action may do anything.
-func (l List) Count(action Action) int { return l.count(action.suits) }
+func (l *List) Count(action Action) int { return l.count(action.suits) }
 
 // Question asks for the user's consent to an action.
-func (l List) Question(action Action) string {
+func (l *List) Question(action Action) string {
 	n := l.count(func(e *Entry) bool { return e.err == nil && action.changes(e) })
 	return fmt.Sprintf(action.question, report.Count(n, "pull request"))
 }
 
-func (l List) count(counts func(*Entry) bool) (n int) {
-	for _, e := range l {
+func (l *List) count(counts func(*Entry) bool) (n int) {
+	for _, e := range l.entries {
 		if counts(e) {
 			n++
 		}
@@ -80,11 +80,11 @@ func (l List) count(counts func(*Entry) bool) (n int) {
 
 // Do does an action, with at least pace between two pull requests that it changes. It
 // calls done after each, from any goroutine. A failure stays with its entry.
-func (l List) Do(ctx context.Context, action Action, pace time.Duration, done func(*report.Result)) {
+func (l *List) Do(ctx context.Context, action Action, pace time.Duration, done func(*report.Result)) {
 	var group errgroup.Group
 	group.SetLimit(forge.AtOnce)
 	isFirst := true
-	for _, e := range l {
+	for _, e := range l.entries {
 		if !action.suits(e) {
 			continue
 		}
@@ -125,7 +125,7 @@ func (a Action) do(ctx context.Context, e *Entry) error {
 }
 
 func (e *Entry) deleteBranch(ctx context.Context) error {
-	if e.is(forge.Closed) {
+	if e.is(forge.Closed) || !e.showsItIsOurs() {
 		if err := e.examine(ctx); err != nil {
 			return err
 		}

@@ -23,9 +23,30 @@ func (e *Entry) facts() lifecycle.Facts {
 	return f
 }
 
-func (e *Entry) finding() lifecycle.Finding { return fleet.FindingOf(e.latest) }
+// finding is unsure after a run on another base, as when the default branch has changed.
+func (e *Entry) finding() lifecycle.Finding {
+	if e.lastRanOnOtherBase() {
+		return lifecycle.Unsure
+	}
+	return fleet.FindingOf(e.latest)
+}
+
+func (e *Entry) lastRanOnOtherBase() bool {
+	return e.latest.Base != "" && e.named.Base != "" && e.latest.Base != e.named.Base
+}
 
 func (e *Entry) isRetargeted() bool { return e.named.Base != "" && e.status.Base != e.named.Base }
+
+func (e *Entry) isFromOtherBranch() bool {
+	return e.published.Branch != "" && e.status.Head.Branch != e.published.Branch
+}
+
+func (e *Entry) isWherePublished() bool { return !e.isRetargeted() && !e.isFromOtherBranch() }
+
+// showsItIsOurs reports whether the pull request is known as wvbatch's without a look at its commits.
+func (e *Entry) showsItIsOurs() bool {
+	return e.status.Commit == e.published.Commit || e.status.IsMarked()
+}
 
 // obstacle says why an open pull request is not merged.
 func (e *Entry) obstacle() forge.Obstacle {
@@ -39,6 +60,9 @@ func (e *Entry) obstacle() forge.Obstacle {
 		obstacle.Reason, obstacle.Details = "someone has changed its base", []string{e.named.Base + " to " + e.status.Base}
 	case lifecycle.OtherWork:
 		obstacle.Reason = "its branch holds someone else's work"
+		if e.isFromOtherBranch() {
+			obstacle.Reason, obstacle.Details = "someone has renamed its branch", []string{e.status.Head.Branch}
+		}
 	case lifecycle.Outdated:
 		obstacle.Reason, obstacle.Details = "it is outdated", []string{e.whyOutdated()}
 	default:
@@ -51,10 +75,14 @@ func (e *Entry) whyOutdated() string {
 	switch {
 	case e.finding() == lifecycle.Change:
 		return "it would merge something else than the last report has"
+	case e.latest == unfinished:
+		return "a later run did not finish; repeat that, or leave its report out"
 	case e.latest.Status == report.Skipped:
 		return "the last run skipped it"
 	case e.latest.Error != nil:
 		return "the last run failed with " + string(e.latest.Error.Code)
+	case e.lastRanOnOtherBase():
+		return "the last run was for the base " + e.latest.Base
 	}
 	return "the last run did not make its change"
 }
@@ -65,12 +93,14 @@ func (e *Entry) isReady() bool { return e.err == nil && e.is(forge.Open) && e.ob
 // left the commit that was published, or the base may have lost the one below that.
 func (e *Entry) examine(ctx context.Context) error {
 	pr := e.status
-	state := fmt.Sprint(pr.Commit, pr.BranchPoints)
+	state := fmt.Sprint(pr.Commit, pr.BranchPoints, pr.Head)
 	if e.examined == state || e.isRetargeted() {
 		return nil
 	}
 	isAsPublished := pr.Commit == e.published.Commit
 	switch {
+	case e.isFromOtherBranch():
+		e.branch = lifecycle.Foreign
 	case isAsPublished && e.isPublishedCurrent() && slices.Contains(pr.BranchPoints, e.published.BaseCommit):
 		e.branch = lifecycle.SameChange
 	case isAsPublished && (e.finding() != lifecycle.Change || !e.is(forge.Open)):
@@ -121,6 +151,11 @@ func (e *Entry) examineIn(ctx context.Context, clone *git.Repo) (lifecycle.Branc
 		return 0, err
 	case held.Altered != nil:
 		return lifecycle.AddedWork, nil
+	case held.Ours == nil && pr.IsMarked() && e.is(forge.Open):
+		if isEmpty, err := clone.Contains(ctx, base, pr.Commit); isEmpty || err != nil {
+			return lifecycle.Emptied, err
+		}
+		return lifecycle.Foreign, nil
 	case held.Ours == nil:
 		return lifecycle.Foreign, nil
 	case held.Ours.Base != "" && held.Ours.Base != pr.Base && refs.Branches[held.Ours.Base] != "":

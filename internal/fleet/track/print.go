@@ -71,9 +71,9 @@ func (e *Entry) result(index int) *report.Result {
 }
 
 // Summary counts the pull requests as they were last seen.
-func (l List) Summary() *Summary {
+func (l *List) Summary() *Summary {
 	s := &Summary{Summary: *report.NewSummary("status"), obstacles: map[string]int{}}
-	for _, e := range l {
+	for _, e := range l.entries {
 		r := e.result(0)
 		s.Add(r)
 		s.Interrupted = s.Interrupted || r.Status == report.Skipped
@@ -95,8 +95,8 @@ func (l List) Summary() *Summary {
 }
 
 // WriteJSON writes the list as a report.
-func (l List) WriteJSON(w io.Writer) error {
-	for i, e := range l {
+func (l *List) WriteJSON(w io.Writer) error {
+	for i, e := range l.entries {
 		if err := report.WriteLine(w, "result", e.result(i)); err != nil {
 			return err
 		}
@@ -105,12 +105,12 @@ func (l List) WriteJSON(w io.Writer) error {
 }
 
 // WriteText writes a table, with the failed checks below each row, and the totals.
-func (l List) WriteText(w io.Writer) error {
+func (l *List) WriteText(w io.Writer) error {
 	var table, out bytes.Buffer
 	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(columns, "REPOSITORY\tSTATE\tCHECKS\tREVIEWS\tCONFLICTS\tPULL REQUEST\t")
 	below := [][]report.Check{nil} // each line of the table
-	for _, e := range l {
+	for _, e := range l.entries {
 		r := e.result(0)
 		pr := r.PullRequest
 		if pr.Draft && e.is(forge.Open) {

@@ -1,0 +1,132 @@
+package track
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"wvbatch/internal/forge"
+	"wvbatch/internal/git/remote"
+	"wvbatch/internal/report"
+)
+
+// history is what some reports say, arranged for finding the last word on a pull request.
+type history struct {
+	// urls are those of the pull requests, in the order in which they first appear.
+	urls    []string
+	byURL   map[string][]statement
+	byPlace map[string][]statement
+	// cutShort has one for each run that was killed. Nothing tells which repositories that
+	// would have reached, or whether its scripts had been corrected.
+	cutShort []statement
+}
+
+// statement is a result with its place in the history.
+type statement struct {
+	*report.Result
+	order int
+	// runBranches are those that the results of its report name.
+	runBranches map[string]bool
+}
+
+// unfinished stands for each result that a killed run did not write.
+var unfinished = &report.Result{Status: report.Skipped}
+
+// historyOf takes the reports oldest first.
+func historyOf(reports []*report.Report) *history {
+	h := &history{byURL: map[string][]statement{}, byPlace: map[string][]statement{}}
+	order := 0
+	for _, r := range reports {
+		branches := map[string]bool{}
+		if order++; r.Summary == nil {
+			h.cutShort = append(h.cutShort, statement{unfinished, order, branches})
+		}
+		for _, result := range r.Results {
+			if result.Branch != "" {
+				branches[result.Branch] = true
+			}
+			order++
+			h.add(statement{result, order, branches})
+		}
+	}
+	return h
+}
+
+func (h *history) add(s statement) {
+	if s.Remote != "" {
+		place := placeOf(s.Remote)
+		h.byPlace[place] = append(h.byPlace[place], s)
+	}
+	if s.PullRequest == nil {
+		return
+	}
+	url := s.PullRequest.URL
+	if h.byURL[url] == nil {
+		h.urls = append(h.urls, url)
+	}
+	h.byURL[url] = append(h.byURL[url], s)
+}
+
+// placeOf ignores case, as forges do.
+func placeOf(address string) string { return strings.ToLower(remote.Location(address)) }
+
+// lastWord is what the reports say of one pull request.
+type lastWord struct {
+	// named is the last result that names it. published is the last that has its commit,
+	// and latest the last about its repository. Either may be named.
+	named, published, latest *report.Result
+}
+
+// on takes all the URLs of one pull request. It has several once its repository is renamed.
+func (h *history) on(urls ...string) (w lastWord) {
+	for _, s := range h.around(urls) {
+		switch {
+		case s.PullRequest != nil && slices.Contains(urls, s.PullRequest.URL):
+			w.named, w.latest = s.Result, s.Result
+			if w.published == nil || s.Commit != "" {
+				w.published = s.Result
+			}
+		case w.named != nil && s.isOfBranch(w.published.Branch) && s.isOfBaseOf(w.named):
+			w.latest = s.Result
+		}
+	}
+	return w
+}
+
+// around returns, in their order, the statements that may bear on the pull request with these URLs.
+func (h *history) around(urls []string) []statement {
+	found, places := slices.Clone(h.cutShort), map[string]bool{}
+	for _, url := range urls {
+		places[placeOf(forge.RemoteOf(url))] = true
+		for _, s := range h.byURL[url] {
+			found = append(found, s)
+			if s.Remote != "" {
+				places[placeOf(s.Remote)] = true
+			}
+		}
+	}
+	for place := range places {
+		found = append(found, h.byPlace[place]...)
+	}
+	slices.SortFunc(found, func(a, b statement) int { return cmp.Compare(a.order, b.order) })
+	return found
+}
+
+// isOfBranch is false for a run that has pushed another branch, since that is another migration.
+func (s statement) isOfBranch(branch string) bool {
+	if s.Branch != "" {
+		return s.Branch == branch
+	}
+	return len(s.runBranches) == 0 || s.runBranches[branch]
+}
+
+// isOfBaseOf follows the default branch when that changes.
+func (s statement) isOfBaseOf(earlier *report.Result) bool {
+	switch {
+	case s.Result == unfinished, s.Base == earlier.Base, earlier.Base == "":
+		return true
+	case s.Base == "": // it failed before it knew the default branch
+		return earlier.MayBeOfDefaultBase()
+	}
+	return s.DefaultBase && earlier.DefaultBase
+}
