@@ -120,7 +120,7 @@ func (o *statusOptions) read(cmd *cobra.Command, names []string) (*track.List, e
 				lacking[subject] = result.PullRequest == nil && !result.Status.Succeeded()
 			}
 		}
-		if r.Summary == nil || r.Summary.Interrupted {
+		if r.IsCutShort() || r.Summary.Interrupted {
 			fmt.Fprintf(cmd.ErrOrStderr(), "wvbatch: warning: %s is of a run that did not finish, so it may lack pull requests\n", words.Line(r.Name))
 		}
 	}

@@ -42,6 +42,9 @@ func Latest(reports []*Report) *Report {
 	var order []Subject
 	latest := map[Subject][]*Result{}
 	for _, r := range reports {
+		if r.IsCutShort() && len(r.Results) > 0 {
+			skipOtherRecipes(latest, r.Results[0].Recipe)
+		}
 		for subject, results := range subjects.group(r.Results) {
 			if joined.Summary.OfRepositories() {
 				latest[subject] = results
@@ -75,11 +78,23 @@ func Latest(reports []*Report) *Report {
 	return joined
 }
 
+// skipOtherRecipes keeps what a corrected run did not reach from passing for its success.
+func skipOtherRecipes(latest map[Subject][]*Result, recipe string) {
+	for subject, results := range latest {
+		if r := results[0]; recipe != "" && r.Recipe != "" && r.Recipe != recipe {
+			latest[subject] = []*Result{{
+				Root: r.Root, Remote: r.Remote, Base: r.Base, DefaultBase: r.DefaultBase, Recipe: recipe, PullRequest: r.PullRequest,
+				Status: Skipped, Message: "a later run with other steps was killed before it got here",
+			}}
+		}
+	}
+}
+
 // MayLackResults reports whether one of some reports is incomplete, and no later one
 // that is whole went through the same plans.
 func MayLackResults(reports []*Report) bool {
 	whole := func(r *Report) bool {
-		return r.Summary != nil && r.Summary.Error == "" && len(r.Results) <= r.Summary.Total
+		return !r.IsCutShort() && r.Summary.Error == ""
 	}
 	repeated := map[approval]bool{}
 	for _, r := range slices.Backward(reports) {

@@ -20,6 +20,10 @@ type Report struct {
 	Summary *Summary
 }
 
+// IsCutShort reports whether a run that wrote some of the report was killed. That
+// may have been before another shard, whose summary follows.
+func (r *Report) IsCutShort() bool { return r.Summary == nil || len(r.Results) > r.Summary.Total }
+
 // Read returns the reports in r, of which there is at least one: several may
 // follow each other. The last may be cut short anywhere, even before its first
 // byte, as a killed run leaves it. The others may lack their last lines.

@@ -16,6 +16,8 @@ type history struct {
 	urls    []string
 	byURL   map[string][]statement
 	byPlace map[string][]statement
+	// byRoot has the results that name no remote, such as that of a checkout in which apply failed.
+	byRoot map[string][]statement
 	// cutShort has one for each run that was killed. Nothing tells which repositories that
 	// would have reached, or whether its scripts had been corrected.
 	cutShort []statement
@@ -25,7 +27,9 @@ type history struct {
 type statement struct {
 	*report.Result
 	order int
-	// runBranches are those that the results of its report name.
+	// branch is the one that the result names, or its pull request came from. It may be empty.
+	branch string
+	// runBranches are those of all the results of its report.
 	runBranches map[string]bool
 }
 
@@ -34,26 +38,39 @@ var unfinished = &report.Result{Status: report.Skipped}
 
 // historyOf takes the reports oldest first.
 func historyOf(reports []*report.Report) *history {
-	h := &history{byURL: map[string][]statement{}, byPlace: map[string][]statement{}}
+	h := &history{byURL: map[string][]statement{}, byPlace: map[string][]statement{}, byRoot: map[string][]statement{}}
 	order := 0
 	for _, r := range reports {
 		branches := map[string]bool{}
-		if order++; r.Summary == nil {
-			h.cutShort = append(h.cutShort, statement{unfinished, order, branches})
+		if order++; r.IsCutShort() {
+			h.cutShort = append(h.cutShort, statement{Result: unfinished, order: order, runBranches: branches})
 		}
 		for _, result := range r.Results {
-			if result.Branch != "" {
-				branches[result.Branch] = true
+			branch := h.branchOf(result)
+			if branch != "" {
+				branches[branch] = true
 			}
 			order++
-			h.add(statement{result, order, branches})
+			h.add(statement{result, order, branch, branches})
 		}
 	}
 	return h
 }
 
+func (h *history) branchOf(r *report.Result) string {
+	if r.Branch != "" || r.PullRequest == nil {
+		return r.Branch
+	}
+	if earlier := h.byURL[r.PullRequest.URL]; len(earlier) > 0 {
+		return earlier[len(earlier)-1].branch
+	}
+	return ""
+}
+
 func (h *history) add(s statement) {
-	if s.Remote != "" {
+	if s.Remote == "" {
+		h.byRoot[s.Root] = append(h.byRoot[s.Root], s)
+	} else {
 		place := placeOf(s.Remote)
 		h.byPlace[place] = append(h.byPlace[place], s)
 	}
@@ -67,8 +84,11 @@ func (h *history) add(s statement) {
 	h.byURL[url] = append(h.byURL[url], s)
 }
 
-// placeOf ignores case, as forges do.
-func placeOf(address string) string { return strings.ToLower(remote.Location(address)) }
+// placeOf ignores case, as forges do, and the port, which differs between SSH and HTTP.
+func placeOf(url string) string {
+	address := remote.Parse(url)
+	return address.Host + strings.ToLower(strings.TrimPrefix(remote.Location(url), address.Server()))
+}
 
 // lastWord is what the reports say of one pull request.
 type lastWord struct {
@@ -86,6 +106,7 @@ func (h *history) on(urls ...string) (w lastWord) {
 			if w.published == nil || s.Commit != "" {
 				w.published = s.Result
 			}
+		case s.Remote == "" && s.PullRequest != nil: // of a namesake
 		case w.named != nil && s.isOfBranch(w.published.Branch) && s.isOfBaseOf(w.named):
 			w.latest = s.Result
 		}
@@ -95,11 +116,11 @@ func (h *history) on(urls ...string) (w lastWord) {
 
 // around returns, in their order, the statements that may bear on the pull request with these URLs.
 func (h *history) around(urls []string) []statement {
-	found, places := slices.Clone(h.cutShort), map[string]bool{}
+	found, places, roots := slices.Clone(h.cutShort), map[string]bool{}, map[string]bool{}
 	for _, url := range urls {
 		places[placeOf(forge.RemoteOf(url))] = true
 		for _, s := range h.byURL[url] {
-			found = append(found, s)
+			roots[s.Root] = true
 			if s.Remote != "" {
 				places[placeOf(s.Remote)] = true
 			}
@@ -108,25 +129,30 @@ func (h *history) around(urls []string) []statement {
 	for place := range places {
 		found = append(found, h.byPlace[place]...)
 	}
+	for root := range roots {
+		found = append(found, h.byRoot[root]...)
+	}
 	slices.SortFunc(found, func(a, b statement) int { return cmp.Compare(a.order, b.order) })
 	return found
 }
 
-// isOfBranch is false for a run that has pushed another branch, since that is another migration.
+// isOfBranch is false for a run with another branch, since that is another migration.
+// An unknown branch may be any.
 func (s statement) isOfBranch(branch string) bool {
-	if s.Branch != "" {
-		return s.Branch == branch
+	switch {
+	case branch == "":
+		return true
+	case s.branch != "":
+		return s.branch == branch
 	}
 	return len(s.runBranches) == 0 || s.runBranches[branch]
 }
 
 // isOfBaseOf follows the default branch when that changes.
 func (s statement) isOfBaseOf(earlier *report.Result) bool {
-	switch {
-	case s.Result == unfinished, s.Base == earlier.Base, earlier.Base == "":
+	if s.Remote == "" || s.Base == earlier.Base || earlier.Base == "" {
 		return true
-	case s.Base == "": // it failed before it knew the default branch
-		return earlier.MayBeOfDefaultBase()
 	}
-	return s.DefaultBase && earlier.DefaultBase
+	// Without a base, it failed before it knew the default branch.
+	return (s.Base == "" || s.DefaultBase) && earlier.MayBeOfDefaultBase()
 }
