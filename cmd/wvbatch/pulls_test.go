@@ -124,9 +124,17 @@ func publishesNothingThatALaterRunOvertook(c trial) {
 	c.work("main", "echo old > b")
 	c.forge.UpdateBranch(c, c.repo, 1, "rebase")
 	c.gives(publish+"stale.jsonl", "published updated")
-	later := c.gives("ROOT=elsewhere propose --literal old --with other", "published updated").Commit
+	// Its clock is behind, but its base is newer.
+	later := c.gives("GIT_AUTHOR_DATE='1000000000 +0000' ROOT=elsewhere propose $RENAME", "published updated").Commit
 	c.says(c.gives(publish+"stale.jsonl", "BRANCH_DIVERGED untouched"), "a later run")
 	c.equal("the branch", c.tip(), later)
+
+	c.gives("run --literal old --with other | tee stale.jsonl", "applied")
+	c.gives(`GIT_AUTHOR_DATE="$(($(date +%s) + 5)) +0000" ROOT=elsewhere propose $RENAME --include a | tee later.jsonl`, "published updated")
+	c.says(c.gives(publish+"stale.jsonl", "BRANCH_DIVERGED untouched"), "a later run")
+	c.stands("--merge --yes later.jsonl", "merged")
+	c.says(c.gives(publish+"stale.jsonl", "PUSH_REJECTED"), "has merged another change")
+	c.has("merged")
 }
 
 func closesWhatARebaseHasEmptied(c trial) {

@@ -81,6 +81,9 @@ func (p *publisher) checkBase(ctx context.Context) error {
 		}
 		return nil
 	}
+	if p.wasMergedSinceRun(ctx) && p.wasOurs(ctx, p.pulls.IntoBase) {
+		return fmt.Errorf("%s has merged another change from this branch since this one was made; repeat the run", p.pulls.IntoBase.URL)
+	}
 	if stands, err := p.isOnBase(ctx, p.change.BaseCommit); stands || err != nil {
 		return err
 	}
@@ -96,7 +99,7 @@ func (p *publisher) isMerged(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if p.latestIs(forge.Merged) && p.broughtChange(ctx, p.pulls.IntoBase) {
+	if p.wasMergedSinceRun(ctx) && p.broughtChange(ctx, p.pulls.IntoBase) {
 		return true, nil
 	}
 	remaining, err := p.repo.DiffPaths(ctx, base.Tree, p.change.Tree)
@@ -104,12 +107,17 @@ func (p *publisher) isMerged(ctx context.Context) (bool, error) {
 	return !lacksSome, err
 }
 
-// broughtChange reports whether a pull request merged the change after the steps ran.
-// A forge that no longer serves its commit leaves it to the files.
-func (p *publisher) broughtChange(ctx context.Context, merged *forge.PullRequest) bool {
-	if landed, _ := p.ageOf(ctx, merged.MergeCommit); landed != newer {
+func (p *publisher) wasMergedSinceRun(ctx context.Context) bool {
+	if !p.latestIs(forge.Merged) || !p.baseHasMoved() {
 		return false
 	}
+	landed, _ := p.ageOf(ctx, p.pulls.IntoBase.MergeCommit)
+	return landed == newer
+}
+
+// broughtChange reports whether a pull request merged the change. A forge that no
+// longer serves its commit leaves it to the files.
+func (p *publisher) broughtChange(ctx context.Context, merged *forge.PullRequest) bool {
 	held, _ := p.examinePull(ctx, merged)
 	if held.Ours == nil {
 		return false

@@ -162,7 +162,8 @@ func (p *publisher) forkInUse(ctx context.Context) (*forge.Fork, error) {
 		return nil, err
 	}
 	found, err := p.forge.Find(ctx, forge.Head{Repo: fork.Path, Branch: p.Branch}, p.outcome.Base)
-	if latest := found.IntoBase; latest == nil || latest.State == forge.Merged || latest.IsWithdrawn() {
+	latest := found.IntoBase
+	if isOver := latest == nil || latest.State == forge.Merged || latest.IsWithdrawn(); isOver && found.Moved == nil {
 		return nil, err
 	}
 	return fork, nil

@@ -223,12 +223,11 @@ func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error
 		return err
 	}
 	isSame, err := p.givesChange(ctx, p.held, age)
-	if err == nil && !isSame && age == newer {
-		// The newer base may also have come in through "Update branch".
-		age, err = p.ageOf(ctx, p.held.Ours.Parents)
-		f.IsNewerThanRun = age == newer
+	if err != nil {
+		return err
 	}
 	if !isSame {
+		f.IsNewerThanRun, err = p.isOfLaterRun(ctx, age)
 		return err
 	}
 	f.Branch = lifecycle.SameChange
@@ -244,6 +243,21 @@ func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error
 		f.NeedsNewBase, err = p.forge.WantsNewBase(ctx, p.pulls.IntoBase)
 	}
 	return forgeFailed(err)
+}
+
+// isOfLaterRun takes the age of the branch's base. Only publish goes by the clock too: it
+// comes long after its steps, while a run's are so recent that clocks could mislead.
+func (p *publisher) isOfLaterRun(ctx context.Context, baseAge age) (bool, error) {
+	isKeptChange := len(p.session.spec.Steps) == 0 && p.outcome.Started != 0
+	if isKeptChange && p.wasMadeAfterRun() {
+		return true, nil
+	}
+	if baseAge != newer {
+		return false, nil
+	}
+	// The newer base may also have come in through "Update branch".
+	madeOn, err := p.ageOf(ctx, p.held.Ours.Parents)
+	return madeOn == newer, err
 }
 
 // wasMadeAfterRun goes by the clock unless the run has seen the branch as it is. A
