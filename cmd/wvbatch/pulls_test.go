@@ -176,6 +176,9 @@ func holdsWhatNowFails(c trial) {
 		c.contains(c.stands("--merge --yes first.jsonl last.jsonl", "outdated").Message, code)
 	}
 	c.stands("--merge --yes last.jsonl", "outdated")
+	c.shell(0, "propose $RENAME --retry first.jsonl > copied.jsonl")
+	c.stands("--merge --yes first.jsonl last.jsonl copied.jsonl", "outdated")
+	c.stands("first.jsonl copied.jsonl", "ready")
 	for _, other := range []string{`"status":"skipped"`, `"status":"failed","error":{"code":"PARTIAL_CHANGE","phase":"COMMIT"}`} {
 		c.shell(0, `sed 's/"status":"published"/`+other+`/' first.jsonl | sed 's/,"branch":.*/}/' > later.jsonl`)
 		c.stands("--merge --yes first.jsonl later.jsonl", "outdated")

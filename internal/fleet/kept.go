@@ -49,7 +49,7 @@ func (r *Reviewed) addFromWorkspace(dir string, reports []*report.Report) error 
 // taskAnew returns a result as it was before anything was published.
 func taskAnew(result *report.Result) run.Task {
 	task := run.Task{Result: *result}
-	task.Status, task.Error = "", nil
+	task.Status, task.Error, task.Copied = "", nil, false
 	task.Branch, task.Commit, task.PullRequest, task.MessageDigest, task.Action = "", "", nil, "", ""
 	task.BaseCommit, task.OwnBaseCommit = cmp.Or(result.OwnBaseCommit, result.BaseCommit), ""
 	if result.Action != "" || result.IsDeclined() {
@@ -96,7 +96,7 @@ func (k *keptChange) publish(ctx context.Context, s *session, result *report.Res
 	case latest == nil && applied != nil && remote.ID(applied.Remote, applied.Base) == result.RepoID():
 		return publishApplied(ctx, s, folder, result, log)
 	case latest == nil && (s.spec.Publication.isMetBy(k.reviewed) || k.reviewed.IsDeclined()): // and then discarded
-		*result = *k.reviewed
+		*result = copyOf(k.reviewed)
 		return nil
 	}
 	return errNotKept

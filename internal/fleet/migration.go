@@ -77,7 +77,7 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 			switch {
 			case !m.spec.isMetBy(result):
 			case repository.Base == result.Base, repository.Base == "" && result.DefaultBase:
-				task.Result = *result
+				task.Result = copyOf(result)
 			case repository.Base == "" && result.MayBeOfDefaultBase():
 				m.mayCarry[len(m.tasks)] = result
 			}
@@ -89,6 +89,12 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 			m.tasks = append(m.tasks, jobs.withoutRepository(m.spec.Repositories)...)
 		}
 	}
+}
+
+func copyOf(earlier *report.Result) report.Result {
+	result := *earlier
+	result.Copied = true
+	return result
 }
 
 // Remotes returns the URLs of the repositories.
@@ -127,7 +133,7 @@ func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
 			r := &repoRun{Migration: m, session: s, Repository: repository, log: log, progress: s.newProgress()}
 			if earlier := m.mayCarry[t.Index]; earlier != nil && !r.hasOtherDefault(ctx, earlier.Base) {
 				index := t.Index
-				t.Result, t.Index = *earlier, index
+				t.Result, t.Index = copyOf(earlier), index
 				return nil
 			}
 			r.outcome = &Outcome{Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Recipe: m.recipe, Started: time.Now().Unix()}

@@ -84,6 +84,8 @@ type Result struct {
 	OwnBaseCommit string `json:"ownBaseCommit,omitempty"`
 	// MessageDigest stands for the message and the author that were published.
 	MessageDigest string `json:"messageDigest,omitempty"`
+	// Copied says that the command took the result from an earlier report, without a look at the repository.
+	Copied bool `json:"copied,omitempty"`
 	// Ignored names the new files that the repository's ignore rules kept out.
 	Ignored []string `json:"ignored,omitempty"`
 	// Branch and Commit hold the published change.

@@ -101,6 +101,7 @@ type lastWord struct {
 func (h *history) on(urls ...string) (w lastWord) {
 	for _, s := range h.around(urls) {
 		switch {
+		case s.repeats(w.published):
 		case s.PullRequest != nil && slices.Contains(urls, s.PullRequest.URL):
 			w.named, w.latest = s.Result, s.Result
 			if w.published == nil || s.Commit != "" {
@@ -134,6 +135,11 @@ func (h *history) around(urls []string) []statement {
 	}
 	slices.SortFunc(found, func(a, b statement) int { return cmp.Compare(a.order, b.order) })
 	return found
+}
+
+// repeats reports whether the statement is only a copy of what was known, and so no new finding.
+func (s statement) repeats(published *report.Result) bool {
+	return s.Copied && published != nil && s.ChangeDigest == published.ChangeDigest && (s.Commit == "" || s.Commit == published.Commit)
 }
 
 // isOfBranch is false for a run with another branch, since that is another migration.
