@@ -68,7 +68,8 @@ func (p *publisher) checkBase(ctx context.Context) error {
 	if p.change == nil {
 		return nil
 	}
-	isMerged, err := p.isMerged(ctx)
+	wasMergedSince := p.wasMergedSinceRun(ctx)
+	isMerged, err := p.isMerged(ctx, wasMergedSince)
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func (p *publisher) checkBase(ctx context.Context) error {
 		}
 		return nil
 	}
-	if p.wasMergedSinceRun(ctx) && p.wasOurs(ctx, p.pulls.IntoBase) {
+	if wasMergedSince && p.wasOurs(ctx, p.pulls.IntoBase) {
 		return fmt.Errorf("%s has merged another change from this branch since this one was made; repeat the run", p.pulls.IntoBase.URL)
 	}
 	if stands, err := p.isOnBase(ctx, p.change.BaseCommit); stands || err != nil {
@@ -91,7 +92,7 @@ func (p *publisher) checkBase(ctx context.Context) error {
 		p.outcome.Base, p.change.BaseCommit)
 }
 
-func (p *publisher) isMerged(ctx context.Context) (bool, error) {
+func (p *publisher) isMerged(ctx context.Context, wasMergedSince bool) (bool, error) {
 	if !p.baseHasMoved() {
 		return false, nil
 	}
@@ -99,7 +100,7 @@ func (p *publisher) isMerged(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if p.wasMergedSinceRun(ctx) && p.broughtChange(ctx, p.pulls.IntoBase) {
+	if wasMergedSince && p.broughtChange(ctx, p.pulls.IntoBase) {
 		return true, nil
 	}
 	remaining, err := p.repo.DiffPaths(ctx, base.Tree, p.change.Tree)

@@ -80,8 +80,7 @@ func (p *publisher) push(ctx context.Context, delivery *Delivery) error {
 	if err := p.change.refuseSecrets(ctx, p.repo); err != nil {
 		return err
 	}
-	wanted := git.Commit{Tree: p.change.Tree, Parents: p.change.BaseCommit, Message: p.Message}
-	commit, err := p.repo.WriteCommit(ctx, seal.Add(wanted, p.Branch, p.outcome.Base, p.change.Digest))
+	commit, err := p.repo.WriteCommit(ctx, p.commitOf(p.outcome))
 	if err != nil {
 		return failure(plan.ErrCommandFailed, plan.PhaseCommit, err)
 	}
@@ -102,6 +101,12 @@ func (p *publisher) push(ctx context.Context, delivery *Delivery) error {
 		delivery.PullRequest.Obstacle = ""
 	}
 	return nil
+}
+
+// commitOf returns the commit that publishes an outcome's change, with its trailers.
+func (p *Publication) commitOf(o *Outcome) git.Commit {
+	plain := git.Commit{Tree: o.Change.Tree, Parents: o.Change.BaseCommit, Message: p.Message}
+	return seal.Add(plain, p.Branch, o.Base, o.Change.Digest)
 }
 
 // makeWay is the last thing before a push. People may have acted while that waited for its turn.

@@ -193,6 +193,6 @@ func forgeFailed(err error) error { return failure(plan.ErrForgeFailed, plan.Pha
 // failedOnlyToPublish reports whether a change was verified, and failed only later.
 func failedOnlyToPublish(r *report.Result) bool {
 	later := []plan.Code{plan.ErrCommandFailed, plan.ErrPartialChange, plan.ErrPushRejected, plan.ErrBranchDiverged, plan.ErrForgeFailed}
-	hasChange := r.ChangeDigest != "" || r.Recipe == "" && r.Fingerprint != ""
-	return r.Error != nil && hasChange && r.Error.Phase == plan.PhaseCommit && slices.Contains(later, r.Error.Code)
+	namesChange := r.ChangeDigest != "" || r.Recipe == "" && r.Fingerprint != ""
+	return r.Error != nil && namesChange && r.Error.Phase == plan.PhaseCommit && slices.Contains(later, r.Error.Code)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"wvbatch/internal/fleet/seal"
 	"wvbatch/internal/git"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/report"
@@ -76,8 +75,7 @@ func (r *repoRun) verify(ctx context.Context) error {
 
 func (r *repoRun) standInMessage() string {
 	if p := r.spec.Publication; p != nil {
-		commit := git.Commit{Tree: r.outcome.Change.Tree, Parents: r.base.Commit, Message: p.Message}
-		return seal.Add(commit, p.Branch, r.outcome.Base, r.outcome.Change.Digest).Message
+		return p.commitOf(r.outcome).Message
 	}
 	return "The change to verify\n"
 }
