@@ -64,6 +64,9 @@ func (r *Repo) DeleteBranch(ctx context.Context, pr *PullRequest) (whyKept strin
 
 // InClone is [git.InScratchClone] for a repository on the same forge, over HTTP with the token.
 func (r *Repo) InClone(ctx context.Context, repo, commit string, use func(*git.Repo) error) error {
-	url := r.server.web.origin() + path.Join("/", r.server.web.path, repo) + ".git"
-	return git.InScratchClone(ctx, url, commit, r.server.credential(), use)
+	return git.InScratchClone(ctx, r.server.cloneURL(repo), commit, r.server.credential(), use)
+}
+
+func (s *server) cloneURL(repo string) string {
+	return s.web.origin() + path.Join("/", s.web.path, repo) + ".git"
 }

@@ -18,6 +18,8 @@ type Descriptor struct {
 	Kind string
 	// PublicHosts need no --forge. Each is mapped to the host of its web pages.
 	PublicHosts map[string]string
+	// DefaultHost is where an owner is looked for without --forge-url. It may be empty.
+	DefaultHost string
 	// Tokens names the variables that may hold the token, the preferred one first.
 	// OwnHostTokens come before them for a server that someone hosts for themselves.
 	Tokens, OwnHostTokens []string
@@ -43,6 +45,9 @@ type Client interface {
 	User(ctx context.Context) (string, error)
 	// Repository looks up a path such as "owner/name".
 	Repository(ctx context.Context, path string) (*Repository, error)
+	// Owned lists the repositories of an organisation, a group or a user, in any order.
+	// For an owner that it cannot find, it fails with the status 404.
+	Owned(ctx context.Context, owner string) ([]Owned, error)
 	// FindFork returns the user's fork, or nil.
 	FindFork(ctx context.Context, repo *Repository) (*Repository, error)
 	// CreateFork fails with a conflict if the user has another repository of that name,
@@ -50,6 +55,8 @@ type Client interface {
 	CreateFork(ctx context.Context, repo *Repository, name string) (*Repository, error)
 	// Tip returns the commit that a branch is at.
 	Tip(ctx context.Context, head Head) (string, error)
+	// CreateBranch fails if the branch exists.
+	CreateBranch(ctx context.Context, head Head, commit string) error
 	DeleteBranch(ctx context.Context, head Head) error
 	// OpenOn returns the URLs of a repository's open pull requests that come from head,
 	// or go into it.
@@ -58,10 +65,15 @@ type Client interface {
 	// List returns pull requests that come from head, in any order. Among them are
 	// the open ones and, if none of those goes into base, the latest that did.
 	List(ctx context.Context, repo *Repository, head Head, base string) ([]*PullRequest, error)
-	// Create opens a pull request, without labels or reviewers.
+	// History returns all pull requests into base from a branch of that name in any fork, in any order.
+	History(ctx context.Context, repo *Repository, branch, base string) ([]*PullRequest, error)
+	// Create opens a pull request, without labels, reviewers or assignees.
 	Create(ctx context.Context, repo *Repository, p *Proposal) (*PullRequest, error)
 	// Edit leaves a draft a draft, and the reverse.
 	Edit(ctx context.Context, pr *PullRequest, edit Edit) error
+	MarkReady(ctx context.Context, pr *PullRequest) error
+	// AddAssignees returns all that the pull request has afterwards.
+	AddAssignees(ctx context.Context, pr *PullRequest, users []string) ([]string, error)
 	// AddLabels returns all that the pull request has afterwards.
 	AddLabels(ctx context.Context, pr *PullRequest, labels []string) ([]string, error)
 	// AddReviewers takes a team without its organisation. It may find that all have been asked.
@@ -70,23 +82,26 @@ type Client interface {
 	Comment(ctx context.Context, pr *PullRequest, text string) error
 	// WantsNewBase reports whether a pull request whose base has moved cannot be merged as it is.
 	WantsNewBase(ctx context.Context, pr *PullRequest) (bool, error)
-	// Dequeue takes a pull request out of the merge queue, if it is in one that refuses a push.
-	Dequeue(ctx context.Context, pr *PullRequest) error
 
 	// Statuses returns a reading for each of up to [BatchSize] pull requests.
 	Statuses(ctx context.Context, refs []Ref) []Reading
 	// Merge merges a pull request or puts it in the queue, unless it has left its commit.
 	// The empty method stands for the repository's own choice.
 	Merge(ctx context.Context, pr *Status, method MergeMethod) (isQueued bool, err error)
+	// AutoMerge has a pull request merged once the rules are met. Its method is like Merge's.
+	AutoMerge(ctx context.Context, pr *Status, method MergeMethod) error
+	// StopMerging turns auto-merge off and leaves the queue. Neither need be on.
+	StopMerging(ctx context.Context, pr *PullRequest) error
 }
 
 // Repository is a repository as its forge describes it.
 type Repository struct {
-	ID      int64
-	Path    string
-	HTTPURL string
-	SSHURL  string
-	CanPush bool
+	ID            int64
+	Path          string
+	DefaultBranch string
+	HTTPURL       string
+	SSHURL        string
+	CanPush       bool
 	// FastForwardOnly says that a branch must have the base's last commit to be merged.
 	FastForwardOnly bool
 	// Copying says that a new fork cannot be pushed to yet.
@@ -120,7 +135,9 @@ type PullRequest struct {
 	Draft  bool
 	// IsQueued says that it waits in a merge queue, or on a merge train.
 	IsQueued bool
-	Author   string
+	// MergesByItself says that auto-merge is on. Gitea does not tell.
+	MergesByItself bool
+	Author         string
 	// Title lacks the prefix that marks a draft on GitLab and Gitea.
 	Title string
 	Body  string
@@ -131,7 +148,8 @@ type PullRequest struct {
 	// MergeCommit is where the base took a merged one in.
 	MergeCommit string
 
-	Labels []string
+	Labels    []string
+	Assignees []string
 	// Reviewers are known to have been asked, or to have given a review.
 	Reviewers []string
 	HasReview bool
@@ -155,8 +173,8 @@ type Ref struct {
 
 // Edit is a change to a pull request. What is nil stays as it is.
 type Edit struct {
-	Title, Body *string
-	Close       bool
+	Title, Body   *string
+	Close, Reopen bool
 }
 
 // MergeMethod is how a pull request's commit reaches the base.

@@ -32,7 +32,7 @@ func (r *Repo) Merge(ctx context.Context, pr *Status, method MergeMethod) (*Stat
 		if unmet, ok := errors.AsType[UnmetRule](mergeErr); ok {
 			now.UnmetRule = unmet
 		}
-		if now.State != Open || now.Obstacle().Code != "" || now.Commit != pr.Commit || now.Base != pr.Base {
+		if now.State != Open || now.Obstacle().Code != "" || now.differsFrom(pr) {
 			return now, nil
 		}
 		if !mayRetry {

@@ -23,6 +23,9 @@ type Proposal struct {
 	Labels []string
 	// Reviewers are user names, or "organisation/team" on GitHub and Gitea.
 	Reviewers []string
+	Assignees []string
+	// LastRun is for [PullRequest.LastRun], and is made of a-z, 0-9, dots and hyphens.
+	LastRun string
 }
 
 // Proposed is what became of a proposal.
@@ -37,17 +40,23 @@ type Proposed struct {
 // latest one, which is not open, or nil.
 //
 // If another run has been quicker, Open goes on with that one's. If a label or a
-// reviewer is refused, it returns both the pull request and an error.
+// person is refused, it returns both the pull request and an error.
 func (r *Repo) Open(ctx context.Context, p Proposal, after *PullRequest) (*Proposed, error) {
-	if err := r.lookUp(ctx); err != nil {
+	if err := checkLastRun(p.LastRun); err != nil {
+		return nil, err
+	}
+	repo, err := r.identify(ctx)
+	if err != nil {
 		return nil, err
 	}
 	marked := p
 	marked.Head.Repo = cmp.Or(p.Head.Repo, r.path)
 	marked.Text = r.server.stored(p.Text)
-	marked.Body = markOf(marked.Text).putInto(marked.Body)
+	m := markOf(marked.Text)
+	m.lastRun = p.LastRun
+	marked.Body = m.putInto(marked.Body)
 	for failures := 1; ; failures++ {
-		pr, createErr := r.client.Create(ctx, r.found, &marked)
+		pr, createErr := r.client.Create(ctx, repo, &marked)
 		isOurs := createErr == nil || mayPass(createErr)
 		if createErr != nil {
 			if mayPass(createErr) && ctx.Err() == nil {
@@ -80,7 +89,10 @@ func (r *Repo) Update(ctx context.Context, pr *PullRequest, p Proposal) (*Propos
 	if pr.State != Open {
 		return proposed, nil
 	}
-	revised := revise(Text{pr.Title, pr.Body}, r.server.stored(p.Text), p.Earlier)
+	if err := checkLastRun(p.LastRun); err != nil {
+		return proposed, err
+	}
+	revised := revise(Text{pr.Title, pr.Body}, r.server.stored(p.Text), p.Earlier, p.LastRun)
 	if len(revised.kept) > 0 {
 		proposed.Notes = append(proposed.Notes, "kept the "+strings.Join(revised.kept, " and ")+" that someone has edited")
 	}
@@ -92,7 +104,12 @@ func (r *Repo) Update(ctx context.Context, pr *PullRequest, p Proposal) (*Propos
 	}
 	labelErr := r.addLabels(ctx, proposed, p.Labels)
 	reviewerErr := r.addReviewers(ctx, proposed, p.Reviewers)
-	return proposed, errors.Join(r.explain("label "+pr.URL, labelErr), r.explain("ask for a review of "+pr.URL, reviewerErr))
+	assigneeErr := r.addAssignees(ctx, proposed, p.Assignees)
+	return proposed, errors.Join(
+		r.explain("label "+pr.URL, labelErr),
+		r.explain("ask for a review of "+pr.URL, reviewerErr),
+		r.explain("assign "+pr.URL, assigneeErr),
+	)
 }
 
 func (r *Repo) addLabels(ctx context.Context, pr *Proposed, labels []string) error {
@@ -111,6 +128,41 @@ func (r *Repo) addLabels(ctx context.Context, pr *Proposed, labels []string) err
 		pr.WasEdited = true
 		return nil
 	})
+}
+
+func (r *Repo) addAssignees(ctx context.Context, pr *Proposed, assignees []string) error {
+	assign := func(users ...string) error {
+		return r.persist(ctx, func() error {
+			present, err := r.client.AddAssignees(ctx, pr.PullRequest, users)
+			if err != nil {
+				return err
+			}
+			pr.Assignees = present
+			dropped := Missing(users, present)
+			pr.WasEdited = pr.WasEdited || len(dropped) < len(users)
+			if len(dropped) > 0 {
+				return Refusal("the forge dropped %s; an assignee needs access to the repository, the token needs the right to assign, and some plans allow only one",
+					strings.Join(dropped, ", "))
+			}
+			return nil
+		})
+	}
+	missing := Missing(assignees, pr.Assignees)
+	if len(missing) == 0 {
+		return nil
+	}
+	err := assign(missing...)
+	if !IsHidden(err) && !HasStatus(err, http.StatusUnprocessableEntity) {
+		return err
+	}
+	// A forge stops at the first name that it does not accept.
+	var refusals []error
+	for _, user := range missing {
+		if err := assign(user); err != nil {
+			refusals = append(refusals, fmt.Errorf("%s: %w", user, err))
+		}
+	}
+	return errors.Join(refusals...)
 }
 
 func (r *Repo) addReviewers(ctx context.Context, pr *Proposed, reviewers []string) error {

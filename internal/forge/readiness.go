@@ -20,6 +20,8 @@ type Status struct {
 	LacksApproval bool
 	IsBehind      bool
 	UnmetRule     UnmetRule
+	// AwaitsCheck says that a check is pending for which the forge's auto-merge would wait.
+	AwaitsCheck bool
 
 	// Method is the repository's choice, unless the forge makes that by itself.
 	Method    MergeMethod
@@ -71,9 +73,14 @@ func (s *Status) CheckState() CheckState {
 }
 
 // Require adds a pending check of that name, unless there is one that matches.
+// It notes whether any of them is pending.
 func (s *Status) Require(name string, matches func(Check) bool) {
-	if !slices.ContainsFunc(s.Checks, func(c Check) bool { return c.Name == name || matches != nil && matches(c) }) {
+	isMeant := func(c Check) bool { return c.Name == name || matches != nil && matches(c) }
+	if !slices.ContainsFunc(s.Checks, isMeant) {
 		s.Checks = append(s.Checks, Check{Name: name, State: ChecksPending})
+	}
+	if slices.ContainsFunc(s.ChecksIn(ChecksPending), isMeant) {
+		s.AwaitsCheck = true
 	}
 }
 
@@ -115,6 +122,12 @@ type Obstacle struct {
 	Details []string
 }
 
+// These are the obstacles that auto-merge can wait out.
+const (
+	checkPending    = "check_pending"
+	approvalMissing = "approval_missing"
+)
+
 // Obstacle returns the first that the forge knows of.
 func (s *Status) Obstacle() Obstacle {
 	namesOf := func(state CheckState) []string {
@@ -132,9 +145,9 @@ func (s *Status) Obstacle() Obstacle {
 	case s.CheckState() == ChecksFailed:
 		return Obstacle{"check_failed", "a check failed", namesOf(ChecksFailed)}
 	case s.CheckState() == ChecksPending:
-		return Obstacle{"check_pending", "a check is pending", namesOf(ChecksPending)}
+		return Obstacle{checkPending, "a check is pending", namesOf(ChecksPending)}
 	case s.LacksApproval:
-		return Obstacle{"approval_missing", "it lacks a required approval", nil}
+		return Obstacle{approvalMissing, "it lacks a required approval", nil}
 	case s.IsBehind:
 		return Obstacle{"behind", "it must be up to date with its base", nil}
 	case s.UnmetRule != "":

@@ -1,7 +1,6 @@
 package forge
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -19,14 +18,38 @@ type Repo struct {
 
 // lookUp learns the repository's present name: a forge serves a renamed one at its
 // old address, but lists its pull requests under the new.
-func (r *Repo) lookUp(ctx context.Context) (err error) {
-	if r.found == nil {
-		if r.found, err = r.client.Repository(ctx, r.path); err != nil {
-			return r.explain("find the repository", err)
-		}
-		r.path = r.found.Path
+func (r *Repo) lookUp(ctx context.Context) error {
+	if r.found != nil {
+		return nil
 	}
+	found, err := r.client.Repository(ctx, r.path)
+	if err != nil {
+		return r.explain("find the repository", err)
+	}
+	r.found, r.path = found, found.Path
 	return nil
+}
+
+// identify is lookUp for those who need only the ID, the path or the default branch,
+// which a listing may have told.
+func (r *Repo) identify(ctx context.Context) (*Repository, error) {
+	listed, isListed := r.server.listed.Load(strings.ToLower(r.path))
+	if r.found != nil || !isListed {
+		err := r.lookUp(ctx)
+		return r.found, err
+	}
+	repo := listed.(*Repository)
+	r.path = repo.Path
+	return repo, nil
+}
+
+// DefaultBranch may return "" for an empty repository.
+func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
+	repo, err := r.identify(ctx)
+	if err != nil {
+		return "", err
+	}
+	return repo.DefaultBranch, nil
 }
 
 // CheckToken asks the forge, and returns what [Repo.Stopped] says afterwards.
@@ -37,52 +60,6 @@ func (r *Repo) CheckToken(ctx context.Context) error {
 
 // Stopped says why no request to the repository's forge can succeed any more, or returns nil.
 func (r *Repo) Stopped() error { return r.server.stopped() }
-
-// Found is the pull requests of a branch.
-type Found struct {
-	// IntoBase is the open one into the base, or else the latest. It may be nil.
-	IntoBase *PullRequest
-	// Elsewhere are the open ones into other branches.
-	Elsewhere []*PullRequest
-	// Moved is one of those that wvbatch may have opened, or nil.
-	Moved *PullRequest
-}
-
-// Find returns the pull requests that come from head.
-func (r *Repo) Find(ctx context.Context, head Head, base string) (Found, error) {
-	if err := r.lookUp(ctx); err != nil {
-		return Found{}, err
-	}
-	head.Repo = cmp.Or(head.Repo, r.path)
-	all, err := r.client.List(ctx, r.found, head, base)
-	if err != nil {
-		return Found{}, r.explain("list the pull requests", err)
-	}
-	slices.SortFunc(all, func(a, b *PullRequest) int { return a.Number - b.Number })
-	var found Found
-	for _, pr := range all {
-		hasOpenOne := found.IntoBase != nil && found.IntoBase.State == Open
-		switch {
-		case pr.Base == base && !hasOpenOne:
-			found.IntoBase = pr
-		case pr.Base != base && pr.State == Open:
-			found.Elsewhere = append(found.Elsewhere, pr)
-			if r.mayHaveOpened(ctx, pr) {
-				found.Moved = pr
-			}
-		}
-	}
-	return found, nil
-}
-
-// mayHaveOpened goes by the author where someone may have edited our mark away.
-func (r *Repo) mayHaveOpened(ctx context.Context, pr *PullRequest) bool {
-	if pr.IsMarked() {
-		return true
-	}
-	user, err := r.client.User(ctx)
-	return err != nil || strings.EqualFold(user, pr.Author)
-}
 
 // WantsNewBase reports whether an open pull request, whose base has moved, cannot be
 // merged until its branch has followed.
@@ -97,50 +74,77 @@ func (r *Repo) WantsNewBase(ctx context.Context, pr *PullRequest) (bool, error) 
 	return wants, r.explain("read the rules of "+pr.Base, err)
 }
 
-// Dequeue makes way for a push to a pull request that waits to be merged.
-func (r *Repo) Dequeue(ctx context.Context, pr *PullRequest) error {
-	if !pr.IsQueued {
-		return nil
-	}
-	return r.explain("take "+pr.URL+" out of the merge queue", r.client.Dequeue(ctx, pr))
-}
-
 // Close closes a pull request as a person would, so that no run opens another.
 // Like [Repo.Withdraw], it sets pr.State.
 func (r *Repo) Close(ctx context.Context, pr *PullRequest) error {
-	edit := Edit{Close: true}
-	if m, _ := readMark(pr.Body); m.isWithdrawn { // and reopened since
-		m.isWithdrawn = false
-		edit.Body = new(m.putInto(pr.Body))
-	}
-	return r.explain("close", r.edit(ctx, pr, edit))
+	// It may have been withdrawn, and reopened since.
+	return r.explain("close", r.edit(ctx, pr, Edit{Body: unmarkWithdrawn(pr.Body), Close: true}))
 }
 
 // Withdraw closes a pull request with a comment, and marks it as closed by us.
 func (r *Repo) Withdraw(ctx context.Context, pr *PullRequest, comment string) error {
-	if err := r.commentOnce(ctx, pr, comment); err != nil {
-		return r.explain("comment on "+pr.URL, err)
+	if _, err := r.Comment(ctx, pr, comment); err != nil {
+		return err
 	}
 	return r.explain("close "+pr.URL, r.edit(ctx, pr, Edit{Body: new(markWithdrawn(pr.Body)), Close: true}))
 }
 
-func (r *Repo) commentOnce(ctx context.Context, pr *PullRequest, text string) error {
+// Comment adds a comment, unless it is there.
+func (r *Repo) Comment(ctx context.Context, pr *PullRequest, text string) (isNew bool, err error) {
 	text = r.server.defuse(tidy(text))
-	return r.persist(ctx, func() error {
+	err = r.persist(ctx, func() error {
 		comments, err := r.client.Comments(ctx, pr)
 		if err != nil || slices.ContainsFunc(comments, func(comment string) bool { return tidy(comment) == text }) {
 			return err
 		}
+		isNew = true // also if the reply is lost, and the next try finds the comment
 		return r.client.Comment(ctx, pr, text)
 	})
+	return isNew && err == nil, r.explain("comment on "+pr.URL, err)
 }
 
-func (r *Repo) edit(ctx context.Context, pr *PullRequest, edit Edit) error {
-	err := r.persist(ctx, func() error { return r.client.Edit(ctx, pr, edit) })
-	if err == nil && edit.Close {
-		pr.State = Closed
+// MarkReady turns a draft into a pull request that is ready for review, and clears pr.Draft.
+func (r *Repo) MarkReady(ctx context.Context, pr *PullRequest) error {
+	if !pr.Draft {
+		return nil
 	}
-	return err
+	err := r.persist(ctx, func() error { return r.client.MarkReady(ctx, pr) })
+	pr.Draft = err != nil
+	return r.explain("mark "+pr.URL+" as ready", err)
+}
+
+// SetLastRun changes only what [PullRequest.LastRun] returns.
+func (r *Repo) SetLastRun(ctx context.Context, pr *PullRequest, word string) error {
+	if err := checkLastRun(word); err != nil {
+		return err
+	}
+	// Where the mark is gone, the new one has no digests, so all of the text stays a person's.
+	m, _ := readMark(pr.Body)
+	if m.lastRun == word {
+		return nil
+	}
+	m.lastRun = word
+	return r.explain("update "+pr.URL, r.edit(ctx, pr, Edit{Body: new(m.putInto(pr.Body))}))
+}
+
+// edit changes pr too, so that a later edit does not undo this one.
+func (r *Repo) edit(ctx context.Context, pr *PullRequest, edit Edit) error {
+	if err := r.persist(ctx, func() error { return r.client.Edit(ctx, pr, edit) }); err != nil {
+		return err
+	}
+	if edit.Title != nil {
+		pr.Title = *edit.Title
+	}
+	if edit.Body != nil {
+		pr.Body = *edit.Body
+	}
+	switch {
+	case edit.Close:
+		pr.State = Closed
+	case edit.Reopen:
+		pr.State = Open
+	}
+	return nil
 }
 
 // persist repeats a write that does no harm when it is done twice.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,8 @@ type Config struct {
 	Known []*Descriptor
 	Kind  string // --forge
 	URL   string // --forge-url
+	// Owners are the values of --org. With any, there is a forge for [Set.List].
+	Owners []string
 	// Shards is the number of processes that write with the same token, if there are several.
 	Shards int
 	// Notice is told about each wait for a forge, and why the work with one stops. It may be nil.
@@ -33,11 +36,12 @@ type Config struct {
 // Set is the forges of one run. It is safe for concurrent use.
 //
 // A token goes to one server: the one that Config.URL names, or else the only one among
-// the run's remotes that it could be for. If there are several, it goes to none of them.
+// the run's remotes and owners that it could be for. If there are several, it goes to none of them.
 type Set struct {
 	config Config
 	chosen *Descriptor // by --forge, or nil
 	named  *address    // by --forge-url, or nil
+	home   place       // where the owners are, if there are any
 	// These are by the variable that has the token.
 	servers map[string]*server
 	rivals  map[string][]place
@@ -60,6 +64,8 @@ type server struct {
 	variable, token string
 	client          Client
 	stop            atomic.Pointer[stoppedError]
+	// listed has a *Repository for each path that a listing gave, in lower case.
+	listed sync.Map
 }
 
 // New finds the forges of remotes, which must be all of a run's, before any
@@ -83,6 +89,9 @@ func New(config Config, remotes []string) (*Set, error) {
 	}
 	for _, remote := range remotes {
 		s.addRival(s.placeOf(parseAddress(remote)))
+	}
+	if err := s.findHome(); err != nil {
+		return nil, err
 	}
 	for variable, places := range s.rivals {
 		if len(places) == 1 {
@@ -180,12 +189,11 @@ func (s *Set) Repo(remote string) (*Repo, error) {
 	case p.Descriptor == nil:
 		return nil, fmt.Errorf("%s is not a known forge; add --forge %s", a.host, s.kinds())
 	case srv == nil:
-		return nil, fmt.Errorf("the remotes are on several hosts, and %s is sent to one only; name that one with --forge %s --forge-url URL, or run once for each host",
-			p.variable, p.Kind)
+		return nil, p.contested()
 	case !srv.web.sameServer(p.address) && (srv.alias == nil || !srv.alias.sameServer(p.address)):
 		return nil, fmt.Errorf("%s is not the forge at %s, which %s is for; run once for each host", p.origin(), srv.web.origin(), p.variable)
 	case srv.token == "":
-		return nil, fmt.Errorf("there is no token for %s; set %s", srv.web.host, p.variable)
+		return nil, srv.lacksToken()
 	}
 	_, path := a.splitRepo(p.NestsGroups)
 	if p.NestsGroups && a.scheme != "" && srv.web.path != "" {
@@ -194,5 +202,20 @@ func (s *Set) Repo(remote string) (*Repo, error) {
 	if !strings.Contains(path, "/") {
 		return nil, fmt.Errorf("%q is not the path of a repository, such as owner/name", path)
 	}
-	return &Repo{client: srv.client, server: srv, config: &s.config, path: path, overHTTP: a.scheme != ""}, nil
+	repo := s.repoOn(srv, path)
+	repo.overHTTP = a.scheme != ""
+	return repo, nil
+}
+
+func (s *Set) repoOn(srv *server, path string) *Repo {
+	return &Repo{client: srv.client, server: srv, config: &s.config, path: path}
+}
+
+// PathPrefix returns the path of the web address that --forge-url gives, without outer slashes.
+func (s *Set) PathPrefix() string {
+	if s.named == nil {
+		return ""
+	}
+	web, _ := s.chosen.locate(*s.named)
+	return web.path
 }

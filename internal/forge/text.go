@@ -17,13 +17,15 @@ type Text struct{ Title, Body string }
 //
 // The digests are those of what we last wrote, so any machine can tell whether a person
 // has edited it since. The word "withdrawn" follows them if we closed the pull request.
+// Last comes run=WORD, if the caller has something to remember of its last run.
 type mark struct {
 	title, body string
 	isWithdrawn bool
+	lastRun     string
 }
 
 var markPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<!-- wvbatch:v1 title=([0-9a-f]*) body=([0-9a-f]*)( withdrawn)? -->`)
+	return regexp.MustCompile(`<!-- wvbatch:v1 title=([0-9a-f]*) body=([0-9a-f]*)( withdrawn)?(?: run=([0-9a-z.-]+))? -->`)
 })
 
 func markOf(t Text) mark {
@@ -37,7 +39,7 @@ func readMark(body string) (m mark, found bool) {
 	if parts == nil {
 		return mark{}, false
 	}
-	return mark{parts[1], parts[2], parts[3] != ""}, true
+	return mark{parts[1], parts[2], parts[3] != "", parts[4]}, true
 }
 
 func withoutMark(body string) string { return tidy(markPattern().ReplaceAllString(body, "")) }
@@ -47,6 +49,9 @@ func (m mark) putInto(body string) string {
 	text := "<!-- wvbatch:v1 title=" + m.title + " body=" + m.body
 	if m.isWithdrawn {
 		text += " withdrawn"
+	}
+	if m.lastRun != "" {
+		text += " run=" + m.lastRun
 	}
 	text += " -->"
 	if markPattern().MatchString(body) {
@@ -59,6 +64,30 @@ func markWithdrawn(body string) string {
 	m, _ := readMark(body)
 	m.isWithdrawn = true
 	return m.putInto(body)
+}
+
+// unmarkWithdrawn returns nil for a body that can stay as it is.
+func unmarkWithdrawn(body string) *string {
+	m, _ := readMark(body)
+	if !m.isWithdrawn {
+		return nil
+	}
+	m.isWithdrawn = false
+	return new(m.putInto(body))
+}
+
+// LastRun returns the word that a run has left in the body, or "".
+func (pr *PullRequest) LastRun() string {
+	m, _ := readMark(pr.Body)
+	return m.lastRun
+}
+
+// checkLastRun refuses a word that would make the whole mark unreadable.
+func checkLastRun(word string) error {
+	if m, _ := readMark(mark{lastRun: word}.putInto("")); m.lastRun != word {
+		return fmt.Errorf("%q cannot be kept in a pull request's mark", word)
+	}
+	return nil
 }
 
 // IsMarked reports whether the body still shows that wvbatch wrote it.
@@ -83,13 +112,13 @@ type revision struct {
 
 // revise replaces only what is still as we wrote it. Without a mark, that is what
 // the message of the branch's earlier commit gave.
-func revise(present, wanted, earlier Text) revision {
+func revise(present, wanted, earlier Text, lastRun string) revision {
 	written, isMarked := readMark(present.Body)
 	if !isMarked {
 		written = markOf(earlier)
 	}
 	now, goal := markOf(present), markOf(wanted)
-	next := mark{title: written.title, body: written.body}
+	next := mark{title: written.title, body: written.body, lastRun: lastRun}
 	var r revision
 	// A client takes off the prefix that makes a draft on its forge. Any other is a person's.
 	_, hasPrefix := CutDraft(present.Title)
@@ -110,7 +139,7 @@ func revise(present, wanted, earlier Text) revision {
 		next.body, body, r.isVisible = goal.body, wanted.Body, true
 	default:
 		r.kept = append(r.kept, "body")
-		if !isMarked {
+		if !isMarked && lastRun == "" {
 			return r
 		}
 	}
@@ -157,4 +186,20 @@ func MarkDraft(title, prefix string, isDraft bool) string {
 		return prefix + title
 	}
 	return title
+}
+
+// RetitleAsReady is [Client.MarkReady] for such a forge. A title may have several prefixes,
+// and only the forge knows which of them count.
+func RetitleAsReady(pr *PullRequest, setTitle func(string) (isDraft bool, err error)) error {
+	for title, isShorter := pr.Title, true; isShorter; title, isShorter = CutDraft(title) {
+		isDraft, err := setTitle(title)
+		if err != nil {
+			return err
+		}
+		if !isDraft {
+			pr.Title = title
+			return nil
+		}
+	}
+	return Refusal("its title has a prefix for drafts that wvbatch does not know")
 }

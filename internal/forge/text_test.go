@@ -38,7 +38,7 @@ func TestOnlyOurOwnTextIsRevised(t *testing.T) {
 		"of 1.1.0, corrected":         {first, second, second, true},
 		"withdrawn, and now reopened": {Text{"One", markWithdrawn(marked)}, first, first, true},
 	} {
-		r := revise(c.present, c.wanted, first)
+		r := revise(c.present, c.wanted, first, "")
 		after := c.present
 		if r.Title != nil {
 			after.Title = *r.Title
@@ -49,7 +49,7 @@ func TestOnlyOurOwnTextIsRevised(t *testing.T) {
 		if shown := (Text{after.Title, withoutMark(after.Body)}); shown != c.shown || (r.Edit != Edit{}) != c.writes {
 			t.Errorf("%s: got %q by %+v", name, after, r)
 		}
-		if again := revise(after, c.wanted, c.wanted); again.Edit != (Edit{}) || strings.Contains(after.Body, "withdrawn") {
+		if again := revise(after, c.wanted, c.wanted, ""); again.Edit != (Edit{}) || strings.Contains(after.Body, "withdrawn") {
 			t.Errorf("%s: %q is not at rest", name, after)
 		}
 	}

@@ -1,11 +1,26 @@
 package forge
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"wvbatch/internal/git"
 )
+
+// ErrNoToken says that no variable has a token for a forge.
+var ErrNoToken = errors.New("there is no token")
+
+func (s *server) lacksToken() error {
+	return fmt.Errorf("%w for %s; set %s", ErrNoToken, s.web.host, s.variable)
+}
+
+// contested is the error for a place whose token could also be another's.
+func (p place) contested() error {
+	return fmt.Errorf("the remotes are on several hosts, and %s is sent to one only; name that one with --forge %s --forge-url URL, or run once for each host",
+		p.variable, p.Kind)
+}
 
 // tokenVariables are those that a host's token may come from, the preferred one first.
 func (d *Descriptor) tokenVariables(host string) []string {

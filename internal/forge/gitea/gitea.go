@@ -32,14 +32,19 @@ func repoPath(repo string) string { return "repos/" + forge.EscapePath(repo) }
 
 type user struct{ Login string }
 
+func logins(users []user) []string {
+	return forge.Names(users, func(u user) string { return u.Login })
+}
+
 type repository struct {
-	FullName    string            `json:"full_name"`
-	CloneURL    string            `json:"clone_url"`
-	SSHURL      string            `json:"ssh_url"`
-	MergeStyle  forge.MergeMethod `json:"default_merge_style"`
-	Archived    bool
-	Owner       user
-	Permissions struct{ Push bool }
+	FullName      string            `json:"full_name"`
+	DefaultBranch string            `json:"default_branch"`
+	CloneURL      string            `json:"clone_url"`
+	SSHURL        string            `json:"ssh_url"`
+	MergeStyle    forge.MergeMethod `json:"default_merge_style"`
+	Archived      bool
+	Owner         user
+	Permissions   struct{ Push bool }
 
 	AllowsMerge       bool `json:"allow_merge_commits"`
 	AllowsSquash      bool `json:"allow_squash_merge"`
@@ -53,14 +58,18 @@ const (
 	fastForwardOnly forge.MergeMethod = "fast-forward-only"
 )
 
-// method is the first that is allowed, since Gitea lets a repository forbid its own default.
-func (r *repository) method() forge.MergeMethod {
+func (r *repository) allows(method forge.MergeMethod) bool {
 	allowed := map[forge.MergeMethod]bool{
 		forge.MergeCommit: r.AllowsMerge, forge.Squash: r.AllowsSquash, forge.Rebase: r.AllowsRebase,
 		rebaseMerge: r.AllowsRebaseMerge, fastForwardOnly: r.AllowsFastForward,
 	}
+	return allowed[method]
+}
+
+// method is the first that is allowed, since Gitea lets a repository forbid its own default.
+func (r *repository) method() forge.MergeMethod {
 	for _, method := range []forge.MergeMethod{r.MergeStyle, forge.MergeCommit, forge.Squash, forge.Rebase, rebaseMerge, fastForwardOnly} {
-		if allowed[method] {
+		if r.allows(method) {
 			return method
 		}
 	}
@@ -69,7 +78,7 @@ func (r *repository) method() forge.MergeMethod {
 
 func (r *repository) convert() *forge.Repository {
 	return &forge.Repository{
-		Path: r.FullName, HTTPURL: r.CloneURL, SSHURL: r.SSHURL,
+		Path: r.FullName, DefaultBranch: r.DefaultBranch, HTTPURL: r.CloneURL, SSHURL: r.SSHURL,
 		CanPush: r.Permissions.Push, FastForwardOnly: r.method() == fastForwardOnly,
 	}
 }
@@ -130,6 +139,11 @@ func (c client) ref(ctx context.Context, repo, ref string) (string, error) {
 
 func branchPath(repo, branch string) string {
 	return repoPath(repo) + "/branches/" + forge.EscapePath(branch)
+}
+
+func (c client) CreateBranch(ctx context.Context, head forge.Head, commit string) error {
+	request := object{"new_branch_name": head.Branch, "old_ref_name": commit}
+	return c.api.Send(ctx, http.MethodPost, repoPath(head.Repo)+"/branches", request, nil)
 }
 
 func (c client) DeleteBranch(ctx context.Context, head forge.Head) error {

@@ -23,6 +23,7 @@ type pull struct {
 	User                     user
 	Labels                   []label
 	Reviewers                []user `json:"requested_reviewers"`
+	Assignees                []user
 	MergeBase                string `json:"merge_base"`
 	MergeCommit              string `json:"merge_commit_sha"`
 	Base, Head               struct {
@@ -39,9 +40,9 @@ func (p *pull) convert() *forge.PullRequest {
 		Ref: forge.Ref{Repo: p.Base.Repo.FullName, Number: p.Number},
 		URL: p.URL, State: forge.State(p.State), Draft: p.Draft, Author: p.User.Login,
 		Title: p.Title, Body: p.Body, Labels: labelNames(p.Labels),
-		Reviewers: forge.Names(p.Reviewers, func(u user) string { return u.Login }),
-		Head:      forge.Head{Repo: p.Head.Repo.FullName, Branch: p.Head.Name},
-		Commit:    p.Head.SHA, Base: p.Base.Name, MergeCommit: p.MergeCommit,
+		Reviewers: logins(p.Reviewers), Assignees: logins(p.Assignees),
+		Head:   forge.Head{Repo: p.Head.Repo.FullName, Branch: p.Head.Name},
+		Commit: p.Head.SHA, Base: p.Base.Name, MergeCommit: p.MergeCommit,
 	}
 	if p.Merged {
 		pr.State = forge.Merged
@@ -111,6 +112,26 @@ func (c client) List(ctx context.Context, repo *forge.Repository, head forge.Hea
 	return found, nil
 }
 
+// History reads all pull requests into base. Older versions ignore even that filter.
+func (c client) History(ctx context.Context, repo *forge.Repository, branch, base string) (all []*forge.PullRequest, err error) {
+	for listed, err := range c.pulls(ctx, repo.Path, "&state=all&sort=oldest&base_branch="+url.QueryEscape(base)) {
+		if err != nil {
+			return nil, err
+		}
+		pr := listed.convert()
+		if pr.Head.Branch != branch || pr.Base != base || strings.HasPrefix(pr.Body, duplicateOf) {
+			continue
+		}
+		if pr.State != forge.Open {
+			if err := c.correctCommit(ctx, pr); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, pr)
+	}
+	return all, nil
+}
+
 // duplicateOf starts the body of a pull request that we closed, and no person did.
 const duplicateOf = "wvbatch closed this as a duplicate of #"
 
@@ -151,10 +172,37 @@ func (c client) Edit(ctx context.Context, pr *forge.PullRequest, edit forge.Edit
 	if edit.Body != nil {
 		change["body"] = *edit.Body
 	}
-	if edit.Close {
+	switch {
+	case edit.Close:
 		change["state"] = "closed"
+	case edit.Reopen:
+		change["state"] = "open"
 	}
-	return c.api.Send(ctx, http.MethodPatch, pullPath(pr.Ref), change, nil)
+	_, err := c.update(ctx, pr, change)
+	return err
+}
+
+func (c client) update(ctx context.Context, pr *forge.PullRequest, change object) (*pull, error) {
+	var updated pull
+	return &updated, c.api.Send(ctx, http.MethodPatch, pullPath(pr.Ref), change, &updated)
+}
+
+func (c client) MarkReady(ctx context.Context, pr *forge.PullRequest) error {
+	return forge.RetitleAsReady(pr, func(title string) (isDraft bool, err error) {
+		updated, err := c.update(ctx, pr, object{"title": title})
+		return updated.Draft, err
+	})
+}
+
+// AddAssignees names those who are there too, since an update replaces the list.
+func (c client) AddAssignees(ctx context.Context, pr *forge.PullRequest, users []string) ([]string, error) {
+	var present pull
+	if err := c.api.Get(ctx, pullPath(pr.Ref), &present); err != nil {
+		return nil, err
+	}
+	names := logins(present.Assignees)
+	updated, err := c.update(ctx, pr, object{"assignees": append(names, forge.Missing(users, names)...)})
+	return logins(updated.Assignees), err
 }
 
 func (c client) Comments(ctx context.Context, pr *forge.PullRequest) ([]string, error) {

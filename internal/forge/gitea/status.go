@@ -3,8 +3,6 @@ package gitea
 import (
 	"cmp"
 	"context"
-	"errors"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -26,7 +24,7 @@ func (c client) status(ctx context.Context, ref forge.Ref) (*forge.Status, error
 	}
 	status := &forge.Status{PullRequest: *p.convert(), BranchPoints: []string{p.MergeBase}, BranchIsGone: p.Head.Ref != p.Head.Name}
 	switch {
-	case status.State == forge.Merged && !status.BranchIsGone:
+	case status.State != forge.Open && !status.BranchIsGone:
 		return status, c.correctCommit(ctx, &status.PullRequest)
 	case status.State != forge.Open:
 		return status, nil
@@ -140,26 +138,3 @@ func (c client) openDependency(ctx context.Context, ref forge.Ref) (forge.UnmetR
 	}
 	return "", err
 }
-
-func (c client) Merge(ctx context.Context, pr *forge.Status, method forge.MergeMethod) (isQueued bool, err error) {
-	request := object{"Do": cmp.Or(method, pr.Method), "head_commit_id": pr.Commit}
-	err = c.api.Send(ctx, http.MethodPost, pullPath(pr.Ref)+"/merge", request, nil)
-	if !forge.HasStatus(err, http.StatusMethodNotAllowed) {
-		return false, err
-	}
-	for _, rule := range []string{"head branch is behind the base", "official review requests", "enough approvals", "Changed protected files", "wont sign"} {
-		if refusal, _ := errors.AsType[*forge.APIError](err); strings.Contains(refusal.Message, rule) {
-			return false, forge.UnmetRule(refusal.Message)
-		}
-	}
-	return false, forge.EarlyIf(err, http.StatusMethodNotAllowed, "Please try again later") // it is looking for conflicts
-}
-
-// WantsNewBase does not go by conflicts, which Gitea cannot tell from a search for them.
-func (c client) WantsNewBase(ctx context.Context, pr *forge.PullRequest) (bool, error) {
-	rules, err := c.rules(ctx, pr.Repo, pr.Base)
-	return rules.BlockOnOutdated, err
-}
-
-// Dequeue has nothing to do, since Gitea has no queue.
-func (c client) Dequeue(context.Context, *forge.PullRequest) error { return nil }

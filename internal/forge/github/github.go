@@ -19,6 +19,7 @@ func Descriptor() *forge.Descriptor {
 	return &forge.Descriptor{
 		Kind:          "github",
 		PublicHosts:   map[string]string{web: web, "www.github.com": web, "ssh.github.com": web, "api.github.com": web},
+		DefaultHost:   web,
 		Tokens:        []string{"GH_TOKEN", "GITHUB_TOKEN"},
 		OwnHostTokens: []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"},
 		GitUser:       "x-access-token",
@@ -44,7 +45,10 @@ type repository struct {
 }
 
 func (r *repository) convert() *forge.Repository {
-	return &forge.Repository{Path: r.FullName, HTTPURL: r.CloneURL, SSHURL: r.SSHURL, CanPush: r.Permissions.Push}
+	return &forge.Repository{
+		Path: r.FullName, DefaultBranch: r.DefaultBranch,
+		HTTPURL: r.CloneURL, SSHURL: r.SSHURL, CanPush: r.Permissions.Push,
+	}
 }
 
 func (c client) Repository(ctx context.Context, path string) (*forge.Repository, error) {
@@ -118,6 +122,11 @@ func (c client) Tip(ctx context.Context, head forge.Head) (string, error) {
 	var ref struct{ Object struct{ SHA string } }
 	err := c.api.Get(ctx, repoPath(head.Repo)+"/git/ref/heads/"+forge.EscapePath(head.Branch), &ref)
 	return ref.Object.SHA, err
+}
+
+func (c client) CreateBranch(ctx context.Context, head forge.Head, commit string) error {
+	request := object{"ref": "refs/heads/" + head.Branch, "sha": commit}
+	return c.api.Send(ctx, http.MethodPost, repoPath(head.Repo)+"/git/refs", request, nil)
 }
 
 func (c client) DeleteBranch(ctx context.Context, head forge.Head) error {

@@ -18,6 +18,10 @@ func variablesOf(repo string) object {
 
 type actor struct{ Login string }
 
+func logins(actors []actor) []string {
+	return forge.Names(actors, func(a actor) string { return a.Login })
+}
+
 type oid struct{ OID string }
 
 // connection is a page of a list. A node that the token may not see is the zero T.

@@ -12,14 +12,16 @@ import (
 
 const pullFragment = `
 fragment pull on PullRequest {
-  id number url state isDraft isInMergeQueue author { login } repository { nameWithOwner }
+  id number url state title body author { login } repository { nameWithOwner }
+  isDraft isInMergeQueue autoMergeRequest { enabledAt }
   baseRefName headRefName headRefOid headRepository { nameWithOwner } mergeCommit { oid }
 }`
 
 type pull struct {
-	ID, URL, State                       string
+	ID, URL, State, Title, Body          string
 	Number                               int
 	IsDraft, IsInMergeQueue              bool
+	AutoMergeRequest                     *struct{}
 	Author                               actor
 	Repository, HeadRepository           struct{ NameWithOwner string }
 	BaseRefName, HeadRefName, HeadRefOID string
@@ -31,67 +33,16 @@ func (p *pull) convert() *forge.PullRequest {
 		Ref:    forge.Ref{Repo: p.Repository.NameWithOwner, Number: p.Number},
 		NodeID: p.ID, URL: p.URL, Author: p.Author.Login,
 		State: forge.State(strings.ToLower(p.State)), Draft: p.IsDraft, IsQueued: p.IsInMergeQueue,
+		Title: p.Title, Body: p.Body, MergesByItself: p.AutoMergeRequest != nil,
 		Head:   forge.Head{Repo: p.HeadRepository.NameWithOwner, Branch: p.HeadRefName},
 		Commit: p.HeadRefOID, Base: p.BaseRefName, MergeCommit: p.MergeCommit.OID,
 	}
-}
-
-const listQuery = `query($owner: String!, $name: String!, $branch: String!, $after: String) {
-  repository(owner: $owner, name: $name) {
-    pullRequests(headRefName: $branch, first: 20, after: $after) {
-      pageInfo { hasNextPage endCursor }
-      nodes {
-        ...pull title body
-        labels(first: 100) { nodes { name } }
-        latestReviews(first: 100) { nodes { author { login } } }
-      }
-    }
-  }
-}` + pullFragment
-
-type listedPull struct {
-	pull
-	Title, Body   string
-	Labels        connection[label]
-	LatestReviews connection[struct{ Author actor }]
 }
 
 type label struct{ Name string }
 
 func labelNames(labels []label) []string {
 	return forge.Names(labels, func(l label) string { return l.Name })
-}
-
-func (p *listedPull) convert() *forge.PullRequest {
-	pr := p.pull.convert()
-	pr.Title, pr.Body, pr.Labels = p.Title, p.Body, labelNames(p.Labels.Nodes)
-	for _, review := range p.LatestReviews.Nodes {
-		pr.Reviewers, pr.HasReview = append(pr.Reviewers, review.Author.Login), true
-	}
-	return pr
-}
-
-func (c client) List(ctx context.Context, repo *forge.Repository, head forge.Head, _ string) (found []*forge.PullRequest, err error) {
-	variables := variablesOf(repo.Path)
-	variables["branch"] = head.Branch
-	for {
-		var data struct {
-			Repository struct{ PullRequests connection[listedPull] }
-		}
-		if err := c.query(ctx, listQuery, variables, &data); err != nil {
-			return nil, err
-		}
-		page := data.Repository.PullRequests
-		for _, listed := range page.Nodes {
-			if pr := listed.convert(); pr.IsFrom(head) {
-				found = append(found, pr)
-			}
-		}
-		if !page.PageInfo.HasNextPage {
-			return found, nil
-		}
-		variables["after"] = page.PageInfo.EndCursor
-	}
 }
 
 const openOnQuery = `query($owner: String!, $name: String!, $branch: String!) {
@@ -102,12 +53,10 @@ const openOnQuery = `query($owner: String!, $name: String!, $branch: String!) {
 }` + pullFragment
 
 func (c client) OpenOn(ctx context.Context, repo string, head forge.Head) (urls []string, err error) {
-	variables := variablesOf(repo)
-	variables["branch"] = head.Branch
 	var data struct {
 		Repository struct{ From, Into connection[pull] }
 	}
-	err = c.query(ctx, openOnQuery, variables, &data)
+	err = c.query(ctx, openOnQuery, branchVariables(repo, head.Branch), &data)
 	for _, p := range slices.Concat(data.Repository.From.Nodes, data.Repository.Into.Nodes) {
 		if p.convert().Needs(head) {
 			urls = append(urls, p.URL)
@@ -149,10 +98,25 @@ func (c client) Edit(ctx context.Context, pr *forge.PullRequest, edit forge.Edit
 		Body  *string `json:"body,omitempty"`
 		State string  `json:"state,omitempty"`
 	}{Title: edit.Title, Body: edit.Body}
-	if edit.Close {
+	switch {
+	case edit.Close:
 		change.State = "closed"
+	case edit.Reopen:
+		change.State = "open"
 	}
 	return c.api.Send(ctx, http.MethodPatch, pullPath(pr), change, nil)
+}
+
+const readyMutation = `mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }`
+
+func (c client) MarkReady(ctx context.Context, pr *forge.PullRequest) error {
+	return c.mutate(ctx, readyMutation, object{"id": pr.NodeID})
+}
+
+func (c client) AddAssignees(ctx context.Context, pr *forge.PullRequest, users []string) ([]string, error) {
+	var issue struct{ Assignees []actor }
+	err := c.api.Send(ctx, http.MethodPost, issuePath(pr)+"/assignees", object{"assignees": users}, &issue)
+	return logins(issue.Assignees), err
 }
 
 func (c client) AddLabels(ctx context.Context, pr *forge.PullRequest, labels []string) ([]string, error) {
@@ -171,7 +135,7 @@ func (c client) AddReviewers(ctx context.Context, pr *forge.PullRequest, users, 
 	if err := c.api.Get(ctx, pullPath(pr)+"/requested_reviewers", &asked); err != nil {
 		return false, err
 	}
-	users = forge.Missing(users, forge.Names(asked.Users, func(a actor) string { return a.Login }))
+	users = forge.Missing(users, logins(asked.Users))
 	teams = forge.Missing(teams, forge.Names(asked.Teams, func(t team) string { return t.Slug }))
 	if len(users)+len(teams) == 0 {
 		return false, nil

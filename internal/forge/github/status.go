@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 const statusFragments = `
 fragment settings on Repository { isArchived mergeCommitAllowed squashMergeAllowed rebaseMergeAllowed }
 fragment status on PullRequest {
-  ...pull body mergeable mergeStateStatus reviewDecision isMergeQueueEnabled
+  ...pull mergeable mergeStateStatus reviewDecision isMergeQueueEnabled
   headRef { target { oid } }
   baseRef { target { oid } ...rules }
   latestOpinionatedReviews(first: 100) { nodes { state authorCanPushToRepository } }
@@ -34,7 +33,6 @@ type repositoryStatus struct {
 
 type pullStatus struct {
 	pull
-	Body                                        string
 	Mergeable, MergeStateStatus, ReviewDecision string
 	IsMergeQueueEnabled                         bool
 	HeadRef                                     *struct{}
@@ -52,49 +50,25 @@ type pullStatus struct {
 	Last connection[struct{ Commit commitChecks }]
 }
 
-// Statuses asks for all in one query, or in halves if GitHub finds that too much.
 func (c client) Statuses(ctx context.Context, refs []forge.Ref) []forge.Reading {
-	a, err := c.askForStatuses(ctx, refs)
-	if half := len(refs) / 2; half > 0 && isTooMuch(a, err) {
-		return append(c.Statuses(ctx, refs[:half]), c.Statuses(ctx, refs[half:])...)
+	query := batchQuery{
+		parameters: "$number#: Int!",
+		selection:  "...settings pullRequest(number: $number#) { ...status }",
+		fragments:  statusFragments,
 	}
-	var found map[string]*repositoryStatus
-	if i := slices.IndexFunc(a.Errors, func(p problem) bool { return len(p.Path) == 0 }); i >= 0 {
-		err = a.Errors[i].err()
-	} else if err == nil {
-		err = a.decode(&found)
+	variables := make([]object, len(refs))
+	for i, ref := range refs {
+		variables[i] = variablesOf(ref.Repo)
+		variables[i]["number"] = ref.Number
 	}
 	readings := make([]forge.Reading, len(refs))
-	for i := range refs {
-		if readings[i].Err = err; err == nil {
-			problems := slices.DeleteFunc(slices.Clone(a.Errors), func(p problem) bool { return p.Path[0] != alias(i) })
-			readings[i].Status, readings[i].Err = c.statusOf(ctx, found[alias(i)], problems)
+	for i, part := range askEach[repositoryStatus](ctx, c, query, variables) {
+		readings[i].Err = part.err
+		if part.err == nil {
+			readings[i].Status, readings[i].Err = c.statusOf(ctx, part.repo, part.problems)
 		}
 	}
 	return readings
-}
-
-func alias(index int) string { return fmt.Sprint("r", index) }
-
-func (c client) askForStatuses(ctx context.Context, refs []forge.Ref) (answer, error) {
-	var parameters, fields strings.Builder
-	variables := object{}
-	for i, ref := range refs {
-		fmt.Fprintf(&parameters, " $owner%d: String! $name%[1]d: String! $number%[1]d: Int!", i)
-		fmt.Fprintf(&fields, "  %s: repository(owner: $owner%d, name: $name%[2]d) { ...settings pullRequest(number: $number%[2]d) { ...status } }\n", alias(i), i)
-		for name, value := range variablesOf(ref.Repo) {
-			variables[fmt.Sprint(name, i)] = value
-		}
-		variables[fmt.Sprint("number", i)] = ref.Number
-	}
-	return c.ask(ctx, "query("+parameters.String()+") {\n"+fields.String()+"}"+statusFragments, variables)
-}
-
-func isTooMuch(a answer, err error) bool {
-	ranOut := func(p problem) bool {
-		return p.Type == "RESOURCE_LIMITS_EXCEEDED" || strings.Contains(p.Message, "timeout")
-	}
-	return slices.ContainsFunc(a.Errors, ranOut) || forge.HasStatus(err, http.StatusBadGateway) || forge.HasStatus(err, http.StatusGatewayTimeout)
 }
 
 // statusOf goes on without the checks and the rules that the token may not read.
@@ -114,7 +88,6 @@ func (c client) statusOf(ctx context.Context, repo *repositoryStatus, problems [
 	}
 	p := repo.PullRequest
 	status := &forge.Status{PullRequest: *p.convert(), BranchPoints: p.branchPoints(), BranchIsGone: p.HeadRef == nil}
-	status.Body = p.Body
 	if status.State != forge.Open {
 		return status, nil
 	}
@@ -125,6 +98,8 @@ func (c client) statusOf(ctx context.Context, repo *repositoryStatus, problems [
 	rules := p.BaseRef.rules()
 	if hidesChecks {
 		status.Checks = commit.summedUp()
+		// Only the verdict can tell whether a hidden check is required.
+		status.AwaitsCheck = p.MergeStateStatus == "BLOCKED" && !p.IsMergeQueueEnabled
 	} else {
 		if err := c.completeChecks(ctx, status.Repo, p.HeadRefOID, &commit); err != nil {
 			return nil, err

@@ -18,6 +18,7 @@ func Descriptor() *forge.Descriptor {
 	return &forge.Descriptor{
 		Kind:        "gitlab",
 		PublicHosts: map[string]string{web: web, "www.gitlab.com": web, "altssh.gitlab.com": web},
+		DefaultHost: web,
 		Tokens:      []string{"GITLAB_TOKEN"},
 		GitUser:     "oauth2",
 		APIPath:     "api/v4",
@@ -45,13 +46,14 @@ type user struct {
 }
 
 type project struct {
-	ID           int64
-	Path         string `json:"path_with_namespace"`
-	HTTPURL      string `json:"http_url_to_repo"`
-	SSHURL       string `json:"ssh_url_to_repo"`
-	ImportStatus string `json:"import_status"`
-	ImportError  string `json:"import_error"`
-	MergeMethod  string `json:"merge_method"`
+	ID            int64
+	Path          string `json:"path_with_namespace"`
+	DefaultBranch string `json:"default_branch"`
+	HTTPURL       string `json:"http_url_to_repo"`
+	SSHURL        string `json:"ssh_url_to_repo"`
+	ImportStatus  string `json:"import_status"`
+	ImportError   string `json:"import_error"`
+	MergeMethod   string `json:"merge_method"`
 	// Trains need the pipelines of merged results.
 	HasMergePipelines bool `json:"merge_pipelines_enabled"`
 	HasMergeTrains    bool `json:"merge_trains_enabled"`
@@ -70,7 +72,7 @@ func (p *project) usesTrains() bool { return p.HasMergeTrains && p.HasMergePipel
 func (p *project) convert() *forge.Repository {
 	const developer = 30
 	return &forge.Repository{
-		ID: p.ID, Path: p.Path, HTTPURL: p.HTTPURL, SSHURL: p.SSHURL,
+		ID: p.ID, Path: p.Path, DefaultBranch: p.DefaultBranch, HTTPURL: p.HTTPURL, SSHURL: p.SSHURL,
 		CanPush:         max(p.Permissions.Project.Level, p.Permissions.Group.Level) >= developer,
 		FastForwardOnly: (p.MergeMethod == "ff" || p.MergeMethod == "rebase_merge") && !p.usesTrains(),
 		Copying:         p.ImportStatus == "scheduled" || p.ImportStatus == "started",
@@ -132,6 +134,11 @@ func (c *client) Tip(ctx context.Context, head forge.Head) (string, error) {
 	var branch struct{ Commit struct{ ID string } }
 	err := c.api.Get(ctx, branchPath(head), &branch)
 	return branch.Commit.ID, err
+}
+
+func (c *client) CreateBranch(ctx context.Context, head forge.Head, commit string) error {
+	request := object{"branch": head.Branch, "ref": commit}
+	return c.api.Send(ctx, http.MethodPost, projectPath(head.Repo)+"/repository/branches", request, nil)
 }
 
 func (c *client) DeleteBranch(ctx context.Context, head forge.Head) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"wvbatch/internal/forge"
@@ -20,7 +21,7 @@ type mergeRequest struct {
 	Draft                     bool
 	Author                    user
 	Labels                    []string
-	Reviewers                 []user
+	Reviewers, Assignees      []user
 
 	SourceProjectID int64  `json:"source_project_id"`
 	SourceBranch    string `json:"source_branch"`
@@ -51,10 +52,12 @@ func (m *mergeRequest) convert(repo, headRepo string) *forge.PullRequest {
 		URL: m.URL, State: forge.State(m.State), Draft: m.Draft, Author: m.Author.Username,
 		Title: m.Title, Body: m.Description, Labels: m.Labels, Reviewers: usernames(m.Reviewers),
 		Head: forge.Head{Repo: headRepo, Branch: m.SourceBranch}, Commit: m.SHA, Base: m.TargetBranch,
+		Assignees: usernames(m.Assignees),
 	}
 	switch m.State {
 	case "opened", "locked": // it is locked while it is being merged
 		pr.State = forge.Open
+		pr.MergesByItself = m.MergesByItself
 	case "merged":
 		pr.MergeCommit = cmp.Or(m.MergeCommit, m.SquashCommit, m.SHA)
 	}
@@ -99,6 +102,22 @@ func (c *client) List(ctx context.Context, repo *forge.Repository, head forge.He
 	return c.from(ctx, repo.Path, head, "all")
 }
 
+func (c *client) History(ctx context.Context, repo *forge.Repository, branch, base string) (all []*forge.PullRequest, err error) {
+	query := "/merge_requests?per_page=100&state=all&source_branch=" + url.QueryEscape(branch) + "&target_branch=" + url.QueryEscape(base)
+	listed, err := forge.List[mergeRequest](ctx, c.api, projectPath(repo.Path)+query)
+	if err != nil {
+		return nil, err
+	}
+	for _, request := range listed {
+		_, headRepo, err := c.pathsOf(ctx, repo.Path, &request)
+		if err != nil && !forge.IsHidden(err) { // a fork may be private
+			return nil, err
+		}
+		all = append(all, request.convert(repo.Path, headRepo))
+	}
+	return all, nil
+}
+
 func (c *client) OpenOn(ctx context.Context, repo string, head forge.Head) ([]string, error) {
 	from, err := c.from(ctx, repo, head, "opened")
 	if err != nil || len(from) > 0 || head.Repo != repo {
@@ -137,11 +156,25 @@ func (c *client) Edit(ctx context.Context, pr *forge.PullRequest, edit forge.Edi
 	if edit.Body != nil {
 		change["description"] = *edit.Body
 	}
-	if edit.Close {
+	switch {
+	case edit.Close:
 		change["state_event"] = "close"
+	case edit.Reopen:
+		change["state_event"] = "reopen"
 	}
-	_, err := c.update(ctx, pr, change)
+	updated, err := c.update(ctx, pr, change)
+	// GitLab ignores an event that it does not accept, and reports success.
+	if err == nil && edit.Reopen && updated.State == "closed" {
+		return forge.Refusal("GitLab has left it closed")
+	}
 	return err
+}
+
+func (c *client) MarkReady(ctx context.Context, pr *forge.PullRequest) error {
+	return forge.RetitleAsReady(pr, func(title string) (isDraft bool, err error) {
+		updated, err := c.update(ctx, pr, object{"title": title})
+		return updated.Draft, err
+	})
 }
 
 func (c *client) AddLabels(ctx context.Context, pr *forge.PullRequest, labels []string) ([]string, error) {
@@ -149,49 +182,13 @@ func (c *client) AddLabels(ctx context.Context, pr *forge.PullRequest, labels []
 	return updated.Labels, err
 }
 
-// AddReviewers names those who are there too, since an update replaces the list.
-func (c *client) AddReviewers(ctx context.Context, pr *forge.PullRequest, users, _ []string) (askedAny bool, err error) {
-	var present mergeRequest
-	if err := c.api.Get(ctx, requestPath(pr.Ref), &present); err != nil {
-		return false, err
-	}
-	var ids []int64
-	for _, reviewer := range present.Reviewers {
-		ids = append(ids, reviewer.ID)
-	}
-	for _, name := range users {
-		id, err := c.userID(ctx, name)
-		if err != nil {
-			return false, err
-		}
-		ids = append(ids, id)
-	}
-	updated, err := c.update(ctx, pr, object{"reviewer_ids": ids})
-	// GitLab drops a reviewer that it does not accept, and reports success.
-	if dropped := forge.Missing(users, usernames(updated.Reviewers)); err == nil && len(dropped) > 0 {
-		return false, forge.Refusal("GitLab did not accept %q; a reviewer needs access to the project, and some plans allow only one", dropped[0])
-	}
-	return true, err
-}
-
-func (c *client) userID(ctx context.Context, name string) (int64, error) {
-	if id, isKnown := c.userIDs.Load(name); isKnown {
-		return id.(int64), nil
-	}
-	var found []user
-	if err := c.api.Get(ctx, "users?username="+url.QueryEscape(name), &found); err != nil {
-		return 0, err
-	}
-	if len(found) == 0 {
-		return 0, &forge.APIError{Status: http.StatusUnprocessableEntity, Message: fmt.Sprintf("there is no user %q", name)}
-	}
-	c.userIDs.Store(name, found[0].ID)
-	return found[0].ID, nil
-}
-
 func (c *client) Comments(ctx context.Context, pr *forge.PullRequest) ([]string, error) {
-	type note struct{ Body string }
+	type note struct {
+		Body   string
+		System bool
+	}
 	notes, err := forge.List[note](ctx, c.api, requestPath(pr.Ref)+"/notes?per_page=100")
+	notes = slices.DeleteFunc(notes, func(n note) bool { return n.System })
 	return forge.Names(notes, func(n note) string { return n.Body }), err
 }
 

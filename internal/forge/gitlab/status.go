@@ -3,7 +3,6 @@ package gitlab
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -28,7 +27,7 @@ func (c *client) status(ctx context.Context, ref forge.Ref) (*forge.Status, erro
 		status.BranchIsGone, err = c.isGone(ctx, status.Head)
 		return status, err
 	}
-	if status.Checks, err = c.checks(ctx, &request); err != nil {
+	if status.Checks, status.AwaitsCheck, err = c.checks(ctx, &request); err != nil {
 		return nil, err
 	}
 	if status.Reviews, err = c.reviews(ctx, status.Ref, &request); err != nil {
@@ -89,6 +88,7 @@ func (m *mergeRequest) judge(status *forge.Status) {
 	case "requested_changes":
 		status.Reviews = forge.ChangesRequested
 	case "ci_must_pass", "ci_still_running":
+		status.AwaitsCheck = true
 		if state := status.CheckState(); state == forge.NoChecks || state == forge.ChecksPassed {
 			status.Checks = []forge.Check{{Name: "pipeline", State: forge.ChecksPending}}
 		}
@@ -128,15 +128,17 @@ type pipeline struct {
 	SHA, Ref, Status string
 }
 
-func (c *client) checks(ctx context.Context, request *mergeRequest) ([]forge.Check, error) {
+// checks also tells whether the commit's own pipeline is under way. Auto-merge waits for
+// that one even without a rule, and for no other.
+func (c *client) checks(ctx context.Context, request *mergeRequest) (checks []forge.Check, isRunning bool, err error) {
 	p := request.HeadPipeline
 	if p == nil {
-		return nil, nil
+		return nil, false, nil
 	}
 	whole := forge.Check{Name: "pipeline", URL: p.URL, State: forge.ChecksPending}
 	if isCurrent, err := c.tests(ctx, p, request.SHA); !isCurrent {
 		whole.URL = ""
-		return []forge.Check{whole}, err
+		return []forge.Check{whole}, false, err
 	}
 	switch p.Status {
 	case "success", "skipped":
@@ -144,10 +146,10 @@ func (c *client) checks(ctx context.Context, request *mergeRequest) ([]forge.Che
 	case "failed", "canceled", "canceling":
 		whole.State = forge.ChecksFailed
 		if failed, err := c.failedJobs(ctx, p); len(failed) > 0 || err != nil {
-			return failed, err
+			return failed, false, err
 		}
 	}
-	return []forge.Check{whole}, nil
+	return []forge.Check{whole}, whole.State == forge.ChecksPending, nil
 }
 
 // tests reports whether a pipeline is for a commit. After a push, the merge request
@@ -182,49 +184,3 @@ func (c *client) failedJobs(ctx context.Context, p *pipeline) (failed []forge.Ch
 	}
 	return failed, err
 }
-
-func trainPath(ref forge.Ref) string {
-	return fmt.Sprintf("%s/merge_trains/merge_requests/%d", projectPath(ref.Repo), ref.Number)
-}
-
-func (c *client) isOnTrain(ctx context.Context, ref forge.Ref) (bool, error) {
-	err := c.api.Get(ctx, trainPath(ref), nil)
-	if forge.IsHidden(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func (c *client) Merge(ctx context.Context, pr *forge.Status, method forge.MergeMethod) (isQueued bool, err error) {
-	request := object{"sha": pr.Commit}
-	switch method {
-	case forge.Rebase:
-		return false, forge.Refusal("on GitLab the project's settings decide on rebasing; leave out --merge-method")
-	case forge.Squash:
-		request["squash"] = true
-	case forge.MergeCommit: // with the merge itself, false leaves the merge request's own choice
-		if _, err := c.update(ctx, &pr.PullRequest, object{"squash": false}); err != nil {
-			return false, err
-		}
-	}
-	settings, err := c.project(ctx, projectPath(pr.Repo))
-	if err != nil {
-		return false, err
-	}
-	if settings.usesTrains() {
-		return true, c.api.Send(ctx, http.MethodPost, trainPath(pr.Ref), request, nil)
-	}
-	var after mergeRequest
-	err = c.api.Send(ctx, http.MethodPut, requestPath(pr.Ref)+"/merge", request, &after)
-	return after.State != "merged", err
-}
-
-// WantsNewBase has only conflicts to look for: the project tells of the rule.
-func (c *client) WantsNewBase(ctx context.Context, pr *forge.PullRequest) (bool, error) {
-	var request mergeRequest
-	err := c.api.Get(ctx, requestPath(pr.Ref), &request)
-	return request.MergeStatus == "conflict" || request.MergeStatus == "need_rebase", err
-}
-
-// Dequeue has nothing to do, since a push takes a merge request off its train.
-func (c *client) Dequeue(context.Context, *forge.PullRequest) error { return nil }

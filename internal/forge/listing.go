@@ -1,0 +1,90 @@
+package forge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Listed is one of an owner's repositories.
+type Listed struct {
+	// URL is for git, over HTTP.
+	URL, Path string
+	Topics    []string
+
+	IsArchived, IsEmpty, IsMirror, IsFork bool
+	// MayHaveOpenPull is false only where the listing shows that there is none.
+	MayHaveOpenPull bool
+}
+
+// Owned is a repository as a [Client] lists it, which leaves the URL empty.
+type Owned struct {
+	Listed
+	ID            int64
+	DefaultBranch string
+}
+
+// findHome chooses the forge of the owners. A default one competes for its token as a remote does.
+func (s *Set) findHome() error {
+	if len(s.config.Owners) == 0 {
+		return nil
+	}
+	if s.named != nil {
+		s.home = place{Descriptor: s.chosen, variable: s.tokenVariable(s.chosen, s.named.host)}
+		return nil
+	}
+	d := s.chosen
+	if d == nil {
+		d = s.config.Known[0]
+	}
+	if d.DefaultHost == "" {
+		return fmt.Errorf("--org with --forge %s needs --forge-url, such as https://git.example.com", d.Kind)
+	}
+	s.home = s.placeOf(address{scheme: "https", host: d.DefaultHost})
+	s.addRival(s.home)
+	return nil
+}
+
+func (s *Set) homeServer() (*server, error) {
+	srv := s.servers[s.home.variable]
+	switch {
+	case s.home.Descriptor == nil:
+		return nil, errors.New("no forge was set up to list repositories")
+	case srv == nil:
+		return nil, s.home.contested()
+	case srv.token != "":
+		return srv, nil
+	case s.named == nil:
+		return nil, fmt.Errorf("%w, or name another forge with --forge and --forge-url", srv.lacksToken())
+	}
+	return nil, srv.lacksToken()
+}
+
+// List returns the repositories of an organisation, of a user, or of a group and its
+// subgroups, sorted by path. The set must have been made with [Config.Owners].
+func (s *Set) List(ctx context.Context, owner string) ([]Listed, error) {
+	srv, err := s.homeServer()
+	if err != nil {
+		return nil, err
+	}
+	owner = strings.Trim(owner, "/")
+	owned, err := srv.client.Owned(ctx, owner)
+	if HasStatus(err, http.StatusNotFound) {
+		err = &APIError{Status: http.StatusNotFound, Message: "there is no such organisation, group or user"}
+	}
+	if err != nil {
+		return nil, s.repoOn(srv, owner).explain("list the repositories of "+owner, err)
+	}
+	all := make([]Listed, len(owned))
+	for i, repo := range owned {
+		all[i] = repo.Listed
+		all[i].URL = srv.cloneURL(repo.Path)
+		srv.listed.Store(strings.ToLower(repo.Path), &Repository{ID: repo.ID, Path: repo.Path, DefaultBranch: repo.DefaultBranch})
+	}
+	slices.SortFunc(all, func(a, b Listed) int { return strings.Compare(a.Path, b.Path) })
+	// One that moves in while the pages are read can push another onto a second page.
+	return slices.CompactFunc(all, func(a, b Listed) bool { return a.Path == b.Path }), nil
+}
