@@ -34,9 +34,12 @@ type Forge interface {
 	// URL for git. Its owner is an account, or else an organisation, which is made on
 	// first use with a team "devs" that holds Colleague. With no files it has no branch.
 	CreateRepo(t testing.TB, repo string, files map[string]string) string
+	// Describe replaces the traits of a repository.
+	Describe(t testing.TB, repo string, as Traits)
 	// Protect sets the rules of the branch main.
 	Protect(t testing.TB, repo string, rules Rules)
-	// Settle waits until the forge has noticed all pushes to repo, and has looked for conflicts.
+	// Settle waits until the forge has noticed all pushes to repo, has looked for conflicts,
+	// and has merged what auto-merge was waiting for.
 	Settle(t testing.TB, repo string)
 	// Check reports a check of a commit as "pending", "success" or "failure", with a link.
 	Check(t testing.TB, repo, commit, name, state string)
@@ -58,6 +61,14 @@ type Forge interface {
 	UpdateBranch(t testing.TB, repo string, number int, style string)
 	// Merge merges with the style "merge", "squash" or "rebase", and keeps the branch.
 	Merge(t testing.TB, repo string, number int, style string)
+	// AutoMerge turns auto-merge on. If the rules are met already, that merges.
+	AutoMerge(t testing.TB, repo string, number int)
+}
+
+// Traits are what a listing tells of a repository.
+type Traits struct {
+	Topics   []string
+	Archived bool
 }
 
 // Rules are what a branch asks of a pull request.
@@ -85,6 +96,7 @@ type Pull struct {
 	Labels []string
 	// Reviewers are the accounts and teams that were asked, a team as "acme/devs".
 	Reviewers []string
+	Assignees []string
 	// Comments are those of people and programs, and not the forge's own notes.
 	Comments []string
 }

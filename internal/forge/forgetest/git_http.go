@@ -14,10 +14,10 @@ import (
 
 var gitRoute = regexp.MustCompile(`^/(.+?)(?:\.git)?(/info/refs|/git-upload-pack|/git-receive-pack)$`)
 
-// updateHook refuses the refs in $REFUSALS, which has a ref and a reason on each line.
+// updateHook refuses the refs in $REFUSALS, which has a ref or a star, and a reason, on each line.
 const updateHook = `#!/bin/sh
 echo "$REFUSALS" | while read -r ref reason; do
-	if test "$ref" = "$1"; then
+	if test "$ref" = "$1" || test "$ref" = "*"; then
 		echo "$reason" >&2
 		exit 1
 	fi
@@ -62,6 +62,7 @@ func (m *imitation) serveGit(w http.ResponseWriter, r *http.Request, path, servi
 	if pushes {
 		m.mu.Lock()
 		repo.noticePush()
+		m.autoMerge()
 		m.mu.Unlock()
 	}
 	maps.Copy(w.Header(), reply.Header())
@@ -78,6 +79,9 @@ func (m *imitation) admit(path, user string) (*repository, []string) {
 		return nil, nil
 	}
 	var refusals []string
+	if repo.traits.Archived {
+		refusals = append(refusals, "* This repository is archived.")
+	}
 	if repo.rules != nil && repo.roleOf(user) < administrator {
 		refusals = append(refusals, "refs/heads/"+mainBranch+" "+m.dialect.protectedRefusal)
 	}

@@ -254,6 +254,7 @@ var giteaPushWork = []string{
 	"services/repository.pushUpdates",
 	"services/pull.AddTestPullRequestTask",
 	"services/pull.checkPullRequestMergeable",
+	"services/automerge.handlePullRequestAutoMerge",
 }
 
 // Settle implements [Forge]. The API cannot tell a conflict from a check that is under

@@ -61,6 +61,13 @@ func (g *Gitea) addTeam(t testing.TB, organisation, name, permission, member str
 	g.API(t, Owner, fmt.Sprintf("PUT /teams/%d/members/%s", team.ID, member), nil, nil)
 }
 
+// Describe implements [Forge].
+func (g *Gitea) Describe(t testing.TB, repo string, as Traits) {
+	t.Helper()
+	g.API(t, Owner, "PUT /repos/"+repo+"/topics", object{"topics": each(as.Topics, strings.Clone)}, nil)
+	g.API(t, Owner, "PATCH /repos/"+repo, object{"archived": as.Archived}, nil)
+}
+
 // Protect implements [Forge].
 func (g *Gitea) Protect(t testing.TB, repo string, rules Rules) {
 	t.Helper()
@@ -93,6 +100,7 @@ type giteaPull struct {
 	State, Title, Body string
 	Draft, Merged      bool
 	Labels             []struct{ Name string }
+	Assignees          []struct{ Login string }
 	Head, Base         struct {
 		Label, SHA string
 		Repo       struct {
@@ -126,6 +134,9 @@ func (g *Gitea) Pulls(t testing.TB, repo string) []Pull {
 		}
 		for _, label := range listed.Labels {
 			pull.Labels = append(pull.Labels, label.Name)
+		}
+		for _, user := range listed.Assignees {
+			pull.Assignees = append(pull.Assignees, user.Login)
 		}
 		g.readTimeline(t, repo, &pull)
 		pulls = append(pulls, pull)
@@ -241,6 +252,12 @@ func (g *Gitea) UpdateBranch(t testing.TB, repo string, number int, style string
 func (g *Gitea) Merge(t testing.TB, repo string, number int, style string) {
 	t.Helper()
 	g.act(t, repo, "POST "+giteaPullPath(repo, number)+"/merge", object{"Do": style})
+}
+
+// AutoMerge implements [Forge].
+func (g *Gitea) AutoMerge(t testing.TB, repo string, number int) {
+	t.Helper()
+	g.act(t, repo, "POST "+giteaPullPath(repo, number)+"/merge", object{"Do": "merge", "merge_when_checks_succeed": true})
 }
 
 // act sends a request as Colleague, who like any person is slower than the forge.

@@ -29,6 +29,8 @@ type GitHubSettings struct {
 	AdminSeesClean bool
 	// OpenConversations gives each pull request one that must be resolved.
 	OpenConversations bool
+	// NoAutoMerge leaves auto-merge forbidden, as it is in a new repository.
+	NoAutoMerge bool
 	// ChecksForbidden answers as to a fine-grained token, which cannot read check runs.
 	ChecksForbidden bool
 }
@@ -49,6 +51,7 @@ func StartGitHub(t testing.TB) *GitHub {
 		protectedRefusal: "error: GH006: Protected branch update failed. Changes must be made through a pull request.",
 		queuedRefusal:    "error: GH006: Protected branch update failed. Branches that are queued for merging cannot be updated.",
 		closesEmpty:      true,
+		mergeIfDue:       g.mergeIfDue,
 		bodyOnly:         true,
 		unauthorized:     refusal(http.StatusUnauthorized, "Bad credentials"),
 		noRoute:          githubNotFound,
@@ -110,6 +113,13 @@ func (g *GitHub) Crowd(t testing.TB, n int) []Pull {
 
 func (g *GitHub) usesQueue(p *pull) bool {
 	return p.base == mainBranch && g.settings[p.repo].MergeQueue
+}
+
+// mergeIfDue waits for no check that is not required.
+func (g *GitHub) mergeIfDue(p *pull) {
+	if !p.draft && g.unmetRule(p) == "" && !p.conflicts() {
+		p.carryOutAutoMerge(g.usesQueue(p))
+	}
 }
 
 // reviewDecision is empty unless a review is required.

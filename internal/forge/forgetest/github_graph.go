@@ -21,18 +21,14 @@ func (g *GitHub) graphQL(c *call) answer {
 }
 
 func (v *githubView) graph() graph {
-	input := parameters{"input": required(anObject)}
 	return graph{
 		query: node{
-			"__typename": "Query",
-			"viewer":     accountNode(v.viewer),
-			"repository": method{parameters{"owner": required(aString), "name": required(aString)}, v.findRepo},
+			"__typename":      "Query",
+			"viewer":          accountNode(v.viewer),
+			"repository":      method{parameters{"owner": required(aString), "name": required(aString)}, v.findRepo},
+			"repositoryOwner": method{parameters{"login": required(aString)}, v.findOwner},
 		},
-		mutation: node{
-			"__typename":         "Mutation",
-			"enqueuePullRequest": method{input, v.changeQueue("pullRequestId", v.enqueue)},
-			"dequeuePullRequest": method{input, v.changeQueue("id", v.dequeue)},
-		},
+		mutation: v.mutations(),
 		members: map[string][]string{
 			"Actor":                    {"User", "Organization"},
 			"RepositoryOwner":          {"User", "Organization"},
@@ -55,6 +51,34 @@ func (v *githubView) findRepo(args arguments) any {
 	return fieldError("NOT_FOUND", "Could not resolve to a Repository with the name '%s'.", path)
 }
 
+// findOwner gives short pages, except of a [GitHub.Crowd].
+func (v *githubView) findOwner(args arguments) any {
+	owner := args.text("login")
+	repos, exists := v.ownedBy(owner, false)
+	if !exists {
+		return nil
+	}
+	filters := parameters{"ownerAffiliations": required(oneOf("[OWNER]")), "orderBy": anObject}
+	list := connection("Repository", filters, func(args arguments) []any {
+		if args.input("orderBy").text("direction") == "DESC" {
+			slices.Reverse(repos)
+		}
+		return each(repos, func(r *repository) func() any { return func() any { return v.repoNode(r) } })
+	})
+	account := accountNode(owner)
+	account["repositories"] = method{list.accepted, func(args arguments) any {
+		if size := args.number("first"); size > maxPageSize && size <= maxConnectionSize && owner != "crowd" {
+			args["first"] = maxPageSize
+		}
+		return list.call(args)
+	}}
+	return account
+}
+
+func topicNode(name string) node {
+	return node{"__typename": "RepositoryTopic", "topic": node{"__typename": "Topic", "name": name}}
+}
+
 var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
 func (v *githubView) repoNode(r *repository) node {
@@ -66,7 +90,12 @@ func (v *githubView) repoNode(r *repository) node {
 		"nameWithOwner":      r.path(),
 		"url":                r.url(),
 		"owner":              accountNode(r.owner),
-		"isArchived":         false,
+		"isArchived":         r.traits.Archived,
+		"isEmpty":            len(r.branches) == 0,
+		"isMirror":           false,
+		"isFork":             r.parent != nil,
+		"defaultBranchRef":   func() any { return v.refNode(r, mainBranch) },
+		"repositoryTopics":   connectionOf("RepositoryTopic", r.traits.Topics, topicNode),
 		"mergeCommitAllowed": true,
 		"squashMergeAllowed": true,
 		"rebaseMergeAllowed": true,
@@ -149,6 +178,13 @@ func (v *githubView) pullNode(p *pull) node {
 			}
 			return v.commitNode(p.repo, p.mergeCommit)
 		},
+		"autoMergeRequest": func() any {
+			if p.autoMerge == nil {
+				return nil
+			}
+			return node{"__typename": "AutoMergeRequest", "enabledAt": timeOf(p.id)}
+		},
+		"assignees":                connectionOf("User", p.assignees, accountNode),
 		"isCrossRepository":        p.source != p.repo,
 		"mergeable":                func() any { return v.mergeable(p) },
 		"mergeStateStatus":         func() any { return v.mergeState(p) },
@@ -215,56 +251,4 @@ func (v *githubView) mergeState(p *pull) string {
 		return "UNSTABLE"
 	}
 	return "CLEAN"
-}
-
-// changeQueue is a mutation of the pull request whose ID is in the input's member idName.
-func (v *githubView) changeQueue(idName string, change func(*pull, arguments) any) func(arguments) any {
-	return func(args arguments) any {
-		input := args.input("input")
-		for _, r := range v.repos {
-			p := first(r.pulls, func(p *pull) bool { return pullNodeID(p) == input.text(idName) })
-			if p == nil {
-				continue
-			}
-			if r.roleOf(v.viewer) < writer {
-				return fieldError("FORBIDDEN", "%s does not have the correct permissions to change the merge queue", v.viewer)
-			}
-			return change(p, input)
-		}
-		return fieldError("NOT_FOUND", "Could not resolve to a node with the global id of '%s'", input.text(idName))
-	}
-}
-
-func (v *githubView) enqueue(p *pull, input arguments) any {
-	refuse := func(why string) any { return fieldError("UNPROCESSABLE", "Pull request %s", why) }
-	switch {
-	case !v.usesQueue(p):
-		return refuse("targets a branch that has no merge queue")
-	case p.queued != nil:
-		return refuse("is already in the queue")
-	case !p.isOpen() || p.draft || p.conflicts():
-		return refuse("is not mergeable")
-	case input.has("expectedHeadOid") && input.text("expectedHeadOid") != p.head():
-		return refuse("has a head that is not the expected one")
-	case v.unmetRule(p) != "":
-		return refuse(v.unmetRule(p))
-	}
-	style := "merge"
-	if v.settings[p.repo].LinearHistory {
-		style = "squash"
-	}
-	p.enqueue(v.viewer, style)
-	return node{
-		"__typename":       "EnqueuePullRequestPayload",
-		"clientMutationId": input["clientMutationId"],
-		"mergeQueueEntry":  node{"__typename": "MergeQueueEntry", "id": "MQE_" + spell(p.queued.id)},
-	}
-}
-
-func (v *githubView) dequeue(p *pull, input arguments) any {
-	if p.queued == nil {
-		return fieldError("UNPROCESSABLE", "Pull request is not in the queue")
-	}
-	p.queued = nil
-	return node{"__typename": "DequeuePullRequestPayload", "clientMutationId": input["clientMutationId"]}
 }

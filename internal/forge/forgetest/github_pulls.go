@@ -38,6 +38,7 @@ func (g *GitHub) addPullRoutes() {
 	g.route("GET"+pullPath+"/requested_reviewers", nil, g.inPull(g.listRequestedReviewers))
 	g.route("POST"+pullPath+"/requested_reviewers", parameters{"reviewers": aList, "team_reviewers": aList}, g.inPull(g.requestReviewers))
 	g.route("POST"+issuePath+"/labels", parameters{"labels": required(aList)}, g.inPull(g.addLabels))
+	g.route("POST"+issuePath+"/assignees", parameters{"assignees": aList}, g.inPull(g.addAssignees))
 	g.route("POST"+issuePath+"/comments", parameters{"body": required(aString)}, g.inPull(g.addComment))
 	g.route("GET"+issuePath+"/comments", paged(nil), g.inPull(g.listComments))
 	g.route("GET /api/v3/repositories/{id}/issues/{number}/comments", paged(nil), g.inPull(g.listComments))
@@ -241,49 +242,4 @@ func (g *GitHub) requestReviewers(c *call, p *pull) answer {
 	}
 	p.askReviewers(asked...)
 	return created(githubPull(p))
-}
-
-func (g *GitHub) addLabels(c *call, p *pull) answer {
-	switch {
-	case p.repo.roleOf(c.user) < writer:
-		return refusal(http.StatusForbidden, "Must have admin rights to Repository.")
-	case len(c.list("labels")) == 0:
-		return g.dialect.invalid("labels")
-	}
-	p.labels = union(p.labels, c.list("labels")...)
-	return success(each(p.labels, githubLabel))
-}
-
-func githubComment(n note) object {
-	return object{"id": n.id, "body": n.body, "user": githubAccount(n.author), "created_at": timeOf(n.id)}
-}
-
-func (g *GitHub) addComment(c *call, p *pull) answer {
-	switch {
-	case strings.TrimSpace(c.text("body")) == "":
-		return customFailure("Body cannot be blank")
-	case githubTextProblem(c) != "":
-		return customFailure("%s", githubTextProblem(c))
-	}
-	return created(githubComment(p.addComment(c.user, c.text("body"))))
-}
-
-func (g *GitHub) listComments(c *call, p *pull) answer {
-	page := c.page(each(p.comments(), githubComment))
-	// GitHub's links name a repository by its ID.
-	address := fmt.Sprintf("%s/api/v3/repositories/%d/issues/%d/comments", g.url, p.repo.id, p.number)
-	var links []string
-	if page.number > 1 {
-		links = append(links, c.link(address, "prev", page.number-1))
-	}
-	if page.number < page.last {
-		links = append(links, c.link(address, "next", page.number+1), c.link(address, "last", page.last))
-	}
-	if page.number > 1 {
-		links = append(links, c.link(address, "first", 1))
-	}
-	if len(links) > 0 {
-		c.replyHeader.Set("Link", strings.Join(links, ", "))
-	}
-	return success(page.items)
 }

@@ -13,6 +13,7 @@ func (g *GitHub) addRepoRoutes() {
 	g.route("GET"+githubRepoPath, nil, g.inRepo(g.getRepo))
 	g.route("POST"+githubRepoPath+"/forks", parameters{"name": aString, "default_branch_only": aBoolean}, g.inRepo(g.fork))
 	g.route("GET"+githubRepoPath+"/git/ref/heads/{branch...}", nil, g.inRepo(g.getRef))
+	g.route("POST"+githubRepoPath+"/git/refs", parameters{"ref": required(aString), "sha": required(aString)}, g.inRepo(g.createRef))
 	g.route("DELETE"+githubRepoPath+"/git/refs/heads/{branch...}", nil, g.inRepo(g.deleteRef))
 }
 
@@ -46,7 +47,7 @@ func githubRepoSummary(r *repository) object {
 		"owner":          githubAccount(r.owner),
 		"private":        true,
 		"fork":           r.parent != nil,
-		"archived":       false,
+		"archived":       r.traits.Archived,
 		"default_branch": mainBranch,
 		"html_url":       r.url(),
 		"clone_url":      r.url() + ".git",
@@ -121,10 +122,31 @@ func (g *GitHub) getRef(c *call, r *repository) answer {
 	case !r.hasBranch(branch):
 		return githubNotFound
 	}
-	return success(object{
+	return success(githubRef(r, branch))
+}
+
+func githubRef(r *repository, branch string) object {
+	return object{
 		"ref":    "refs/heads/" + branch,
 		"object": object{"type": "commit", "sha": r.branches[branch]},
-	})
+	}
+}
+
+func (g *GitHub) createRef(c *call, r *repository) answer {
+	branch, isBranch := strings.CutPrefix(c.text("ref"), "refs/heads/")
+	_, exists := r.network.parents(c.text("sha"))
+	switch {
+	case r.roleOf(c.user) < writer:
+		return githubNotFound
+	case !isBranch:
+		return g.dialect.invalid("ref")
+	case !exists:
+		return unprocessable("Object does not exist")
+	case r.hasBranch(branch):
+		return unprocessable("Reference already exists")
+	}
+	r.setBranch(branch, c.text("sha"))
+	return created(githubRef(r, branch))
 }
 
 func (g *GitHub) deleteRef(c *call, r *repository) answer {

@@ -51,15 +51,17 @@ func StartGitLab(t testing.TB) *GitLab {
 	t.Helper()
 	g := &GitLab{settings: map[*repository]GitLabSettings{}}
 	g.imitation = startImitation(t, dialect{
-		kind:             "gitlab",
-		pullRefs:         "refs/merge-requests/",
-		pullPages:        "/-/merge_requests/",
-		protectedRefusal: "GitLab: You are not allowed to push code to protected branches on this project.",
-		unauthorized:     gitlabUnauthorized,
-		noRoute:          answer{http.StatusNotFound, object{"error": "404 Not Found"}},
-		malformed:        badParameter("The body is not JSON, or is not declared to be"),
-		missing:          func(name string) answer { return badParameter(name + " is missing") },
-		invalid:          func(name string) answer { return badParameter(name + " is invalid") },
+		kind:               "gitlab",
+		pullRefs:           "refs/merge-requests/",
+		pullPages:          "/-/merge_requests/",
+		protectedRefusal:   "GitLab: You are not allowed to push code to protected branches on this project.",
+		pushStopsAutoMerge: true,
+		mergeIfDue:         g.mergeIfDue,
+		unauthorized:       gitlabUnauthorized,
+		noRoute:            answer{http.StatusNotFound, object{"error": "404 Not Found"}},
+		malformed:          badParameter("The body is not JSON, or is not declared to be"),
+		missing:            func(name string) answer { return badParameter(name + " is missing") },
+		invalid:            func(name string) answer { return badParameter(name + " is invalid") },
 	})
 	g.addProjectRoutes()
 	g.addMergeRequestRoutes()

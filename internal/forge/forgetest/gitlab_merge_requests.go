@@ -48,6 +48,7 @@ func (g *GitLab) addMergeRequestRoutes() {
 		"labels":        anything,
 		"add_labels":    anything,
 		"squash":        aFlag,
+		"assignee_ids":  anything,
 		"reviewer_ids":  anything,
 	}, g.inRequest(g.updateRequest))
 	g.route("GET"+gitlabRequestPath, nil, g.inRequest(g.getRequest))
@@ -96,7 +97,8 @@ func (g *GitLab) listedRequest(p *pull) object {
 		"target_branch":                p.base,
 		"sha":                          p.head(),
 		"merge_commit_sha":             orNull(p.mergeCommit),
-		"merge_when_pipeline_succeeds": p.queued != nil,
+		"merge_when_pipeline_succeeds": p.queued != nil || p.autoMerge != nil,
+		"assignees":                    each(p.assignees, gitlabUser),
 		"merge_status":                 "unchecked",
 		"detailed_merge_status":        "unchecked",
 		"has_conflicts":                false,
@@ -250,6 +252,7 @@ func (g *GitLab) edit(c *call, p *pull) {
 	if p.repo.roleOf(c.user) >= writer {
 		setLabels(c, p)
 		setReviewers(c, p)
+		setAssignees(c, p)
 	}
 	if c.has("description") {
 		text, actions := extractQuickActions(c.text("description"))
@@ -263,53 +266,4 @@ func setLabels(c *call, p *pull) {
 		p.labels = union(nil, commaList(c, "labels")...)
 	}
 	p.labels = union(p.labels, commaList(c, "add_labels")...)
-}
-
-// setReviewers replaces the reviewers, and skips IDs that are nobody's.
-func setReviewers(c *call, p *pull) {
-	if !c.has("reviewer_ids") {
-		return
-	}
-	p.reviewers = nil
-	for _, id := range commaList(c, "reviewer_ids") {
-		for _, user := range filter(accounts, func(user string) bool { return spell(accountID(user)) == id }) {
-			p.askReviewers(user)
-			p.addSystemNote(c.user, "requested review from @"+user)
-		}
-	}
-}
-
-// gitlabReviewers includes those who asked for changes, which only a reviewer can do.
-func gitlabReviewers(p *pull) []string {
-	users := slices.Clone(p.reviewers)
-	for _, r := range p.reviews {
-		if !r.approves {
-			users = union(users, r.author)
-		}
-	}
-	return users
-}
-
-func (g *GitLab) listReviewers(c *call, p *pull) answer {
-	return g.list(c, each(gitlabReviewers(p), func(user string) object {
-		state := "unreviewed"
-		switch {
-		case slices.Contains(p.reviews, review{author: user, approves: true}):
-			state = "approved"
-		case slices.Contains(p.reviews, review{author: user, approves: false}):
-			state = "requested_changes"
-		}
-		return object{"user": gitlabUser(user), "state": state}
-	}))
-}
-
-func (g *GitLab) getApprovals(_ *call, p *pull) answer {
-	approvals := gitlabRequestSummary(p)
-	delete(approvals, "web_url")
-	// Where no approval is required, this is true without any.
-	approvals["approved"] = !p.lacksApprovals()
-	approvals["approvals_required"] = p.rules().Approvals
-	approvals["approvals_left"] = max(p.rules().Approvals-len(p.approvers()), 0)
-	approvals["approved_by"] = each(p.approvers(), func(user string) object { return object{"user": gitlabUser(user)} })
-	return success(approvals)
 }

@@ -5,12 +5,20 @@ import "net/http"
 func (g *GitLab) addMergingRoutes() {
 	const trainPath = gitlabProjectPath + "/merge_trains/merge_requests/{iid}"
 	g.route("PUT"+gitlabRequestPath+"/merge", parameters{
-		"sha":                         aString,
-		"squash":                      aFlag,
-		"should_remove_source_branch": aFlag,
+		"sha":                          aString,
+		"squash":                       aFlag,
+		"auto_merge":                   aFlag,
+		"merge_when_pipeline_succeeds": aFlag,
+		"should_remove_source_branch":  aFlag,
 	}, g.inRequest(g.mergeRequest))
+	g.route("POST"+gitlabRequestPath+"/cancel_merge_when_pipeline_succeeds", nil, g.inRequest(g.cancelAutoMerge))
 	g.route("GET"+trainPath, nil, g.inRequest(g.getCar))
-	g.route("POST"+trainPath, parameters{"sha": aString, "squash": aFlag}, g.inRequest(g.boardTrain))
+	g.route("POST"+trainPath, parameters{
+		"sha":                    aString,
+		"squash":                 aFlag,
+		"auto_merge":             aFlag,
+		"when_pipeline_succeeds": aFlag,
+	}, g.inRequest(g.boardTrain))
 }
 
 // These two are settings of the project, so they hold for every target branch.
@@ -70,6 +78,9 @@ func (g *GitLab) mergeRequest(c *call, p *pull) answer {
 		return gitlabUnauthorized
 	case movedOn(c, p):
 		return wrongCommit(p)
+	case (c.flag("auto_merge") || c.flag("merge_when_pipeline_succeeds")) && g.waits(p):
+		p.autoMerge = &mergeOrder{c.user, mergeStyle(p, c.flag("squash"))}
+		return success(g.request(p, c.user))
 	case g.mergeStatus(p) != "mergeable":
 		return refusal(http.StatusMethodNotAllowed, "405 Method Not Allowed")
 	}
@@ -80,6 +91,33 @@ func (g *GitLab) mergeRequest(c *call, p *pull) answer {
 		p.source.setBranch(p.branch, "")
 	}
 	return success(g.request(p, c.user))
+}
+
+// waits reports whether auto-merge has something to wait for. That includes a
+// running pipeline that no rule asks for.
+func (g *GitLab) waits(p *pull) bool {
+	current := g.pipelineOf(p, p.head())
+	isRunning := current != nil && current.status() != "success" && current.status() != "failed"
+	return p.isOpen() && (isRunning || g.mergeStatus(p) != "mergeable")
+}
+
+func (g *GitLab) mergeIfDue(p *pull) {
+	current := g.pipelineOf(p, p.head())
+	if g.mergeStatus(p) == "mergeable" && (current == nil || current.status() == "success") {
+		p.carryOutAutoMerge(g.settings[p.repo].MergeTrains)
+	}
+}
+
+// cancelAutoMerge tells of a refusal in the body alone.
+func (g *GitLab) cancelAutoMerge(c *call, p *pull) answer {
+	switch {
+	case !p.editableBy(c.user):
+		return gitlabUnauthorized
+	case p.autoMerge == nil && p.queued == nil:
+		return created(object{"status": "error", "message": "Can't cancel the automatic merge", "http_status": http.StatusNotAcceptable})
+	}
+	p.autoMerge, p.queued = nil, nil
+	return created(object{"status": "success"})
 }
 
 func trainCar(p *pull) object {
@@ -111,8 +149,11 @@ func (g *GitLab) boardTrain(c *call, p *pull) answer {
 		return gitlabForbidden
 	case movedOn(c, p):
 		return wrongCommit(p)
-	case p.queued != nil:
+	case p.queued != nil || p.autoMerge != nil:
 		return refusal(http.StatusConflict, "Merge request is already set to Auto-Merge")
+	case g.settings[p.repo].MergeTrains && (c.flag("auto_merge") || c.flag("when_pipeline_succeeds")) && g.waits(p):
+		p.autoMerge = &mergeOrder{c.user, mergeStyle(p, c.flag("squash"))}
+		return answer{http.StatusAccepted, g.list(c, each(p.repo.queue(), trainCar)).body}
 	case !g.settings[p.repo].MergeTrains || g.mergeStatus(p) != "mergeable":
 		return refusal(http.StatusBadRequest, "Failed to merge")
 	}

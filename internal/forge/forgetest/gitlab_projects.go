@@ -12,10 +12,18 @@ const gitlabProjectPath = " /api/v4/projects/{id}"
 func (g *GitLab) addProjectRoutes() {
 	g.route("GET /api/v4/user", nil, func(c *call) answer { return success(gitlabUser(c.user)) })
 	g.route("GET /api/v4/users", paged(parameters{"username": aString}), g.listUsers)
+	order := parameters{"order_by": required(oneOf("id")), "sort": required(oneOf("asc"))}
+	g.route("GET /api/v4/users/{owner}/projects", paged(order), g.listUserProjects)
+	// No project is shared here, so asking for those is not imitated.
+	ofGroup := paged(order)
+	ofGroup["with_shared"] = required(oneOf("false"))
+	ofGroup["include_subgroups"] = aFlag
+	g.route("GET /api/v4/groups/{owner}/projects", ofGroup, g.listGroupProjects)
 	g.route("GET"+gitlabProjectPath, nil, g.inProject(g.getProject))
 	g.route("GET"+gitlabProjectPath+"/forks", paged(parameters{"owned": aFlag}), g.inProject(g.listForks))
 	g.route("POST"+gitlabProjectPath+"/fork", parameters{"name": aString, "path": aString}, g.inProject(g.fork))
 	g.route("GET"+gitlabProjectPath+"/repository/branches/{branch}", nil, g.inProject(g.getBranch))
+	g.route("POST"+gitlabProjectPath+"/repository/branches", parameters{"branch": required(aString), "ref": required(aString)}, g.inProject(g.createBranch))
 	g.route("DELETE"+gitlabProjectPath+"/repository/branches/{branch}", nil, g.inProject(g.deleteBranch))
 	g.route("GET"+gitlabProjectPath+"/repository/commits/{sha}", parameters{"stats": aFlag}, g.inProject(g.getCommit))
 }
@@ -41,6 +49,24 @@ func (g *GitLab) listUsers(c *call) answer {
 	return g.list(c, each(users, gitlabUser))
 }
 
+func (g *GitLab) listUserProjects(c *call) answer {
+	owner := strings.ToLower(c.PathValue("owner"))
+	if accountID(owner) == 0 {
+		return gitlabNotFound("User")
+	}
+	repos, _ := g.ownedBy(owner, false)
+	return g.list(c, each(repos, g.project))
+}
+
+func (g *GitLab) listGroupProjects(c *call) answer {
+	owner := strings.ToLower(c.PathValue("owner"))
+	repos, exists := g.ownedBy(owner, c.flag("include_subgroups"))
+	if !exists || accountID(owner) > 0 {
+		return gitlabNotFound("Group")
+	}
+	return g.list(c, each(repos, g.project))
+}
+
 func gitlabProjectSummary(r *repository) object {
 	kind := "user"
 	if r.inOrganisation() {
@@ -62,7 +88,9 @@ func gitlabProjectSummary(r *repository) object {
 
 func (g *GitLab) project(r *repository) object {
 	project := gitlabProjectSummary(r)
-	project["archived"] = false
+	project["archived"] = r.traits.Archived
+	project["topics"] = each(r.traits.Topics, strings.Clone)
+	project["mirror"] = false
 	project["empty_repo"] = r.copying > 0 || len(r.branches) == 0
 	project["squash_option"] = "default_off"
 	project["merge_trains_enabled"] = g.settings[r].MergeTrains
@@ -141,6 +169,22 @@ func (g *GitLab) getBranch(c *call, r *repository) answer {
 		"can_push":  role == administrator || role == writer && !protected,
 		"commit":    object{"id": r.branches[branch]},
 	})
+}
+
+func (g *GitLab) createBranch(c *call, r *repository) answer {
+	branch := c.text("branch")
+	commit := cmp.Or(r.branches[c.text("ref")], c.text("ref"))
+	_, exists := r.network.parents(commit)
+	switch {
+	case r.roleOf(c.user) < writer:
+		return gitlabForbidden
+	case r.hasBranch(branch):
+		return refusal(http.StatusBadRequest, "Branch already exists")
+	case !exists:
+		return refusal(http.StatusBadRequest, "Invalid reference name: "+commit)
+	}
+	r.setBranch(branch, commit)
+	return created(object{"name": branch, "commit": object{"id": commit}})
 }
 
 func (g *GitLab) deleteBranch(c *call, r *repository) answer {

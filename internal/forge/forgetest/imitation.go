@@ -41,6 +41,10 @@ type dialect struct {
 	protectedRefusal, queuedRefusal string
 	// closesEmpty closes a pull request when a push leaves it without commits.
 	closesEmpty bool
+	// pushStopsAutoMerge turns it off with each new commit.
+	pushStopsAutoMerge bool
+	// mergeIfDue goes on with a pull request that has auto-merge on.
+	mergeIfDue func(*pull)
 	// bodyOnly ignores the query of a request that is not a GET.
 	bodyOnly bool
 
@@ -105,6 +109,25 @@ func (m *imitation) find(path string) *repository { return m.byPath[strings.ToLo
 
 func (m *imitation) findByID(id string) *repository {
 	return first(m.repos, func(r *repository) bool { return strconv.Itoa(r.id) == id })
+}
+
+// ownedBy returns an owner's repositories, oldest first. The owner may not exist.
+func (m *imitation) ownedBy(owner string, withSubgroups bool) (repos []*repository, exists bool) {
+	owner = strings.ToLower(owner)
+	repos = filter(m.repos, func(r *repository) bool { return strings.HasPrefix(strings.ToLower(r.path()), owner+"/") })
+	exists = len(repos) > 0 || slices.Contains(accounts, owner)
+	return filter(repos, func(r *repository) bool { return withSubgroups || strings.EqualFold(r.owner, owner) }), exists
+}
+
+// autoMerge follows all that may have met a rule.
+func (m *imitation) autoMerge() {
+	for _, r := range m.repos {
+		for _, p := range r.pulls {
+			if p.autoMerge != nil {
+				m.dialect.mergeIfDue(p)
+			}
+		}
+	}
 }
 
 func (m *imitation) addNetwork() *network {

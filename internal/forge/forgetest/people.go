@@ -17,6 +17,7 @@ func (m *imitation) withRepo(t testing.TB, repo string, do func(*repository)) {
 		t.Fatalf("there is no repository %s", repo)
 	}
 	do(r)
+	m.autoMerge()
 }
 
 // withPull runs do on a pull request that must be in one of the states.
@@ -44,6 +45,12 @@ func (m *imitation) CreateRepo(t testing.TB, repo string, files map[string]strin
 		r.setBranch(mainBranch, r.network.commitFiles("", files))
 	}
 	return r.url() + ".git"
+}
+
+// Describe implements [Forge].
+func (m *imitation) Describe(t testing.TB, repo string, as Traits) {
+	t.Helper()
+	m.withRepo(t, repo, func(r *repository) { r.traits = as })
 }
 
 // Protect implements [Forge].
@@ -171,6 +178,12 @@ func (m *imitation) Merge(t testing.TB, repo string, number int, style string) {
 			t.Fatalf("%s conflicts", p.url())
 		}
 	}, stateOpen)
+}
+
+// AutoMerge implements [Forge].
+func (m *imitation) AutoMerge(t testing.TB, repo string, number int) {
+	t.Helper()
+	m.withPull(t, repo, number, func(p *pull) { p.autoMerge = &mergeOrder{Colleague, "merge"} }, stateOpen)
 }
 
 // runQueue merges what is queued, and drops what conflicts.

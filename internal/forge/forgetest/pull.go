@@ -21,8 +21,10 @@ type pull struct {
 	mergeCommit string
 	checked     bool // whether the forge has looked for conflicts since the last push
 	queued      *queueEntry
+	autoMerge   *mergeOrder
 
 	labels    []string
+	assignees []string
 	reviewers []string // all who were asked
 	awaited   []string // those of them who have not answered
 	reviews   []review // the latest of each person
@@ -34,6 +36,9 @@ type queueEntry struct {
 	user  string
 	style string
 }
+
+// mergeOrder is who has turned auto-merge on, and how they want it merged.
+type mergeOrder struct{ user, style string }
 
 type review struct {
 	author   string
@@ -89,6 +94,7 @@ func (p *pull) open() {
 
 func (p *pull) finish(state string) {
 	p.state = state
+	p.autoMerge = nil
 	p.queued = nil
 }
 
@@ -111,6 +117,9 @@ func (p *pull) headMoved(commit string) {
 		return
 	}
 	p.setHead(commit)
+	if p.repo.forge.dialect.pushStopsAutoMerge {
+		p.autoMerge = nil
+	}
 	p.addSystemNote(p.author, "added 1 commit")
 	if p.repo.forge.dialect.closesEmpty && p.isEmpty() {
 		p.finish(stateClosed)
@@ -191,6 +200,17 @@ func (p *pull) enqueue(user, style string) {
 	p.queued = &queueEntry{id: p.repo.forge.nextID(), user: user, style: style}
 }
 
+// carryOutAutoMerge is for the moment at which the rules are met.
+func (p *pull) carryOutAutoMerge(usesQueue bool) {
+	order := p.autoMerge
+	p.autoMerge = nil
+	if usesQueue {
+		p.enqueue(order.user, order.style)
+	} else {
+		p.merge(order.style)
+	}
+}
+
 // merge heeds no rules, and reports false for a conflict.
 func (p *pull) merge(style string) bool {
 	message := fmt.Sprintf("%s (#%d)", p.title, p.number)
@@ -216,6 +236,7 @@ func (p *pull) view() Pull {
 		Base:      p.base,
 		Commit:    p.head(),
 		Labels:    slices.Clone(p.labels),
+		Assignees: slices.Clone(p.assignees),
 		Reviewers: slices.Clone(p.reviewers),
 	}
 	for _, comment := range p.comments() {

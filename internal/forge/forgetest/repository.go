@@ -22,6 +22,7 @@ type repository struct {
 	network     *network
 	parent      *repository
 	forks       []*repository
+	traits      Traits
 	copying     int // how many more looks find the fork unfinished
 
 	branches map[string]string

@@ -165,6 +165,7 @@ func (m *imitation) dispatch(c *call, accepted parameters, handle handler) answe
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	defer m.autoMerge()
 	return handle(c)
 }
 
