@@ -17,6 +17,24 @@ func TestTheMarkNeverChanges(t *testing.T) {
 	}
 }
 
+func TestTheLastRunEndsTheMark(t *testing.T) {
+	pr := PullRequest{State: Closed, Body: "<!-- wvbatch:v1 title=1a body=2b withdrawn run=ok-1.c -->"}
+	if !pr.IsWithdrawn() || pr.LastRun() != "ok-1.c" || markWithdrawn(pr.Body) != pr.Body {
+		t.Errorf("got %q", markWithdrawn(pr.Body))
+	}
+}
+
+func TestAMarkForTheLastRunClaimsNoTextOfTheirs(t *testing.T) {
+	first, second, theirs := Text{"One", "First"}, Text{"Two", "Second"}, Text{"OPS-1", "Mine"}
+	r := revise(theirs, first, first, "a")
+	if r.Title != nil || r.isVisible || r.Body == nil || withoutMark(*r.Body) != theirs.Body {
+		t.Fatalf("got %+v", r)
+	}
+	if later := revise(Text{theirs.Title, *r.Body}, second, first, "a"); later.Edit != (Edit{}) || len(later.kept) != 2 {
+		t.Errorf("got %+v", later)
+	}
+}
+
 func TestOnlyOurOwnTextIsRevised(t *testing.T) {
 	first, second := Text{"One", "First\nbody"}, Text{"Two", "Second"}
 	marked := markOf(first).putInto(first.Body)

@@ -46,7 +46,8 @@ func (c client) AutoMerge(ctx context.Context, pr *forge.Status, method forge.Me
 // StopMerging always asks, since Gitea does not tell whether auto-merge is on. It has no queue.
 func (c client) StopMerging(ctx context.Context, pr *forge.PullRequest) error {
 	err := c.api.Send(ctx, http.MethodDelete, pullPath(pr.Ref)+"/merge", nil, nil)
-	if forge.HasStatus(err, http.StatusNotFound) {
+	isArchived := forge.HasStatus(err, http.StatusLocked) // and so merges nothing
+	if isArchived || forge.HasStatus(err, http.StatusNotFound) {
 		return nil
 	}
 	return err

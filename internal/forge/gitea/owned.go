@@ -2,6 +2,7 @@ package gitea
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -11,7 +12,7 @@ import (
 
 type ownedRepository struct {
 	repository
-	Topics              []string
+	Topics              json.RawMessage
 	Empty, Mirror, Fork bool
 	OpenPulls           int `json:"open_pr_counter"`
 }
@@ -20,7 +21,7 @@ func (r *ownedRepository) convert() forge.Owned {
 	return forge.Owned{
 		DefaultBranch: r.DefaultBranch,
 		Listed: forge.Listed{
-			Path: r.FullName, Topics: r.Topics,
+			Path:       r.FullName,
 			IsArchived: r.Archived, IsEmpty: r.Empty, IsMirror: r.Mirror, IsFork: r.Fork,
 			MayHaveOpenPull: r.OpenPulls != 0,
 		},
@@ -47,7 +48,23 @@ func (c client) Owned(ctx context.Context, owner string) (owned []forge.Owned, e
 			return owned, nil
 		}
 		for _, repo := range found.Data {
-			owned = append(owned, repo.convert())
+			listed := repo.convert()
+			listed.Topics, err = c.topics(ctx, &repo)
+			if err != nil {
+				return nil, err
+			}
+			owned = append(owned, listed)
 		}
 	}
+}
+
+// topics asks an older version, which leaves them out of a repository's description.
+func (c client) topics(ctx context.Context, repo *ownedRepository) (topics []string, err error) {
+	if repo.Topics != nil {
+		err = json.Unmarshal(repo.Topics, &topics)
+		return topics, err
+	}
+	var reply struct{ Topics []string }
+	err = c.api.Get(ctx, repoPath(repo.FullName)+"/topics"+paged, &reply)
+	return reply.Topics, err
 }

@@ -202,6 +202,10 @@ func (c client) AddAssignees(ctx context.Context, pr *forge.PullRequest, users [
 	}
 	names := logins(present.Assignees)
 	updated, err := c.update(ctx, pr, object{"assignees": append(names, forge.Missing(users, names)...)})
+	if forge.HasStatus(err, http.StatusInternalServerError) && strings.Contains(err.Error(), "have access to repo") {
+		// No other try would go better.
+		return nil, &forge.APIError{Status: http.StatusUnprocessableEntity, Message: "the user has no access to the repository"}
+	}
 	return logins(updated.Assignees), err
 }
 

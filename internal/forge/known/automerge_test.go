@@ -10,9 +10,10 @@ import (
 	"wvbatch/internal/forge/forgetest"
 )
 
-func (c *trial) autoMerge(number int, method forge.MergeMethod) {
+// autoMerge turns it on for the first pull request.
+func (c *trial) autoMerge(method forge.MergeMethod) {
 	c.Helper()
-	after, err := c.repo.AutoMerge(c.Context(), c.status(number), method)
+	after, err := c.repo.AutoMerge(c.Context(), c.status(1), method)
 	c.must(err)
 	c.equal("afterwards", []any{after.State, after.MergesByItself}, []any{forge.Open, true})
 }
@@ -23,7 +24,7 @@ func autoMerging(c *trial) {
 	c.open(proposal("fix"))
 	c.server.Check(c, c.path, commit, "test", "pending")
 	if c.server.Kind() == "gitlab" { // which waits for any running pipeline
-		c.autoMerge(1, forge.Squash)
+		c.autoMerge(forge.Squash)
 	} else {
 		_, err := c.repo.AutoMerge(c.Context(), c.status(1), "")
 		c.fails(err, "no rule makes the forge wait for test")
@@ -32,8 +33,8 @@ func autoMerging(c *trial) {
 
 	c.server.Protect(c, c.path, forgetest.Rules{Approvals: 1, Checks: []string{"test"}})
 	c.loseOneReply()
-	c.autoMerge(1, forge.Squash)
-	c.autoMerge(1, forge.Squash)
+	c.autoMerge(forge.Squash)
+	c.autoMerge(forge.Squash)
 	c.equal("told by the forge", c.status(1).MergesByItself, c.server.Kind() != "gitea")
 	c.server.Check(c, c.path, commit, "test", "success")
 	c.equal("without the approval", c.status(1).State, forge.Open)
@@ -95,11 +96,14 @@ func stopping(c *trial) {
 	c.server.Settle(c, c.path)
 	c.server.Check(c, c.path, commit, "test", "success")
 	c.equal("merged after a push", c.status(1).State == forge.Merged, c.server.Kind() != "gitlab")
+
+	c.server.Describe(c, c.path, forgetest.Traits{Archived: true})
+	c.must(c.repo.StopMerging(c.Context(), pr))
 }
 
 func queueing(c *trial) {
 	if c.server.Kind() == "gitea" {
-		return
+		return // it has no queue
 	}
 	c.create()
 	c.server.Protect(c, c.path, forgetest.Rules{Checks: []string{"test"}})
@@ -116,7 +120,7 @@ func queueing(c *trial) {
 		c.fails(err, "the token may not merge")
 		server.Configure(c, c.path, forgetest.GitLabSettings{MergeTrains: true})
 	}
-	c.autoMerge(1, "")
+	c.autoMerge("")
 	beforeTheQueue := c.find("fix")
 	c.server.Check(c, c.path, commit, "test", "success")
 	c.equal("queued", c.status(1).IsQueued, true)

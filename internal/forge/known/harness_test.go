@@ -165,11 +165,10 @@ func proposal(branch string) forge.Proposal {
 	return forge.Proposal{Text: forge.Text{Title: "Fix", Body: "Why."}, Head: forge.Head{Branch: branch}, Base: "main"}
 }
 
-func (c *trial) open(p forge.Proposal) *forge.PullRequest {
+func (c *trial) open(p forge.Proposal) {
 	c.Helper()
-	opened, err := c.repo.Open(c.Context(), p, nil)
+	_, err := c.repo.Open(c.Context(), p, nil)
 	c.must(err)
-	return opened.PullRequest
 }
 
 func (c *trial) find(branch string) *forge.PullRequest {

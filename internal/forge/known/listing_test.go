@@ -3,6 +3,8 @@ package known
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -166,6 +168,26 @@ func TestWhereOwnersAreLookedFor(t *testing.T) {
 		if !wasAsked && !wasRefused || errors.Is(err, forge.ErrNoToken) != (c.getenv("GH_TOKEN") == "") {
 			t.Errorf("%v: got %v after %s", c, err, sent)
 		}
+	}
+}
+
+// oldGitea describes a repository without its topics.
+type oldGitea struct{}
+
+func (oldGitea) RoundTrip(req *http.Request) (*http.Response, error) {
+	reply := `{"id":1,"data":[],"topics":["go"]}`
+	if req.URL.Query().Get("page") == "1" {
+		reply = `{"data":[{"full_name":"o/r"},{"full_name":"o/none","topics":null},{"full_name":"o/r"}]}`
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(reply)), Request: req}, nil
+}
+
+func TestAnOlderGiteaIsAskedForTopics(t *testing.T) {
+	config := forge.Config{Known: Forges(), Kind: "gitea", URL: "https://git.test/tea", Owners: []string{"o"}, Getenv: tokens, Transport: oldGitea{}}
+	set, _ := forge.New(config, nil)
+	all, err := set.List(t.Context(), "o")
+	if err != nil || len(all) != 2 || all[0].Topics != nil || len(all[1].Topics) != 1 || all[1].URL != "https://git.test/tea/o/r.git" {
+		t.Errorf("got %+v, %v", all, err)
 	}
 }
 

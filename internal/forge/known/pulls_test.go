@@ -89,9 +89,14 @@ func (c *trial) update(p forge.Proposal) (*forge.Proposed, error) {
 }
 
 func assigning(c *trial, p forge.Proposal) {
-	p.Assignees = []string{"nobody", "OWNER"}
+	if gitea, isGitea := c.server.(*forgetest.Gitea); isGitea { // where one without access gives a server error
+		account := map[string]string{"username": "stranger", "password": "not-a-secret-3", "email": "stranger@example.com"}
+		gitea.API(c, forgetest.Owner, "POST /admin/users", account, nil)
+	}
+	p.Assignees = []string{"nobody", "stranger", "OWNER"}
 	updated, err := c.update(p)
 	c.fails(err, "nobody")
+	c.fails(err, "stranger")
 	c.equal("edited", updated.WasEdited, true)
 	c.equal("the assignees", slices.Sorted(slices.Values(c.seen(1).Assignees)), []string{forgetest.Colleague, forgetest.Owner})
 
