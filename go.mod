@@ -23,7 +23,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require go.yaml.in/yaml/v3 v3.0.5
+require (
+	github.com/agnivade/levenshtein v1.2.2
+	go.yaml.in/yaml/v3 v3.0.5
+)
 
 require github.com/stretchr/testify v1.12.1 // indirect
 

@@ -65,6 +65,7 @@ const (
 	ErrForgeFailed            Code = "FORGE_FAILED"
 	ErrNothingToChange        Code = "NOTHING_TO_CHANGE"
 	ErrPartialChange          Code = "PARTIAL_CHANGE"
+	ErrInvalidVariable        Code = "INVALID_VARIABLE"
 	ErrSecretAdded            Code = "SECRET_ADDED"
 )
 
@@ -131,6 +132,7 @@ var codeTable = []codeRow{
 	{ErrForgeFailed, "a request about a pull request failed"},
 	{ErrNothingToChange, "the record holds no plan, because its producer found nothing to change"},
 	{ErrPartialChange, "the change leaves work undone, so it was not pushed"},
+	{ErrInvalidVariable, "a variable has no value for this repository, or one that does not fit its place"},
 	{ErrSecretAdded, "the change writes a token or a password into a file"},
 }
 

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -29,7 +30,7 @@ func execute(args []string) int {
 	ctx := watchSignals()
 	root := newRootCommand()
 	root.SetArgs(args)
-	return exitStatus(ctx, root.ExecuteContext(ctx), root.ErrOrStderr())
+	return exitStatus(ctx, root.ExecuteContext(context.WithValue(ctx, argumentsKey{}, args)), root.ErrOrStderr())
 }
 
 func newRootCommand() *cobra.Command {
@@ -38,8 +39,9 @@ func newRootCommand() *cobra.Command {
 		Short: "Apply codemod migrations to many repositories, exactly and fast",
 		Long: "wvbatch changes many repositories at once. Each is either fully changed or left as it was,\n" +
 			"also after a crash, and running the same command again finishes the job.\n\n" +
-			"Start with run for a list of remotes, or with plan and apply for checkouts that you have.\n\n" + exitStatusHelp(),
-		Example: "  wvbatch run --repos repos.txt --root work --exec 'go fix ./...' --json > run.jsonl\n" +
+			"Start with init and run for remotes, or with plan and apply for checkouts that you have.\n\n" + exitStatusHelp(),
+		Example: "  wvbatch init migration.yaml\n" +
+			"  wvbatch run -f migration.yaml --diff\n" +
 			"  wvbatch plan replace --literal oldName --with newName --roots 'repos/*' | wvbatch apply",
 		Version:       version.Number,
 		SilenceUsage:  true,
@@ -48,7 +50,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageErrorf("%v; see %s --help", err, cmd.CommandPath())
 	})
-	addGroup(root, "From remotes to pull requests", newRunCommand(), newPublishCommand(), newStatusCommand())
+	addGroup(root, "From remotes to pull requests", newInitCommand(), newReposCommand(), newRunCommand(), newPublishCommand(), newStatusCommand())
 	addGroup(root, "In your own checkouts", newPlanCommand(), newCheckCommand(), newApplyCommand(), newRecoverCommand(), newUndoCommand())
 	addGroup(root, "Plans and reports", newReportCommand(), newValidateCommand(), newCanonCommand())
 	root.AddCommand(newMCPCommand(), newCatalogCommand())

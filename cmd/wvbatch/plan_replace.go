@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -28,14 +29,14 @@ func (f *replaceFlags) register(flags *pflag.FlagSet) {
 }
 
 // check completes the options, and prints a hint if they seem to be misunderstood.
-func (f *replaceFlags) check(cmd *cobra.Command) error {
-	given := cmd.Flags().Changed
+func (f *replaceFlags) check(flags *pflag.FlagSet, command string, hints io.Writer) error {
+	given := flags.Changed
 	if given("literal") == given("regex") || !given("with") {
-		return usageErrorf("give one of --literal and --regex, and give --with; see %s --help", cmd.CommandPath())
+		return usageErrorf("give one of --literal and --regex, and give --with; see %s --help", command)
 	}
 	f.options.Pattern, f.options.Regex = cmp.Or(f.literal, f.regex), given("regex")
 	if hint := f.options.Hint(); hint != "" {
-		fmt.Fprintln(cmd.ErrOrStderr(), "hint:", hint)
+		fmt.Fprintln(hints, "hint:", hint)
 	}
 	return nil
 }
@@ -67,7 +68,7 @@ func newPlanReplaceCommand(shared *planOptions) *cobra.Command {
 func (o *planReplaceOptions) run(cmd *cobra.Command, _ []string) error {
 	// Nearly all that a search allocates ends up in its plan, so collecting early frees little.
 	debug.SetGCPercent(200)
-	if err := o.replace.check(cmd); err != nil {
+	if err := o.replace.check(cmd.Flags(), cmd.CommandPath(), cmd.ErrOrStderr()); err != nil {
 		return err
 	}
 	search, err := replace.New(o.replace.options)

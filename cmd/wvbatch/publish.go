@@ -1,41 +1,98 @@
 package main
 
 import (
+	"context"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"wvbatch/internal/fleet"
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/forge"
+	"wvbatch/internal/report"
 )
 
 func newPublishCommand() *cobra.Command {
-	var o fleetFlags
+	m := newMigrationFlags()
 	cmd := &cobra.Command{
-		Use:   "publish --root DIR --branch NAME --message TEXT REPORT...",
-		Short: "Commit and push the changes of a report, and open pull requests",
-		Long: "Publish takes a report of run, or of apply in your own checkouts. For each repository that\n" +
-			"succeeded, it pushes one commit: the reviewed change, on the base that was verified. Your\n" +
-			"own branch, index and files stay as they are.\n\n" +
+		Use:   "publish (-f FILE | --root DIR --branch NAME --message TEXT REPORT...)",
+		Short: "Commit and push the changes of a run, and open pull requests",
+		Long: "Publish takes the latest run of each repository from the workspace. It can also take a report of\n" +
+			"run, or of apply in your own checkouts. For each repository that succeeded, it pushes one\n" +
+			"commit: the reviewed change, on the base that was verified. Your own branch, index and files\n" +
+			"stay as they are.\n\n" +
+			"It refuses a change that other steps than the file's have made. If the run had flags for its\n" +
+			"steps, --if or --verify beside the file, give the same here.\n\n" +
 			"Running it again is safe. It pushes only what is new, and never overwrites a branch that\n" +
 			"holds someone else's work.",
-		Example: "  wvbatch publish --root work --branch go-fix --message 'Apply go fix' run.jsonl\n" +
+		Example: "  wvbatch publish -f migration.yaml\n" +
 			"  wvbatch publish --root work --branch go-fix --message 'Apply go fix' --pull-request \\\n" +
 			"    --approved approved.jsonl --json run.jsonl > published.jsonl",
-		RunE: o.publish,
 	}
-	o.register(cmd, "the workspace of the run, or the --root of apply")
+	m.attach(cmd, m.publish)
+	m.offerGroups(choosingFlags, workingFlags, publishingFlags, proposingFlags)
+	m.accept(recipeFlags, verifyingFlags)
+	cmd.Flags().Lookup("root").Usage = "the `DIR` of the checkouts: the workspace of the run, or the --root of apply"
 	return cmd
 }
 
-func (o *fleetFlags) publish(cmd *cobra.Command, args []string) error {
-	if err := o.completeSpec(cmd, true); err != nil {
+func (m *migrationFlags) publish(ctx context.Context, reports []string) error {
+	m.diff = false // the key is for run
+	if err := m.completeWork(ctx, true); err != nil {
 		return err
 	}
-	reports, err := readReports(cmd, args, "name a report of run --json or apply --json")
+	defer m.closeSteps()
+	if err := m.completeSteps(ctx, toCompare); err != nil {
+		return err
+	}
+	if len(reports) == 0 && (m.file != nil || m.hasSources()) {
+		return m.publishLatest(ctx)
+	}
+	return m.publishReports(ctx, reports)
+}
+
+func (m *migrationFlags) publishLatest(ctx context.Context) error {
+	forges, err := m.chooseRepositories(ctx, nil)
 	if err != nil {
 		return err
 	}
-	reviewed, err := fleet.FromReports(cmd.Context(), &o.spec, o.root, reports)
+	reviewed, notRun, err := fleet.FromWorkspace(&m.spec, m.root)
 	if err != nil {
 		return err
 	}
-	return o.runFleet(cmd, reviewed, nil)
+	if err := reviewed.Prepare(ctx, forges, roster.Filter{}); err != nil {
+		return err
+	}
+	if len(notRun) > 0 {
+		m.output.tell(fmt.Sprintf("warning: this leaves out %s of which the workspace has no run: %s", report.Count(len(notRun), "repository"), report.Some(notRun)))
+	}
+	return m.runFleet(ctx, reviewed, fleet.Services{Forges: forges}, nil)
+}
+
+func (m *migrationFlags) publishReports(ctx context.Context, names []string) error {
+	filter, err := m.filterOfReports()
+	if err != nil {
+		return err
+	}
+	reports, err := readReports(m.cmd, names, "give -f with a migration file, or name a report of run --json or apply --json")
+	if err != nil {
+		return err
+	}
+	reviewed, err := fleet.FromReports(ctx, &m.spec, m.root, reports)
+	if err != nil {
+		return err
+	}
+	var forges *forge.Set
+	if m.isGiven("max-open") && m.hasSources() { // the limit is for all of the file's repositories
+		forges, err = m.chooseRepositories(ctx, reviewed.Remotes())
+	} else {
+		forges, err = forge.New(m.forgeConfig(), reviewed.Remotes())
+	}
+	if err != nil {
+		return err
+	}
+	if err := reviewed.Prepare(ctx, forges, filter); err != nil {
+		return err
+	}
+	return m.runFleet(ctx, reviewed, fleet.Services{Forges: forges}, namesOrStdin(names))
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -126,10 +125,6 @@ func (c trial) contains(text, want string) {
 	if !strings.Contains(text, want) {
 		c.Fatalf("%q is not in:\n%s", want, text)
 	}
-}
-
-func (c trial) write(name, text string) {
-	noError(c.T, os.WriteFile(filepath.Join(c.dir, name), []byte(text), 0o666))
 }
 
 // request is one that wvbatch has sent about the trial's repository.

@@ -51,6 +51,13 @@ func TestTheLifeOfAPullRequest(t *testing.T) {
 		"last-moment":         keepsWhatIsPushedAtTheLastMoment,
 		"expired-token":       stopsOnceForAnExpiredToken,
 		"requests":            needsFewRequests,
+		"file-waves":          goesThroughAnOrganisationInWaves,
+		"file-recipe":         mergesOnlyWhatTheFileMakes,
+		"file-actions":        actsOnPullRequests,
+		"file-auto-merge":     turnsAutoMergeOffForAnotherChange,
+		"file-revert-merge":   func(c trial) { revertsWhatWasMerged(c, "merge") },
+		"file-revert-squash":  func(c trial) { revertsWhatWasMerged(c, "squash") },
+		"file-revert-rebase":  func(c trial) { revertsWhatWasMerged(c, "rebase") },
 	}
 	for kind, start := range map[string]func(testing.TB) forgetest.Forge{
 		"github": func(t testing.TB) forgetest.Forge { return forgetest.StartGitHub(t) },

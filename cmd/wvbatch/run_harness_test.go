@@ -61,7 +61,7 @@ func (f testFleet) command(script string) *exec.Cmd {
 	project, _ := filepath.Abs(projectDir)
 	cmd := exec.Command("sh", "-c", fleetPrelude+f.prelude+script)
 	cmd.Dir = f.dir
-	cmd.Env = append(cmd.Environ(), "HOME="+f.dir, "GIT_CONFIG_GLOBAL="+f.dir+"/.gitconfig", "GIT_CONFIG_NOSYSTEM=1", "PROJECT="+project)
+	cmd.Env = append(cmd.Environ(), "HOME="+f.dir, "XDG_CACHE_HOME="+f.dir+"/.cache", "GIT_CONFIG_GLOBAL="+f.dir+"/.gitconfig", "GIT_CONFIG_NOSYSTEM=1", "PROJECT="+project)
 	return cmd
 }
 

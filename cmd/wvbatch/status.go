@@ -2,113 +2,146 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"wvbatch/internal/fleet"
+	"wvbatch/internal/fleet/census"
 	"wvbatch/internal/fleet/track"
-	"wvbatch/internal/forge"
 	"wvbatch/internal/input"
 	"wvbatch/internal/report"
 	"wvbatch/internal/ui/progress"
-	"wvbatch/internal/ui/words"
 )
 
 type statusOptions struct {
-	forge  forgeFlags
-	merge  bool
-	method string
-	close  bool
-	pace   time.Duration
-	yes    bool
-	json   bool
-
-	stderr io.Writer // goes through the progress display while there is one
+	*migrationFlags
+	actionFlags
 }
 
 func newStatusCommand() *cobra.Command {
-	var options statusOptions
+	o := &statusOptions{migrationFlags: newMigrationFlags()}
 	cmd := &cobra.Command{
-		Use:   "status [REPORT...]",
-		Short: "Show, merge or close the pull requests of a report",
-		Long: "Show the state, checks, reviews and conflicts of each pull request in the --json\n" +
-			"reports of run or publish, oldest first. With no REPORT, or -, it reads standard input.\n\n" +
-			"--merge merges those that hold the last report's change and nothing else, if the\n" +
-			"repository's rules allow it, no check has failed or is pending, and nobody has requested\n" +
-			"changes. --close closes those that hold no other work. Both ask first, and both delete\n" +
-			"the branches.\n\n" +
+		Use:   "status (-f FILE | [REPORT...])",
+		Short: "Show a migration's pull requests, and merge, close or comment on them",
+		Long: "Show the state, checks, reviews and conflicts of each pull request. With a file, or with --branch\n" +
+			"and --repos or --org, it asks the forge, and needs no earlier run. Otherwise it takes the --json\n" +
+			"reports of run or publish, oldest first, or standard input.\n\n" +
+			"--merge merges those that hold the migration's change and nothing else, if the repository's\n" +
+			"rules allow it, no check has failed or is pending, and nobody has requested changes. It holds\n" +
+			"back what other steps than the file's have made. If the run had flags for its steps or --if\n" +
+			"beside the file, give the same here.\n\n" +
+			"Actions ask first, and can be combined. They run in the order listed below.\n\n" +
 			"The token comes from GH_TOKEN or GITHUB_TOKEN, GITLAB_TOKEN, or GITEA_TOKEN.",
-		Example: "  wvbatch status published.jsonl\n" +
+		Example: "  wvbatch status -f migration.yaml\n" +
+			"  wvbatch status -f migration.yaml --merge --comment 'Please review this by Friday.' --yes\n" +
 			"  wvbatch status --forge gitea --merge --yes published.jsonl",
-		RunE: options.run,
 	}
-	options.forge.add(cmd)
-	flags := cmd.Flags()
-	flags.BoolVar(&options.merge, "merge", false, "merge the pull requests that are ready")
-	choiceFlag(cmd, &options.method, "merge-method", "how to merge", "default", "merge", "squash", "rebase")
-	flags.BoolVar(&options.close, "close", false, "close the pull requests and delete their branches")
-	flags.DurationVar(&options.pace, "pace", 0, "leave at least this long between two merges or closes, to spare your CI")
-	flags.BoolVarP(&options.yes, "yes", "y", false, "merge or close without asking")
-	flags.BoolVar(&options.json, "json", false, "write a report in JSON Lines")
+	o.attach(cmd, o.run)
+	o.actionFlags.register(cmd.Flags())
+	o.offer("merge-method", "pace", "json")
+	o.offerGroups(choosingFlags)
+	o.offer("branch", "fork")
+	o.accept(recipeFlags)
 	return cmd
 }
 
-// action returns nil if the pull requests are only to be shown.
-func (o *statusOptions) action() (*track.Action, error) {
-	switch {
-	case o.merge && o.close:
-		return nil, usageErrorf("give --merge or --close, not both")
-	case o.method != "default" && !o.merge:
-		return nil, usageErrorf("--merge-method needs --merge")
-	case o.pace < 0:
-		return nil, usageErrorf("--pace cannot be negative")
-	case o.pace > 0 && !o.merge && !o.close:
-		return nil, usageErrorf("--pace needs --merge or --close")
-	case !o.merge && !o.close:
-		return nil, nil
-	case !o.yes && !stdinIsTerminal():
-		return nil, usageErrorf("there is no terminal to ask on; add --yes to merge or close without asking")
-	case o.close:
-		return new(track.Close()), nil
-	case o.method == "default":
-		return new(track.Merge("")), nil
-	}
-	return new(track.Merge(forge.MergeMethod(o.method))), nil
-}
-
-func (o *statusOptions) run(cmd *cobra.Command, names []string) error {
-	action, err := o.action()
+func (o *statusOptions) run(ctx context.Context, reports []string) error {
+	actions, err := o.actions()
 	if err != nil {
 		return err
 	}
-	list, err := o.read(cmd, names)
+	list, err := o.find(ctx, reports)
 	if err != nil {
 		return err
 	}
-	o.withProgress(cmd, list.Len(), func(done func(*report.Result)) { list.Look(cmd.Context(), done) })
-	if action != nil && list.Count(*action) > 0 {
-		if !o.yes && !confirm(cmd, list, *action) {
-			return &exitError{exitFailed, errors.New("no pull request was changed")}
+	o.withProgress(list.Len(), func(done func(*report.Result)) { list.Look(ctx, done) })
+	for _, action := range actions {
+		if list.Count(action) == 0 {
+			continue
 		}
-		o.withProgress(cmd, list.Count(*action), func(done func(*report.Result)) { list.Do(cmd.Context(), *action, o.pace, done) })
+		if !o.yes && !confirm(o.cmd, list, action) {
+			return &exitError{exitFailed, errors.New("no pull request was changed by that")}
+		}
+		o.withProgress(list.Count(action), func(done func(*report.Result)) { list.Do(ctx, action, o.publication.Pace, done) })
 	}
 	write := list.WriteText
 	if o.json {
 		write = list.WriteJSON
 	}
-	if err := write(cmd.OutOrStdout()); err != nil || list.Summary().Failed() {
+	err = write(o.cmd.OutOrStdout())
+	summary := list.Summary()
+	if len(actions) == 0 && summary.PullRequests.Ready > 0 && !o.json {
+		o.hintAtMerge(reports)
+	}
+	if err != nil || summary.Failed() {
 		return &exitError{exitFailed, err}
 	}
 	return nil
 }
 
-func (o *statusOptions) read(cmd *cobra.Command, names []string) (*track.List, error) {
-	reports, err := readReports(cmd, names, "no input: name the reports of run or publish, or pipe them in")
+func (o *statusOptions) asksForge(reports []string) bool {
+	return len(reports) == 0 && (o.file != nil || o.hasSources())
+}
+
+func (o *statusOptions) hintAtMerge(reports []string) {
+	command := o.typedFor("status").without("yes").with("--merge")
+	if !o.asksForge(reports) {
+		command = command.withInputs(namesOrStdin(reports)...)
+	}
+	if o.yes || !stdinIsTerminal() {
+		command = command.with("--yes")
+	}
+	if line := command.String(); line != "" {
+		o.advise([]string{"To merge those that are ready: " + line})
+	}
+}
+
+func (o *statusOptions) find(ctx context.Context, reports []string) (*track.List, error) {
+	defer o.closeSteps()
+	if err := o.completeSteps(ctx, toCompareLoosely); err != nil {
+		return nil, err
+	}
+	var recipe *fleet.Recipe
+	if len(o.spec.Steps) > 0 {
+		recipe = new(o.spec.Recipe())
+	}
+	if o.asksForge(reports) {
+		return o.askForge(ctx, recipe)
+	}
+	return o.readReports(reports, recipe)
+}
+
+func (o *statusOptions) askForge(ctx context.Context, recipe *fleet.Recipe) (*track.List, error) {
+	wanted := fleet.Publication{Branch: o.publication.Branch}
+	if wanted.Branch == "" {
+		return nil, usageErrorf("name the migration's branch with --branch, or with that key in the file")
+	}
+	forges, err := o.chooseRepositories(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := wanted.Check(o.spec.Chosen); err != nil {
+		return nil, err
+	}
+	query := census.Query{Forges: forges, Branch: wanted.Branch, Fork: o.publication.Fork}
+	list, err := track.FromForge(ctx, query, o.spec.Chosen, recipe)
+	if err == nil {
+		o.warn(query.Strays(ctx, o.spec.Left))
+	}
+	return list, err
+}
+
+func (o *statusOptions) readReports(names []string, recipe *fleet.Recipe) (*track.List, error) {
+	filter, err := o.filterOfReports()
+	if err := errors.Join(err, o.needs("--repos or --org, and no report", "branch", "fork")); err != nil {
+		return nil, err
+	}
+	reports, err := readReports(o.cmd, names, "no input: give -f with a migration file, or the reports of run or publish")
 	if err != nil {
 		return nil, err
 	}
@@ -121,20 +154,21 @@ func (o *statusOptions) read(cmd *cobra.Command, names []string) (*track.List, e
 			}
 		}
 		if r.IsCutShort() || r.Summary.Interrupted {
-			fmt.Fprintf(cmd.ErrOrStderr(), "wvbatch: warning: %s is of a run that did not finish, so it may lack pull requests\n", words.Line(r.Name))
+			o.output.tell(fmt.Sprintf("warning: %s is of a run that did not finish, so it may lack pull requests", r.Name))
 		}
 	}
 	if maps.DeleteFunc(lacking, func(_ report.Subject, is bool) bool { return !is }); len(lacking) > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "wvbatch: warning: this leaves out %s that failed; see wvbatch report\n", report.Count(len(lacking), "repository"))
+		details := commandLine{name: "report"}.withInputs(namesOrStdin(names)...).String()
+		o.output.tell(strings.TrimSuffix(fmt.Sprintf("warning: this leaves out %s that failed; see %s", report.Count(len(lacking), "repository"), details), "; see "))
 	}
-	return track.NewList(reports, o.forge.config(func(message string) { fmt.Fprintln(o.stderr, "wvbatch:", words.Line(message)) }))
+	return track.FromReports(reports, o.forgeConfig(), filter, recipe)
 }
 
-func (o *statusOptions) withProgress(cmd *cobra.Command, total int, work func(done func(*report.Result))) {
-	meter := progress.Start(cmd.ErrOrStderr())
+func (o *statusOptions) withProgress(total int, work func(done func(*report.Result))) {
+	meter := progress.Start(o.cmd.ErrOrStderr())
 	defer meter.Stop()
 	meter.Expect(total)
-	o.stderr = meter.Writer(cmd.ErrOrStderr())
+	o.output.to = meter.Writer(o.cmd.ErrOrStderr())
 	work(meter.Add)
 }
 

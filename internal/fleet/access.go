@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync"
 
+	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/forge"
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
@@ -14,31 +15,34 @@ import (
 )
 
 // access gives git the login that the list has for a remote, or else its forge's token.
-func (s *session) access(r Repository, log io.Writer) git.Access {
-	credential := cmp.Or(git.CredentialOf(r.URL, r.login), s.Forges.GitCredential(r.URL))
+func (s *session) access(r roster.Repository, log io.Writer) git.Access {
+	credential := cmp.Or(git.CredentialOf(r.URL, r.Login), s.Forges.GitCredential(r.URL))
 	return git.Access{Credential: credential, Timeout: s.spec.Timeout, Log: log, MaySkipLFS: s.spec.AllowPartial}
 }
 
 // listReader returns the repositories of a list by their locations.
-type listReader func() map[string]Repository
+type listReader func() map[string]roster.Repository
 
 // listed returns an outcome's remote with its login, if the list of its run still has that.
-func (s *session) listed(ctx context.Context, o *Outcome) Repository {
-	withoutLogin := Repository{URL: o.Remote}
+func (s *session) listed(ctx context.Context, o *Outcome) roster.Repository {
+	withoutLogin := roster.Repository{URL: o.Remote}
 	if o.List == "" {
 		return withoutLogin
 	}
-	read, _ := s.lists.LoadOrStore(o.List, listReader(sync.OnceValue(func() map[string]Repository {
+	read, _ := s.lists.LoadOrStore(o.List, listReader(sync.OnceValue(func() map[string]roster.Repository {
 		// Where it is gone or broken, git may get in otherwise, and else says that it cannot.
 		text, _ := input.ReadFile(ctx, o.List)
-		repositories, _ := ParseList(string(text))
-		byLocation := map[string]Repository{}
+		repositories, _ := roster.ParseList(string(text), "")
+		byLocation := map[string]roster.Repository{}
 		for _, r := range repositories {
 			byLocation[remote.Location(r.URL)] = r
 		}
 		return byLocation
 	})))
-	return cmp.Or(read.(listReader)()[o.repoID().Location], withoutLogin)
+	if listed, isListed := read.(listReader)()[o.repoID().Location]; isListed {
+		return listed
+	}
+	return withoutLogin
 }
 
 // explainDenial tells why git was not let in. The forge, which may be nil, knows whether

@@ -12,7 +12,7 @@ import (
 )
 
 func (s *Spec) onBase(base string) *Spec {
-	s.Repositories[0].Base = base
+	s.Chosen[0].Base = base
 	return s
 }
 
@@ -96,7 +96,7 @@ func TestEqualRunsAtOnceAllSucceed(t *testing.T) {
 	reports := make([]*report.Report, 4)
 	for i := range reports {
 		spec := w.spec("api web", w.commands(fmt.Sprintf("sleep %d.1; echo new > a", i%2))).pushing("change")
-		m, err := NewMigration(spec, w.path(fmt.Sprint("work", i%3)), nil)
+		m, err := NewMigration(w.Context(), spec, nil, w.path(fmt.Sprint("work", i%3)), nil)
 		pt.Must(t, err)
 		runs.Go(func() { reports[i] = w.do(spec, m) })
 	}

@@ -11,7 +11,7 @@ import (
 
 func TestRecipes(t *testing.T) {
 	w := newWorld(t, `mkdir one two same; echo 1 > one/a; echo 2 > two/a; cp one/a same; cp -R one script; chmod +x script/a`)
-	recipeOf := func(steps ...Step) string { return (&Spec{Steps: steps}).recipe() }
+	recipeOf := func(steps ...Step) string { return (&Spec{Steps: steps}).Recipe().Digest }
 	inDirectory := func(dir string) string {
 		t.Chdir(w.path(dir))
 		return recipeOf(w.commands("sh " + w.path(dir) + "/fix.sh"))

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,30 +19,23 @@ import (
 
 // commandsStep is what some shell commands do to the checkout.
 type commandsStep struct {
-	lines  []string
-	recipe string
+	lines []string
+	made  Recipe
 }
 
-// Commands returns the step that runs shell commands, one after another.
-func Commands(lines []string) (Step, error) {
+// Commands returns the step that runs shell commands, one after another. dir is their WVBATCH_DIR.
+func Commands(lines []string, dir string) (Step, error) {
 	isBlank := func(line string) bool { return strings.TrimSpace(line) == "" }
 	if len(lines) == 0 || slices.ContainsFunc(lines, isBlank) {
 		return nil, errors.New("a command cannot be empty")
 	}
-	// The shell has made "$PWD/fix.sh" another path on each machine of a sharded run.
-	words := append([]string{"exec"}, lines...)
-	if here, err := os.Getwd(); err == nil && here != filepath.Dir(here) {
-		for i := range words {
-			words[i] = strings.ReplaceAll(words[i], here+string(filepath.Separator), "$PWD/")
-		}
-	}
-	return &commandsStep{lines, digestOf(words...)}, nil
+	return &commandsStep{lines, commandsRecipe(lines, dir)}, nil
 }
 
-func (s *commandsStep) digest() string { return s.recipe }
+func (s *commandsStep) recipe() Recipe { return s.made }
 
 func (s *commandsStep) edit(string) (*edit, error) {
-	return &edit{apply: s.apply}, nil
+	return &edit{kind: "exec", apply: s.apply}, nil
 }
 
 func (s *commandsStep) apply(ctx context.Context, e *editor) error {

@@ -32,6 +32,10 @@ func (p *publisher) carryOut(ctx context.Context, d lifecycle.Decision) error {
 	switch d.Branch {
 	case lifecycle.Refuse:
 		return p.diverged(d.Why)
+	case lifecycle.Wait:
+		*delivery = Delivery{IsWaiting: true}
+		p.outcome.note(p.session.room.WhyFull())
+		return nil
 	case lifecycle.Delete:
 		return p.withdrawAndDelete(ctx, d, delivery)
 	case lifecycle.Accept:
@@ -106,11 +110,14 @@ func (p *publisher) push(ctx context.Context, delivery *Delivery) error {
 // commitOf returns the commit that publishes an outcome's change, with its trailers.
 func (p *Publication) commitOf(o *Outcome) git.Commit {
 	plain := git.Commit{Tree: o.Change.Tree, Parents: o.Change.BaseCommit, Message: p.Message}
-	return seal.Add(plain, p.Branch, o.Base, o.Change.Digest)
+	return seal.Add(plain, p.Branch, o.Base, o.Change.Digest, o.RecipeTag)
 }
 
 // makeWay is the last thing before a push. People may have acted while that waited for its turn.
 func (p *publisher) makeWay(ctx context.Context) error {
+	if p.forge == nil {
+		p.stopMergingUnasked(ctx)
+	}
 	if !p.latestIs(forge.Open) {
 		return nil
 	}
@@ -122,13 +129,16 @@ func (p *publisher) makeWay(ctx context.Context) error {
 			return errOvertaken
 		}
 	}
-	return forgeFailed(p.forge.Dequeue(ctx, p.pulls.IntoBase))
+	return forgeFailed(p.forge.StopMerging(ctx, p.pulls.IntoBase))
 }
 
 func (p *publisher) propose(ctx context.Context, d lifecycle.Decision, delivery *Delivery) error {
 	proposal := p.proposal(p.head, p.outcome.Base, delivery.Commit)
 	if p.held.Ours != nil {
 		proposal.Earlier = textOf(p.held.Ours.Text)
+	}
+	if d.Branch == lifecycle.Accept {
+		proposal.LastRun = p.held.Confirm(p.outcome.RecipeTag)
 	}
 	pr, needsNew := p.pulls.IntoBase, d.Request == lifecycle.Create
 	// People may have edited or merged it during the push.

@@ -1,12 +1,15 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"wvbatch/commit"
 	"wvbatch/internal/fleet/ondisk"
+	"wvbatch/internal/forge"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
@@ -19,9 +22,12 @@ import (
 type editor struct {
 	*shell
 	engine *commit.Engine
-	tree   *treeBuilder
-	work   *Work
-	files  ondisk.Files // of the step that is running
+	forges *forge.Set
+	// announce is told of each step as it starts.
+	announce func(label string)
+	tree     *treeBuilder
+	work     *Work
+	files    ondisk.Files // of the step that is running
 }
 
 // makeChange leaves the files of the checkout as the steps left them.
@@ -33,14 +39,29 @@ func (e *editor) makeChange(ctx context.Context, edits []*edit) (*Change, error)
 			}
 		}
 		e.files = ondisk.Files{}
+		e.announce(cmp.Or(edit.label, edit.kind))
 		if err := edit.apply(ctx, e); err != nil {
-			return nil, err
+			return nil, labelled(edit.label, err)
 		}
 		if err := e.tree.add(ctx, e.files); err != nil {
-			return nil, err
+			return nil, labelled(edit.label, err)
 		}
 	}
 	return e.tree.finish(ctx, e.spec.AllowDeleteAll)
+}
+
+// labelled says where an error comes from, and keeps its code.
+func labelled(label string, err error) error {
+	if label == "" {
+		return err
+	}
+	problem, hasCode := errors.AsType[*plan.Error](err)
+	if !hasCode {
+		return fmt.Errorf("%s: %w", label, err)
+	}
+	named := *problem
+	named.Message = label + ": " + problem.Message
+	return &named
 }
 
 // showEarlierSteps lets the next step find their new files, also ignored ones.

@@ -46,7 +46,10 @@ func (f *fetched) mayBlameClone(ctx context.Context, err error) bool {
 
 // neededExtent also returns the paths to check out, unless all are needed.
 func (r *repoRun) neededExtent() (git.Extent, []string) {
-	if r.spec.Verifier != nil || r.spec.hasCommandSteps() {
+	if r.spec.reverts() {
+		return git.Extent{}, nil
+	}
+	if r.spec.Verifier != nil || r.spec.runsCommands() {
 		if r.spec.Depth == 0 {
 			return git.Extent{}, nil
 		}
@@ -109,9 +112,8 @@ func (r *repoRun) chooseBase() (string, error) {
 		return "", fmt.Errorf("the remote has no branch %s; name another in the list, or none for its default one", r.Base)
 	}
 	others := slices.Sorted(maps.Keys(r.refs.Branches))
-	if p := r.spec.Publication; p != nil { // 1.1.0 pushed its branch to an empty remote too
-		others = slices.DeleteFunc(others, func(name string) bool { return name == p.Branch })
-	}
+	// 1.1.0 pushed its branch to an empty remote too.
+	others = slices.DeleteFunc(others, func(name string) bool { return name == r.branch() })
 	if len(others) == 0 {
 		return "", nil
 	}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -142,4 +143,9 @@ func (b *treeBuilder) requireSameFilesInLFS(ctx context.Context, c *Change) erro
 
 func unfit(path, why string) error {
 	return &plan.Error{Code: plan.ErrProducerFailed, Phase: plan.PhasePrepare, Path: path, Message: fmt.Sprintf("%q %s", path, why)}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"wvbatch/internal/fleet/lifecycle"
+	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
@@ -30,7 +31,7 @@ func (r *repoRun) followUp(ctx context.Context, failed error) (err error) {
 	from, finding := source{r.Name, r.clone, r.forge, r.refs}, lifecycle.NoChange
 	if r.clone == nil {
 		from, err = r.session.openUnfetched(ctx, r.clones, r.Repository, r.log, r.outcome)
-	} else if r.refs.Branches[r.spec.Publication.Branch] != "" {
+	} else if r.refs.Branches[r.branch()] != "" {
 		from.refs = r.recentRefs()
 	}
 	// Jobs that leave a repository out may be only some of the migration's.
@@ -47,7 +48,7 @@ func (r *repoRun) followUp(ctx context.Context, failed error) (err error) {
 }
 
 // openUnfetched serves a repository that this command has not fetched.
-func (s *session) openUnfetched(ctx context.Context, clones *workspace.Clones, r Repository, log io.Writer, o *Outcome) (from source, err error) {
+func (s *session) openUnfetched(ctx context.Context, clones *workspace.Clones, r roster.Repository, log io.Writer, o *Outcome) (from source, err error) {
 	from.name = r.Name
 	if from.forge, err = s.forgeOf(r.URL); err != nil {
 		return from, err
@@ -87,7 +88,7 @@ func mayHavePullRequest(r *report.Result) bool {
 
 // hasChange reports whether a result has a change for publish to take.
 func hasChange(r *report.Result) bool {
-	return r.Status == report.Applied || r.Status == report.Published || failedOnlyToPublish(r) || r.IsDeclined()
+	return r.Status == report.Applied || r.Status == report.Published || r.Status == report.Waiting || failedOnlyToPublish(r) || r.IsDeclined()
 }
 
 // leftOver is a result of run that has no change for publish.
@@ -111,7 +112,7 @@ func (l *leftOver) settle(ctx context.Context, s *session, result *report.Result
 		return err
 	}
 	defer clones.Unlock()
-	progress := s.newProgress()
+	progress := s.newProgress(result.Root)
 	defer progress.end()
 	if err := progress.enter(ctx, stagePublish); err != nil {
 		return err
@@ -122,7 +123,10 @@ func (l *leftOver) settle(ctx context.Context, s *session, result *report.Result
 	}
 	latest = cmp.Or(latest, new(Outcome))
 	finding := FindingOf(l.reviewed)
-	o := &Outcome{Remote: result.Remote, Base: result.Base, BaseCommit: result.BaseCommit, List: latest.List, Started: latest.Started, Branches: latest.Branches}
+	o := &Outcome{
+		Remote: result.Remote, Base: result.Base, BaseCommit: result.BaseCommit, Variables: result.Variables,
+		RecipeTag: latest.RecipeTag, List: latest.List, Started: latest.Started, Branches: latest.Branches,
+	}
 	// A report can be old. Only the workspace knows that it is the latest, and when it was made.
 	isLatest := latest.Change != nil && latest.Change.Digest == result.ChangeDigest && latest.BaseCommit == result.BaseCommit
 	switch {
@@ -141,5 +145,8 @@ func (l *leftOver) settle(ctx context.Context, s *session, result *report.Result
 		return err
 	}
 	defer o.describeDelivery(result)
+	if stillFails := l.reviewed.Error != nil && latest.Error != nil; stillFails {
+		return s.holdBack(ctx, from, o, l.reviewed.Error)
+	}
 	return s.settle(ctx, from, o, finding)
 }

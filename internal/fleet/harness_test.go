@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/forge"
 	"wvbatch/internal/proc"
 	pt "wvbatch/internal/produce/producetest"
@@ -101,13 +102,15 @@ func (w world) spec(names string, steps ...Step) *Spec {
 	for name := range strings.FieldsSeq(names) {
 		list.WriteString("file://" + w.path("remotes/"+name+".git\n"))
 	}
-	repositories, err := ParseList(list.String())
+	listed, err := roster.ParseList(list.String(), "")
 	pt.Must(w, err)
-	return &Spec{Repositories: repositories, Steps: steps, Workers: 2, Connections: 4}
+	chosen, err := roster.Choose(w.Context(), w.forges(), roster.Sources{Listed: listed})
+	pt.Must(w, err)
+	return &Spec{Roster: *chosen, Dir: w.dir, Steps: steps, Workers: 2, Connections: 4}
 }
 
 func (w world) commands(lines ...string) Step {
-	step, err := Commands(lines)
+	step, err := Commands(lines, w.dir)
 	pt.Must(w, err)
 	return step
 }
@@ -138,12 +141,16 @@ type work interface {
 	Tasks(Services) (run.Tasks, run.Step)
 }
 
-func (w world) do(spec *Spec, todo work) *report.Report {
+func (w world) forges() *forge.Set {
 	forges, err := forge.New(forge.Config{}, nil)
 	if err != nil {
 		w.Error(err)
 	}
-	tasks, step := todo.Tasks(Services{Forges: forges, Enter: func(string) func() { return func() {} }})
+	return forges
+}
+
+func (w world) do(spec *Spec, todo work) *report.Report {
+	tasks, step := todo.Tasks(Services{Forges: w.forges(), Enter: func(_, _, _ string) func() { return func() {} }})
 	r := &report.Report{Summary: report.NewSummary("run")}
 	collect := func(t *run.Task) error {
 		whole, err := t.Whole()
@@ -159,7 +166,7 @@ func (w world) do(spec *Spec, todo work) *report.Report {
 }
 
 func (w world) run(workspace string, spec *Spec) *report.Report {
-	m, err := NewMigration(spec, w.path(workspace), nil)
+	m, err := NewMigration(w.Context(), spec, nil, w.path(workspace), nil)
 	pt.Must(w, err)
 	return w.do(spec, m)
 }

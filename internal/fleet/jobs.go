@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"wvbatch/internal/decode"
+	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/input/spool"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
@@ -101,12 +102,12 @@ func (j *Jobs) add(cut run.Cut) error {
 	return err
 }
 
-func (j *Jobs) digest() string {
+func (j *Jobs) recipe() Recipe {
 	words := []string{"plans"}
 	for _, root := range slices.Sorted(slices.Values(j.roots)) {
 		words = append(words, root, strings.Join(j.series[root].fingerprints, " "))
 	}
-	return digestOf(words...)
+	return Recipe{Digest: digestOf(words...), outline: "plans"}
 }
 
 func (j *Jobs) edit(name string) (*edit, error) {
@@ -137,12 +138,12 @@ func (j *Jobs) edit(name string) (*edit, error) {
 		}
 	}
 	apply := func(ctx context.Context, e *editor) error { return applyPlans(ctx, e, plans) }
-	return &edit{paths: paths, apply: apply}, nil
+	return &edit{kind: "plans", paths: paths, apply: apply}, nil
 }
 
 // withoutRepository returns a failed task for each root with a job that is not in the list.
 // One that lies inside a repository fails that too, which would get half of its change.
-func (j *Jobs) withoutRepository(repositories []Repository) []run.Task {
+func (j *Jobs) withoutRepository(repositories []roster.Repository) []run.Task {
 	listed, longer := map[string]bool{}, map[string]string{}
 	for _, repository := range repositories {
 		listed[repository.Name], longer[strings.ToLower(path.Base(repository.Name))] = true, repository.Name

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
@@ -19,31 +19,24 @@ import (
 
 const publishElsewhere = "to publish from another machine, repeat the run there with --approved and --push or --pull-request"
 
-func (r *Reviewed) addFromWorkspace(dir string, reports []*report.Report) error {
-	kept, err := workspace.Open(dir)
+func (r *Reviewed) openWorkspace(dir string) (err error) {
+	r.workspace, err = workspace.Open(dir)
 	if errors.Is(err, workspace.ErrNone) {
-		return fmt.Errorf("%s is not a workspace; give the --root of the run, or, %s", dir, publishElsewhere)
+		return fmt.Errorf("%s is not a workspace; make the change with wvbatch run first, give the --root of that run, or, %s", dir, publishElsewhere)
 	}
-	if err != nil {
-		return err
+	return err
+}
+
+// addKept takes a result of run.
+func (r *Reviewed) addKept(result *report.Result) {
+	switch {
+	case hasChange(result):
+		r.add(taskAnew(result), &keptChange{r.workspace, result}, result.Remote)
+	case r.spec.proposes() && mayHavePullRequest(result):
+		r.pending = append(r.pending, pending{taskAnew(result), &leftOver{r.workspace, result}, result.Remote, result.Error != nil})
+	default:
+		r.add(run.Task{Result: *result}, nil, "")
 	}
-	results := report.LatestOfEach(reports)
-	// Shards each hold some of the list.
-	slices.SortStableFunc(results, func(a, b *report.Result) int { return a.Index - b.Index })
-	for _, result := range results {
-		switch {
-		case hasChange(result):
-			r.add(taskAnew(result), &keptChange{kept, result}, result.Remote)
-		case r.spec.proposes() && mayHavePullRequest(result):
-			r.add(taskAnew(result), &leftOver{kept, result}, result.Remote)
-			if result.Error != nil {
-				r.failedBefore++
-			}
-		default:
-			r.add(run.Task{Result: *result}, nil, "")
-		}
-	}
-	return nil
 }
 
 // taskAnew returns a result as it was before anything was published.
@@ -52,7 +45,7 @@ func taskAnew(result *report.Result) run.Task {
 	task.Status, task.Error, task.Copied = "", nil, false
 	task.Branch, task.Commit, task.PullRequest, task.MessageDigest, task.Action = "", "", nil, "", ""
 	task.BaseCommit, task.OwnBaseCommit = cmp.Or(result.OwnBaseCommit, result.BaseCommit), ""
-	if result.Action != "" || result.IsDeclined() {
+	if result.Action != "" || result.IsDeclined() || result.Status == report.Waiting {
 		task.Message = ""
 	}
 	return task
@@ -80,7 +73,7 @@ func (k *keptChange) publish(ctx context.Context, s *session, result *report.Res
 		return err
 	}
 	defer folder.Unlock()
-	progress := s.newProgress()
+	progress := s.newProgress(result.Root)
 	defer progress.end()
 	if err := progress.enter(ctx, stagePublish); err != nil {
 		return err
@@ -88,6 +81,7 @@ func (k *keptChange) publish(ctx context.Context, s *session, result *report.Res
 
 	latest, extent, err := loadOutcome(clones, result.Base)
 	applied := folder.Applied()
+	values := s.valuesOf(&Outcome{Remote: result.Remote, Base: result.Base, Variables: result.Variables})
 	switch {
 	case err != nil:
 		return err
@@ -95,7 +89,7 @@ func (k *keptChange) publish(ctx context.Context, s *session, result *report.Res
 		return publishOutcome(ctx, s, keptOutcome{latest, clones, extent, folder}, result, log)
 	case latest == nil && applied != nil && remote.ID(applied.Remote, applied.Base) == result.RepoID():
 		return publishApplied(ctx, s, folder, result, log)
-	case latest == nil && (s.spec.Publication.isMetBy(k.reviewed) || k.reviewed.IsDeclined()): // and then discarded
+	case latest == nil && (s.spec.Publication.isMetBy(k.reviewed, values) || k.reviewed.IsDeclined()): // and then discarded
 		*result = copyOf(k.reviewed)
 		return nil
 	}
@@ -178,7 +172,7 @@ func publishApplied(ctx context.Context, s *session, folder *workspace.Folder, r
 		result.Status, result.Message = report.Unchanged, emptyRemote
 		return nil
 	}
-	repo, err := git.OpenShallowCheckout(ctx, folder.Dir, s.access(Repository{URL: applied.Remote}, log))
+	repo, err := git.OpenShallowCheckout(ctx, folder.Dir, s.access(roster.Repository{URL: applied.Remote}, log))
 	if err != nil {
 		return err
 	}

@@ -136,7 +136,7 @@ func TestWhatANewerVersionKeptIsLeftAlone(t *testing.T) {
 	w.says(w.expect(w.publish("work", w.spec("api").pushing("change"), reviewed), "INVALID_ROOT")[0], "newer wvbatch")
 
 	pt.Must(t, os.Rename(w.path("work/.wvbatch/v2"), w.path("work/.wvbatch/v999")))
-	if _, err := NewMigration(w.spec("api", w.rename()), w.path("work"), nil); err == nil || !strings.Contains(err.Error(), "another version") {
+	if _, err := NewMigration(w.Context(), w.spec("api", w.rename()), nil, w.path("work"), nil); err == nil || !strings.Contains(err.Error(), "another version") {
 		t.Errorf("a newer layout gives %v", err)
 	}
 }

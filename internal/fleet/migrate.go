@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/forge"
 	"wvbatch/internal/git"
@@ -18,7 +19,7 @@ import (
 // repoRun is the way of one repository through a migration.
 type repoRun struct {
 	*Migration
-	Repository
+	roster.Repository
 	session  *session
 	log      io.Writer // may be nil
 	progress *progress
@@ -54,6 +55,7 @@ func (r *repoRun) migrate(ctx context.Context) error {
 		return r.followUp(ctx, err)
 	}
 	r.outcome.Verified, r.outcome.Ready, r.outcome.PartialAllowed = r.spec.Verifier != nil, true, r.spec.AllowPartial
+	r.outcome.Verifier = r.verifier
 	if r.spec.Publication == nil {
 		return nil
 	}
@@ -105,25 +107,35 @@ func (r *repoRun) run(ctx context.Context) (err error) {
 }
 
 func editsFor(spec *Spec, name string) (edits []*edit, err error) {
-	for _, step := range spec.Steps {
+	for i, step := range spec.Steps {
 		edit, err := step.edit(name)
 		if err != nil {
 			return nil, err
 		}
-		if edit != nil && (edit != noChange || spec.proposes()) {
-			edits = append(edits, edit)
+		if edit == nil || edit == noChange && !spec.proposes() {
+			continue
 		}
+		if len(spec.Steps) > 1 && edit != noChange {
+			edit.label = fmt.Sprintf("step %d (%s)", i+1, edit.kind)
+		}
+		edits = append(edits, edit)
 	}
 	return edits, nil
 }
 
 func (r *repoRun) shell() *shell {
-	return &shell{spec: r.spec, clone: r.clone, checkout: r.checkout, outcome: r.outcome, log: r.log}
+	return &shell{spec: r.spec, clone: r.clone, checkout: r.checkout, values: r.Values(r.outcome.Base), log: r.log}
 }
+
+// branch returns the name of the one to push, or "".
+func (r *repoRun) branch() string { return r.spec.Publication.branchFor(r.Values(r.outcome.Base)) }
 
 // makeChange runs the steps, unless the fetch has found their result, and makes the diff.
 func (r *repoRun) makeChange(ctx context.Context) (err error) {
 	if err := r.progress.enter(ctx, stagePlan); err != nil {
+		return err
+	}
+	if err := r.applyCondition(ctx); err != nil {
 		return err
 	}
 	o := r.outcome
@@ -131,7 +143,7 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 		tree := newTreeBuilder(r.clone, r.checkout.Dir, r.base.Commit, r.base.Tree)
 		defer tree.close()
 		tree.mayHaveFilters = r.checkout.HasAttributes()
-		editor := &editor{shell: r.shell(), engine: r.engine, tree: tree, work: &o.Work}
+		editor := &editor{shell: r.shell(), engine: r.engine, forges: r.session.Forges, announce: r.progress.announce, tree: tree, work: &o.Work}
 		if o.Change, err = editor.makeChange(ctx, r.edits); err != nil {
 			o.Change = nil
 			return err
@@ -141,7 +153,7 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 			o.Work.Notes = append(o.Work.Notes, nothingToCommit)
 		}
 		// What was missing for a partial change may be there the next time.
-		if !r.spec.hasCommandSteps() && !o.Work.isPartial() {
+		if !r.spec.runsCommands() && !r.spec.reverts() && !o.Work.isPartial() {
 			o.Inputs = r.inputs()
 		}
 	}
@@ -154,16 +166,17 @@ const nothingToCommit = "git finds nothing to commit"
 // inputs is a digest of all that decides the result of steps without a command.
 func (r *repoRun) inputs() string {
 	s := r.spec
+	values := digestOf(r.Values(r.outcome.Base).Env()...)
 	switches := fmt.Sprint(s.AllowPartial, s.AllowDeleteAll, s.ListFiles, s.Limits)
-	return digestOf(r.recipe, r.Name, r.base.Commit, switches, r.clone.Conversions(), version.Number, version.Commit())
+	return digestOf(r.recipe.Digest, r.Name, values, r.base.Commit, switches, r.clone.Conversions(), version.Number, version.Commit())
 }
 
 // recentRefs returns what the remote had at the fetch, or nil where someone may well
 // have moved or merged the branch since.
 func (r *repoRun) recentRefs() *git.Refs {
-	hasBranch := r.refs.Branches[r.spec.Publication.Branch] != ""
+	hasBranch := r.refs.Branches[r.branch()] != ""
 	hasWaited := r.spec.Verifier != nil || r.spec.Publication.Pace > 0
-	if hasWaited || hasBranch && r.spec.hasCommandSteps() {
+	if hasWaited || hasBranch && r.spec.runsCommands() {
 		return nil
 	}
 	return r.refs
@@ -179,6 +192,9 @@ func (r *repoRun) keep(ctx context.Context, failed error) error {
 			o.note("the checkout could not be deleted: " + err.Error())
 		}
 		return nil
+	}
+	if failed != nil && !o.Ready {
+		o.fail(failed)
 	}
 	if err := o.save(r.clones, r.extent); err != nil {
 		return err

@@ -1,15 +1,21 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"wvbatch/commit"
+	"wvbatch/internal/fleet/census"
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/fleet/workspace"
+	"wvbatch/internal/forge"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
@@ -19,27 +25,34 @@ import (
 // Migration takes each repository of a spec through its steps and its verify
 // command, and publishes it if the spec says so.
 type Migration struct {
-	spec      *Spec
-	recipe    string
-	engine    *commit.Engine
-	workspace *workspace.Workspace
-	tasks     run.Tasks
+	scope
+	recipe Recipe
+	// verifier is a digest of the verify command.
+	verifier string
+	engine   *commit.Engine
+	tasks    run.Tasks
 	// mayCarry holds, by task, a success of 1.1.0 that counts if its base is the default one.
 	mayCarry map[int]*report.Result
 }
 
 // NewMigration prepares a run in the workspace dir. The successes of the earlier
 // reports, which it retries, are carried over.
-func NewMigration(spec *Spec, dir string, earlier []*report.Report) (m *Migration, err error) {
+func NewMigration(ctx context.Context, spec *Spec, forges *forge.Set, dir string, earlier []*report.Report) (m *Migration, err error) {
 	if err := spec.Check(); err != nil {
 		return nil, err
 	}
 	if len(spec.Steps) == 0 {
 		return nil, errors.New("the change has no step")
 	}
-	m = &Migration{spec: spec, recipe: spec.recipe(), mayCarry: map[int]*report.Result{}}
-	if err := m.requireSameRecipe(earlier); err != nil {
+	m = &Migration{scope: scope{spec: spec}, recipe: spec.Recipe(), verifier: spec.verifierDigest(), mayCarry: map[int]*report.Result{}}
+	if err := cmp.Or(spec.checkSteps(), m.requireSameRecipe(earlier)); err != nil {
 		return nil, err
+	}
+	remotes := roster.URLs(spec.Chosen)
+	if spec.proposes() || spec.reverts() {
+		if err := census.RequireForge(forges, remotes); err != nil {
+			return nil, err
+		}
 	}
 	// A checkout is reset after any interruption, so it need not be durable.
 	if m.engine, err = commit.New(commit.Options{Limits: spec.Limits, Workers: spec.Workers, NoSync: true}); err != nil {
@@ -48,6 +61,11 @@ func NewMigration(spec *Spec, dir string, earlier []*report.Report) (m *Migratio
 	if m.workspace, err = workspace.Create(dir); err != nil {
 		return nil, fmt.Errorf("--root: %w", err)
 	}
+	if spec.Publication != nil {
+		if err := requireIdentity(ctx, m.workspace, remotes); err != nil {
+			return nil, err
+		}
+	}
 	m.makeTasks(earlier)
 	return m, nil
 }
@@ -55,7 +73,7 @@ func NewMigration(spec *Spec, dir string, earlier []*report.Report) (m *Migratio
 func (m *Migration) requireSameRecipe(earlier []*report.Report) error {
 	for _, r := range earlier {
 		for _, result := range r.Results {
-			if result.Recipe != "" && result.Recipe != m.recipe {
+			if result.Recipe != "" && result.Recipe != m.recipe.Digest {
 				return fmt.Errorf("--retry: %s is a report of another change; leave --retry out, so that every repository gets this one", words.Line(r.Name))
 			}
 		}
@@ -69,13 +87,13 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 		location := result.RepoID().Location
 		byLocation[location] = append(byLocation[location], result)
 	}
-	for _, repository := range m.spec.Repositories {
+	for _, repository := range m.spec.Chosen {
 		// A shard is chosen before the default branch is known, so all the bases of a remote share one.
-		task := run.Task{ShardKey: remote.Location(repository.URL), Content: repository.Base + " " + m.recipe}
-		task.Result = report.Result{Root: repository.Name, Remote: repository.shownURL(), Base: repository.Base, Recipe: m.recipe}
+		task := run.Task{ShardKey: remote.Location(repository.URL), Content: strings.Join(append([]string{repository.Base, m.recipe.Digest}, variable.Env(repository.Variables)...), " ")}
+		task.Result = report.Result{Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base, Variables: repository.Variables, Recipe: m.recipe.Digest}
 		for _, result := range byLocation[task.ShardKey] {
 			switch {
-			case !m.spec.isMetBy(result):
+			case !m.spec.isMetBy(result, repository):
 			case repository.Base == result.Base, repository.Base == "" && result.DefaultBase:
 				task.Result = copyOf(result)
 			case repository.Base == "" && result.MayBeOfDefaultBase():
@@ -86,7 +104,7 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 	}
 	for _, step := range m.spec.Steps {
 		if jobs, ok := step.(*Jobs); ok {
-			m.tasks = append(m.tasks, jobs.withoutRepository(m.spec.Repositories)...)
+			m.tasks = append(m.tasks, jobs.withoutRepository(m.spec.All())...)
 		}
 	}
 }
@@ -95,15 +113,6 @@ func copyOf(earlier *report.Result) report.Result {
 	result := *earlier
 	result.Copied = true
 	return result
-}
-
-// Remotes returns the URLs of the repositories.
-func (m *Migration) Remotes() []string {
-	urls := make([]string, len(m.spec.Repositories))
-	for i, repository := range m.spec.Repositories {
-		urls[i] = repository.URL
-	}
-	return urls
 }
 
 // FailedBefore is zero, since a run tries each failure again.
@@ -123,21 +132,24 @@ func (m *Migration) Stages() []string {
 
 // Tasks returns a task for each repository, and the step to run for it.
 func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
-	s := newSession(m.spec, services)
+	s := m.newSession(services)
 	return m.tasks, func(ctx context.Context, t *run.Task) error {
 		if s.skipIfStopped(&t.Result) {
 			return nil
 		}
-		repository := m.spec.Repositories[t.Index]
+		repository := m.spec.Chosen[t.Index]
 		return s.withLog(ctx, t.Root, os.O_TRUNC, func(log io.Writer) error {
-			r := &repoRun{Migration: m, session: s, Repository: repository, log: log, progress: s.newProgress()}
+			r := &repoRun{Migration: m, session: s, Repository: repository, log: log, progress: s.newProgress(t.Root)}
 			if earlier := m.mayCarry[t.Index]; earlier != nil && !r.hasOtherDefault(ctx, earlier.Base) {
 				index := t.Index
 				t.Result, t.Index = copyOf(earlier), index
 				return nil
 			}
-			r.outcome = &Outcome{Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Recipe: m.recipe, Started: time.Now().Unix()}
-			if repository.login.Exists() {
+			r.outcome = &Outcome{
+				Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Variables: repository.Variables,
+				Recipe: m.recipe.Digest, RecipeTag: m.recipe.tag(repository.Variables), Started: time.Now().Unix(),
+			}
+			if repository.Login.Exists() {
 				r.outcome.List = m.spec.List
 			}
 			err := r.run(ctx)

@@ -8,6 +8,7 @@ import (
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
+	"wvbatch/internal/run"
 	"wvbatch/plan"
 )
 
@@ -23,6 +24,9 @@ type Outcome struct {
 	DefaultBase bool   `json:"defaultBase,omitempty"`
 	BaseCommit  string `json:"baseCommit,omitempty"`
 	Recipe      string `json:"recipe,omitempty"`
+	// RecipeTag goes into the commit. Variables are those of the remote's line in the list.
+	RecipeTag string            `json:"recipeTag,omitempty"`
+	Variables map[string]string `json:"variables,omitempty"`
 	// Started is when the run began with the repository, in seconds since 1970.
 	Started int64 `json:"started,omitempty"`
 	// Branches are the remote's as a run without a change saw them, for publish to withdraw no later one.
@@ -41,6 +45,10 @@ type Outcome struct {
 	// passed all that comes before publishing.
 	Verified bool `json:"verified,omitempty"`
 	Ready    bool `json:"ready,omitempty"`
+	// Verifier is a digest of that command.
+	Verifier string `json:"verifier,omitempty"`
+	// Error is why it is not ready, if it has failed.
+	Error *plan.Error `json:"error,omitempty"`
 	// Delivery is nil unless the change was published, or needed no publishing.
 	Delivery *Delivery `json:"delivery,omitempty"`
 
@@ -58,6 +66,8 @@ type Delivery struct {
 	BaseCommit    string              `json:"baseCommit,omitempty"`
 	MessageDigest string              `json:"messageDigest,omitempty"`
 	PullRequest   *report.PullRequest `json:"pullRequest,omitempty"`
+	// IsWaiting says that there was no room for its pull request.
+	IsWaiting bool `json:"waiting,omitempty"`
 }
 
 func (o *Outcome) note(text string) {
@@ -75,14 +85,27 @@ func (o *Outcome) repoID() remote.RepoID { return remote.ID(o.Remote, o.Base) }
 // objects. It is nil if there is none.
 func loadOutcome(clones *workspace.Clones, base string) (*Outcome, git.Extent, error) {
 	text, extent := clones.Outcome(base)
+	o, err := parseOutcome(text)
+	return o, extent, err
+}
+
+func parseOutcome(text []byte) (*Outcome, error) {
 	var o Outcome
 	if json.Unmarshal(text, &o) != nil {
-		return nil, extent, nil //nolint:nilerr // One that a power loss has torn is as good as none.
+		return nil, nil //nolint:nilerr // One that a power loss has torn is as good as none.
 	}
 	if o.Schema != outcomeSchema {
-		return nil, extent, invalidRoot("the workspace has an outcome in the format %q, which a newer wvbatch wrote; use that version", o.Schema)
+		return nil, invalidRoot("the workspace has an outcome in the format %q, which a newer wvbatch wrote; use that version", o.Schema)
 	}
-	return &o, extent, nil
+	return &o, nil
+}
+
+// fail keeps an error without the secrets in it.
+func (o *Outcome) fail(err error) {
+	var failed run.Task
+	failed.Fail(err)
+	failed.Mask()
+	o.Error = failed.Error
 }
 
 func (o *Outcome) save(clones *workspace.Clones, extent git.Extent) error {
@@ -97,6 +120,7 @@ func (o *Outcome) save(clones *workspace.Clones, extent git.Extent) error {
 // describe writes the outcome into a result. A failure overrides its status later.
 func (o *Outcome) describe(r *report.Result) {
 	r.Remote, r.Base, r.DefaultBase, r.BaseCommit, r.Recipe = o.Remote, o.Base, o.DefaultBase, o.BaseCommit, o.Recipe
+	r.Variables = o.Variables
 	o.Work.describe(r)
 	r.Status, r.Diff, r.Verified = report.Unchanged, o.diff, o.Verified
 	r.Message = strings.Join(o.Work.Notes, "; ")
@@ -136,7 +160,10 @@ func (o *Outcome) describeDelivery(r *report.Result) {
 	if d.BaseCommit != "" && d.BaseCommit != r.BaseCommit {
 		r.BaseCommit, r.OwnBaseCommit = d.BaseCommit, r.BaseCommit
 	}
-	if d.Branch == "" {
+	switch {
+	case d.IsWaiting:
+		r.Status = report.Waiting
+	case d.Branch == "":
 		r.Status = report.Unchanged
 	}
 }

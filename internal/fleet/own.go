@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"wvbatch/internal/fleet/ondisk"
+	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
@@ -45,7 +46,7 @@ func (o *ownCheckout) publish(ctx context.Context, s *session, result *report.Re
 	if o.err != nil {
 		return o.err
 	}
-	progress := s.newProgress()
+	progress := s.newProgress(result.Root)
 	defer progress.end()
 	if err := progress.enter(ctx, stagePublish); err != nil {
 		return err
@@ -57,12 +58,13 @@ func (o *ownCheckout) publish(ctx context.Context, s *session, result *report.Re
 		checked = append(checked, rootPlan{record.Root, record.Fingerprint})
 		outcome.Work.countApplied(record.Result)
 	}
-	o.repo.SetAccess(s.access(Repository{URL: o.url}, log))
+	o.repo.SetAccess(s.access(roster.Repository{URL: o.url}, log))
 	refs, err := o.repo.ListRefs(ctx, o.repo.Origin)
 	if err != nil {
 		return failure(plan.ErrPushRejected, plan.PhaseCommit, explainDenial(ctx, nil, err))
 	}
-	base, err := o.findBase(ctx, refs, s.spec.Publication.Branch)
+	onDefault := &Outcome{Remote: outcome.Remote, Base: refs.Default}
+	base, err := o.findBase(ctx, refs, s.spec.Publication.branchFor(s.valuesOf(onDefault)))
 	if err != nil {
 		return failure(plan.ErrPushRejected, plan.PhaseCommit, err)
 	}

@@ -34,6 +34,8 @@ type publisher struct {
 	outcome *Outcome
 	finding lifecycle.Finding
 	change  *Change // nil unless the finding is one
+	// hasFailed says that the finding is unsure because the change failed, or is held back.
+	hasFailed bool
 	// baseCommit is the one for which the finding holds.
 	baseCommit string
 
@@ -60,7 +62,8 @@ func (s *session) publish(ctx context.Context, from source, o *Outcome) error {
 // holdBack returns the reason why a change is not published, and has the outcome name
 // the pull request that an earlier run has left open.
 func (s *session) holdBack(ctx context.Context, from source, o *Outcome, why error) error {
-	if from.forge != nil && s.settle(ctx, from, o, lifecycle.Unsure) != nil {
+	p := &publisher{source: from, session: s, outcome: o, finding: lifecycle.Unsure, hasFailed: true}
+	if from.forge != nil && p.settle(ctx) != nil {
 		o.note("its pull request could not be looked for")
 	}
 	return why
@@ -68,12 +71,23 @@ func (s *session) holdBack(ctx context.Context, from source, o *Outcome, why err
 
 // settle is publish for any finding.
 func (s *session) settle(ctx context.Context, from source, o *Outcome, finding lifecycle.Finding) error {
-	p := &publisher{source: from, Publication: s.spec.Publication, session: s, outcome: o, finding: finding, baseCommit: o.BaseCommit}
-	if finding == lifecycle.Change {
+	return (&publisher{source: from, session: s, outcome: o, finding: finding}).settle(ctx)
+}
+
+func (p *publisher) settle(ctx context.Context) (err error) {
+	o, wanted := p.outcome, p.session.spec.Publication
+	values := p.session.valuesOf(o)
+	p.Publication, p.baseCommit = wanted.branchOnly(values), o.BaseCommit
+	if p.finding == lifecycle.Change {
 		p.change, p.baseCommit = o.Change, o.Change.BaseCommit
+		if p.Publication, err = wanted.expand(values); err != nil {
+			return failure(plan.ErrInvalidVariable, plan.PhaseCommit, err)
+		}
 	}
-	err := p.publish(ctx)
-	return failure(plan.ErrPushRejected, plan.PhaseCommit, explainDenial(ctx, from.forge, err))
+	if p.Branch == "" { // so nothing can have been published
+		return nil
+	}
+	return failure(plan.ErrPushRejected, plan.PhaseCommit, explainDenial(ctx, p.forge, p.publish(ctx)))
 }
 
 // errOvertaken says that a decision no longer fits the facts.
@@ -91,7 +105,7 @@ func (p *publisher) publish(ctx context.Context) error {
 		facts, err := p.survey(ctx)
 		notes := p.outcome.notes
 		if err == nil {
-			err = p.carryOut(ctx, lifecycle.Decide(facts))
+			err = p.decideAndAct(ctx, facts)
 		}
 		const mostTries = 4
 		if !git.LostRace(err) && !errors.Is(err, errOvertaken) || tries == mostTries {
@@ -103,6 +117,29 @@ func (p *publisher) publish(ctx context.Context) error {
 		}
 		p.refs, p.outcome.notes = nil, notes
 	}
+}
+
+func (p *publisher) decideAndAct(ctx context.Context, facts lifecycle.Facts) error {
+	if room := p.session.room; room != nil && lifecycle.Decide(facts).Request == lifecycle.Create {
+		hasPlace, err := room.Reserve(ctx)
+		if err != nil {
+			return forgeFailed(err)
+		}
+		if facts.HasNoRoom = !hasPlace; hasPlace {
+			defer func() { room.Release(p.mayHaveOpened(ctx)) }()
+		}
+	}
+	err := p.carryOut(ctx, lifecycle.Decide(facts))
+	p.stopIfOutdated(ctx, facts)
+	return err
+}
+
+// mayHaveOpened asks the forge after a failure, since only its reply may have been lost.
+func (p *publisher) mayHaveOpened(ctx context.Context) bool {
+	if d := p.outcome.Delivery; d.PullRequest != nil || d.Branch == "" {
+		return d.PullRequest != nil
+	}
+	return p.findPulls(ctx) != nil || p.latestIs(forge.Open)
 }
 
 // refuseBranch returns nil if there is nothing to push anyway.
@@ -133,7 +170,7 @@ func (p *publisher) chooseDestination(ctx context.Context) error {
 		return nil
 	}
 	// Two checkouts of one remote would each take the other's commit for an old one of their own.
-	if other, _ := p.session.destinations.LoadOrStore(remote.Location(destination), p.name); other != p.name {
+	if other, _ := p.session.destinations.LoadOrStore(remote.ID(destination, p.Branch), p.name); other != p.name {
 		return fmt.Errorf("%s goes to the same branch of the same remote; publish this one with another --branch", other)
 	}
 	return nil
@@ -149,7 +186,7 @@ func (p *publisher) neededFork(ctx context.Context) (*forge.Fork, error) {
 		return nil, err
 	case canPush:
 		return p.forkInUse(ctx)
-	case p.change == nil:
+	case p.change == nil, p.session.room.IsFull():
 		return p.forge.FindFork(ctx)
 	}
 	return p.forge.Fork(ctx)
@@ -192,7 +229,7 @@ func forgeFailed(err error) error { return failure(plan.ErrForgeFailed, plan.Pha
 
 // failedOnlyToPublish reports whether a change was verified, and failed only later.
 func failedOnlyToPublish(r *report.Result) bool {
-	later := []plan.Code{plan.ErrCommandFailed, plan.ErrPartialChange, plan.ErrPushRejected, plan.ErrBranchDiverged, plan.ErrForgeFailed}
+	later := []plan.Code{plan.ErrCommandFailed, plan.ErrPartialChange, plan.ErrPushRejected, plan.ErrBranchDiverged, plan.ErrForgeFailed, plan.ErrInvalidVariable}
 	namesChange := r.ChangeDigest != "" || r.Recipe == "" && r.Fingerprint != ""
 	return r.Error != nil && namesChange && r.Error.Phase == plan.PhaseCommit && slices.Contains(later, r.Error.Code)
 }

@@ -6,20 +6,29 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
+	"wvbatch/internal/fleet/census"
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/forge"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
 	"wvbatch/internal/ui/words"
 )
 
-// Reviewed is what some reports say is ready to be published.
+// Reviewed is what some reports, or a workspace, say is ready to be published.
 type Reviewed struct {
-	spec    *Spec
-	remotes []string
-	tasks   run.Tasks
-	// candidates has one for each task that is not final.
-	candidates   map[int]candidate
-	failedBefore int
+	scope
+	pending []pending
+}
+
+// pending is one repository's task, which is final if it has no candidate.
+type pending struct {
+	task      run.Task
+	candidate candidate
+	url       string // may be empty
+	// hadFailed says that it failed before this command, and stays so.
+	hadFailed bool
 }
 
 // candidate is a change that publish has yet to find.
@@ -50,14 +59,66 @@ func FromReports(ctx context.Context, spec *Spec, dir string, reports []*report.
 	if err := requireShardsOfOneRecipe(reports); err != nil {
 		return nil, err
 	}
-	reviewed := &Reviewed{spec: spec, candidates: map[int]candidate{}}
+	reviewed := newReviewed(spec)
 	switch ofApply {
 	case 0:
-		return reviewed, reviewed.addFromWorkspace(dir, reports)
+		return reviewed, reviewed.addReportsOfRun(dir, reports)
 	case len(reports):
 		return reviewed, reviewed.addOwnCheckouts(ctx, dir, reports)
 	}
 	return nil, errors.New("some reports are of run and some of apply; publish each kind by itself")
+}
+
+func newReviewed(spec *Spec) *Reviewed {
+	return &Reviewed{scope: scope{spec: spec}}
+}
+
+func (r *Reviewed) addReportsOfRun(dir string, reports []*report.Report) error {
+	if err := r.openWorkspace(dir); err != nil {
+		return err
+	}
+	results := report.LatestOfEach(reports)
+	// Shards each hold some of the list.
+	slices.SortStableFunc(results, func(a, b *report.Result) int { return a.Index - b.Index })
+	recipe := r.spec.Recipe()
+	for _, result := range results {
+		if len(r.spec.Steps) > 0 && recipe.Contradicts(result.Recipe) {
+			r.refuse(result, madeByOtherSteps)
+		} else {
+			r.addKept(result)
+		}
+	}
+	return nil
+}
+
+// Prepare finds what would stop every repository, and leaves out those that a filter does not take.
+func (r *Reviewed) Prepare(ctx context.Context, forges *forge.Set, filter roster.Filter) error {
+	var all []roster.Repository
+	var taken []pending
+	var remotes []string
+	for _, p := range r.pending {
+		repository := roster.OfResult(&p.task.Result, p.url, forges.PathPrefix())
+		if all = append(all, repository); !filter.Takes(repository) {
+			r.passedOver = append(r.passedOver, repository)
+			continue
+		}
+		if taken = append(taken, p); p.url != "" {
+			r.reported, remotes = append(r.reported, repository), append(remotes, p.url)
+		}
+	}
+	r.pending = taken
+	if err := filter.CheckMatches(all); err != nil {
+		return err
+	}
+	if r.spec.proposes() {
+		if err := census.RequireForge(forges, remotes); err != nil {
+			return err
+		}
+	}
+	if r.workspace == nil { // each of the user's checkouts may have its own identity
+		return nil
+	}
+	return requireIdentity(ctx, r.workspace, remotes)
 }
 
 func requireShardsOfOneRecipe(reports []*report.Report) error {
@@ -78,36 +139,55 @@ func requireShardsOfOneRecipe(reports []*report.Report) error {
 
 // add takes a task, which is final if c is nil. url may be empty.
 func (r *Reviewed) add(task run.Task, c candidate, url string) {
-	if c != nil {
-		r.candidates[len(r.tasks)] = c
-	}
-	if c == nil && !task.Status.Succeeded() {
-		r.failedBefore++
-	}
-	if url != "" {
-		r.remotes = append(r.remotes, url)
-	}
-	r.tasks = append(r.tasks, task)
+	r.pending = append(r.pending, pending{task, c, url, c == nil && !task.Status.Succeeded()})
 }
 
+// refuse takes a result that is not of the migration as it is now.
+func (r *Reviewed) refuse(result *report.Result, why string) {
+	task := run.Task{Result: report.Result{Root: result.Root, Remote: result.Remote, Base: result.Base, DefaultBase: result.DefaultBase}}
+	task.Fail(notApproved(why + "; repeat the run, and review it"))
+	r.add(task, nil, "")
+}
+
+const madeByOtherSteps = "its latest run had other steps, scripts or variables than the migration has now"
+
 // Remotes returns the URLs of the repositories that may be published.
-func (r *Reviewed) Remotes() []string { return r.remotes }
+func (r *Reviewed) Remotes() (urls []string) {
+	for _, p := range r.pending {
+		if p.url != "" {
+			urls = append(urls, p.url)
+		}
+	}
+	return urls
+}
 
 // FailedBefore counts the repositories that had failed, and stay so.
-func (r *Reviewed) FailedBefore() int { return r.failedBefore }
+func (r *Reviewed) FailedBefore() (n int) {
+	for _, p := range r.pending {
+		if p.hadFailed {
+			n++
+		}
+	}
+	return n
+}
 
 // Stages returns those that a repository may go through.
 func (r *Reviewed) Stages() []string { return []string{stagePublish} }
 
 // Tasks returns a task for each repository, and the step that publishes it.
 func (r *Reviewed) Tasks(services Services) (run.Tasks, run.Step) {
-	s := newSession(r.spec, services)
-	return r.tasks, func(ctx context.Context, t *run.Task) error {
+	s := r.newSession(services)
+	s.publishesKept = true
+	tasks := make(run.Tasks, len(r.pending))
+	for i, p := range r.pending {
+		tasks[i] = p.task
+	}
+	return tasks, func(ctx context.Context, t *run.Task) error {
 		if s.skipIfStopped(&t.Result) {
 			return nil
 		}
 		return s.withLog(ctx, t.Root, os.O_APPEND, func(log io.Writer) error {
-			err := r.candidates[t.Index].publish(ctx, s, &t.Result, log)
+			err := r.pending[t.Index].candidate.publish(ctx, s, &t.Result, log)
 			return errors.Join(err, release(&t.Result))
 		})
 	}

@@ -13,8 +13,12 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"wvbatch/internal/fleet/census"
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/forge"
 	"wvbatch/internal/proc"
+	"wvbatch/internal/report"
 	"wvbatch/internal/secret"
 	"wvbatch/plan"
 )
@@ -31,38 +35,52 @@ const (
 type Services struct {
 	Forges *forge.Set
 	// Enter is told when a repository starts a stage, and its result when that ends.
-	Enter func(stage string) (leave func())
+	Enter func(name, stage, what string) (leave func())
+	// Shard is nil for a command that takes all the repositories.
+	Shard *report.Shard
 }
 
 // session is what the repositories of one command share.
 type session struct {
 	Services
-	spec               *Spec
+	spec *Spec
+	// publishesKept says that the steps ran in an earlier command.
+	publishesKept      bool
+	room               *census.Room // nil without a limit
 	network, processor *semaphore.Weighted
-	destinations       sync.Map // the name of what pushes to each remote, by its location
+	destinations       sync.Map // the name of what pushes to each branch of a remote
 	lists              sync.Map // a listReader for each list of an earlier run, by its name
 	pacing             *semaphore.Weighted
 	nextPush           time.Time // guarded by pacing
 }
 
-func newSession(spec *Spec, services Services) *session {
-	return &session{
+func (s *scope) newSession(services Services) *session {
+	spec := s.spec
+	shared := &session{
 		Services: services, spec: spec, pacing: semaphore.NewWeighted(1),
 		network: semaphore.NewWeighted(int64(spec.Connections)), processor: semaphore.NewWeighted(int64(spec.Workers)),
 	}
+	if spec.proposes() && spec.Publication.MaxOpen != nil {
+		shared.room = census.NewRoom(*spec.Publication.MaxOpen, s.query(services), s.wholeRoster(services), services.Shard)
+	}
+	return shared
 }
 
 // progress is the stage that one repository is in. Each has room for only so many.
 type progress struct {
-	session *session
-	leave   func()
+	session     *session
+	name, stage string
+	release     func()
+	hide        func()
 }
 
-func (s *session) newProgress() *progress { return &progress{s, func() {}} }
+func (s *session) newProgress(name string) *progress {
+	return &progress{session: s, name: name, release: func() {}, hide: func() {}}
+}
 
 // enter leaves the present stage, and waits for room in the next.
 func (p *progress) enter(ctx context.Context, stage string) error {
-	p.leave()
+	p.end()
 	room := p.session.processor
 	if stage == stageFetch || stage == stagePublish {
 		room = p.session.network
@@ -70,15 +88,25 @@ func (p *progress) enter(ctx context.Context, stage string) error {
 	if err := room.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	leaveDisplay := p.session.Enter(stage)
-	p.leave = sync.OnceFunc(func() {
-		leaveDisplay()
-		room.Release(1)
-	})
+	p.stage, p.release = stage, sync.OnceFunc(func() { room.Release(1) })
+	p.announce(stage)
 	return nil
 }
 
-func (p *progress) end() { p.leave() }
+// announce tells the display what the repository does next within its stage.
+func (p *progress) announce(what string) {
+	p.hide()
+	p.hide = sync.OnceFunc(p.session.Enter(p.name, p.stage, what))
+}
+
+func (p *progress) end() {
+	p.hide()
+	p.release()
+}
+
+func (s *session) valuesOf(o *Outcome) variable.Values {
+	return variable.Values{Repository: roster.PathOf(o.Remote, s.Forges.PathPrefix()), Base: o.Base, Listed: o.Variables}
+}
 
 // awaitTurn calls prepare once it is time for the next push.
 func (s *session) awaitTurn(ctx context.Context, prepare func() error) error {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
+	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
@@ -21,7 +23,7 @@ type shell struct {
 	spec     *Spec
 	clone    *git.Repo
 	checkout *workspace.Checkout
-	outcome  *Outcome
+	values   variable.Values
 	log      io.Writer // may be nil
 }
 
@@ -36,7 +38,8 @@ func (s *shell) runCommands(ctx context.Context, lines []string, start func(env 
 		return err
 	}
 	defer done()
-	env = append(env, "WVBATCH_REMOTE="+remote.WithoutUser(s.clone.URL()), "WVBATCH_BASE="+s.outcome.Base, "GIT_CEILING_DIRECTORIES="+filepath.Dir(s.checkout.Dir))
+	env = append(env, s.values.Env()...)
+	env = append(env, "WVBATCH_REMOTE="+remote.WithoutUser(s.clone.URL()), "WVBATCH_DIR="+s.spec.Dir, "GIT_CEILING_DIRECTORIES="+filepath.Dir(s.checkout.Dir))
 	history, err := s.clone.WatchHistory(ctx)
 	if err != nil {
 		return err
@@ -46,7 +49,7 @@ func (s *shell) runCommands(ctx context.Context, lines []string, start func(env 
 	if history.WasExceeded() {
 		return s.readTooFar()
 	}
-	return withPathHint(err, lines)
+	return s.withPathHint(err, lines)
 }
 
 func (s *shell) readTooFar() error {
@@ -70,16 +73,22 @@ func (s *shell) notDownloaded(pointers []string) error {
 }
 
 // withPathHint explains a script that was not found because it is named from the
-// user's own directory.
-func withPathHint(err error, lines []string) error {
-	const notFound = 127
+// migration's own directory.
+func (s *shell) withPathHint(err error, lines []string) error {
 	failed, ok := errors.AsType[*proc.Error](err)
-	if !ok || failed.ExitCode != notFound {
+	if !ok {
 		return err
 	}
+	isFile := func(dir, name string) bool {
+		info, err := os.Stat(filepath.Join(dir, name))
+		return err == nil && !info.IsDir()
+	}
 	for _, line := range lines {
-		if script, _, _ := strings.Cut(line, " "); strings.HasPrefix(script, ".") && exists(script) {
-			return fmt.Errorf(`commands run in the checkout, so name the script as "$PWD/%s": %w`, strings.TrimPrefix(script, "./"), failed)
+		words := strings.Fields(line)
+		for _, script := range words[:min(len(words), 2)] { // a program, or what an interpreter runs
+			if isFile(s.spec.Dir, script) && !isFile(s.checkout.Dir, script) && strings.Contains(failed.Output, script) {
+				return fmt.Errorf(`commands run in the checkout, so name the script as "$WVBATCH_DIR/%s": %w`, strings.TrimPrefix(script, "./"), failed)
+			}
 		}
 	}
 	return err

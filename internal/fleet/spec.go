@@ -1,27 +1,29 @@
 package fleet
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"sync"
 	"time"
-	"unicode/utf8"
 
-	"wvbatch/internal/forge"
-	"wvbatch/internal/git"
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/report"
 	"wvbatch/plan"
 )
 
-// Spec is what the user asked for. Publish takes its repositories and their changes
-// from reports, and has no use for the first group of fields.
+// Spec is what the user asked for, with flags or in a file. Publish runs no step, and
+// needs the steps and the verifier only to refuse what others have made.
 type Spec struct {
-	Repositories []Repository
-	// List is the absolute name of the file that lists them, or "" for a pipe.
+	roster.Roster
+	// List is the absolute name of the file that lists repositories, or "" if there is none.
 	List string
+	// Dir is the folder of the migration's file, or else the current one.
+	Dir string
+	// Condition, unless it is empty, is a command that chooses the repositories to change.
+	Condition string
 	// Steps run in order, and together make one commit.
 	Steps []Step
 	// Verifier may be nil.
@@ -58,111 +60,43 @@ func (s *Spec) Check() error {
 		return fmt.Errorf("--depth must be a number of commits, or 0 for all of them, not %d", s.Depth)
 	case s.Timeout < 0:
 		return errors.New("--timeout cannot be negative")
-	case s.Publication != nil:
-		return s.Publication.check()
+	case s.Publication == nil:
+		return nil
+	case s.Publication.Branch == "" || strings.TrimSpace(s.Publication.Message) == "":
+		return errors.New("publishing needs --branch and --message")
 	}
-	return nil
+	return s.Publication.Check(s.Chosen)
 }
 
 // MaxRoots is how many repositories should be under way, so that neither the
 // network nor the processors wait for the other.
 func (s *Spec) MaxRoots() int { return s.Connections + 2*s.Workers }
 
-// recipe is a digest of what decides the change. It is stored in reports, so what
-// goes into it must stay as it is.
-func (s *Spec) recipe() string {
-	text := []byte("wvbatch.recipe.v1\x00")
-	for _, step := range s.Steps {
-		text = fmt.Appendf(text, "%s\x00", step.digest())
-	}
-	return plan.Hash(text)
-}
-
-// digestOf keeps its words apart, whatever they hold.
-func digestOf(words ...string) string {
-	var text []byte
-	for _, word := range words {
-		text = fmt.Appendf(text, "%d:%s", len(word), word)
-	}
-	return plan.Hash(text)
-}
-
 func (s *Spec) proposes() bool { return s.Publication != nil && s.Publication.PullRequest }
 
-func (s *Spec) hasCommandSteps() bool {
-	for _, step := range s.Steps {
-		if _, isCommands := step.(*commandsStep); isCommands {
-			return true
-		}
+// runsCommands reports whether the change depends on commands, which may give another one each time.
+func (s *Spec) runsCommands() bool { return s.Condition != "" || hasStep[*commandsStep](s) }
+
+func (s *Spec) reverts() bool { return hasStep[*revertStep](s) }
+
+func hasStep[Kind Step](s *Spec) bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool {
+		_, isOfKind := step.(Kind)
+		return isOfKind
+	})
+}
+
+// verifierDigest is empty without a verify command.
+func (s *Spec) verifierDigest() string {
+	if s.Verifier == nil {
+		return ""
 	}
-	return false
+	return commandsRecipe([]string{s.Verifier.Command.Shell}, s.Dir).Digest
 }
 
-// Publication says how a change is committed, pushed and proposed.
-type Publication struct {
-	Branch, Message string
-	// Pace is the least time between two pushes, each of which may start a build.
-	Pace time.Duration
-	// Rebase pushes a branch whose base has moved, also where it holds the same change.
-	Rebase bool
-
-	PullRequest, Fork, Draft bool
-	// Body is the pull request's. If it is empty, the message gives one.
-	Body              string
-	Labels, Reviewers []string
-
-	findAuthor sync.Once
-	author     string
-}
-
-func (p *Publication) check() error {
-	switch {
-	case p.Branch == "" || strings.TrimSpace(p.Message) == "":
-		return errors.New("publishing needs --branch and --message")
-	case !validBranch(p.Branch) || strings.HasPrefix(p.Branch, "refs/"):
-		return fmt.Errorf("--branch %q is not a name that a branch can have; use one such as go-fix", p.Branch)
-	case !utf8.ValidString(p.Message):
-		return errors.New("--message is not UTF-8")
-	case p.Pace < 0:
-		return errors.New("--pace cannot be negative")
-	}
-	return p.refuseSecrets()
-}
-
-func (p *Publication) proposal(head forge.Head, base, commit string) forge.Proposal {
-	text := textOf(p.Message)
-	text.Body = cmp.Or(p.Body, text.Body)
-	return forge.Proposal{
-		Text: text, Head: head, Commit: commit, Base: base,
-		Draft: p.Draft, Labels: p.Labels, Reviewers: p.Reviewers,
-	}
-}
-
-// isMetBy reports whether an earlier result leaves nothing to do.
-func (s *Spec) isMetBy(r *report.Result) bool {
+// isMetBy reports whether an earlier result for a repository leaves nothing to do.
+func (s *Spec) isMetBy(r *report.Result, repository roster.Repository) bool {
 	isUnverified := s.Verifier != nil && r.Recipe != "" && r.ChangeDigest != "" && !r.Verified
-	return !isUnverified && s.Publication.isMetBy(r)
-}
-
-// isMetBy is that of [Spec], as far as publishing goes. p may be nil.
-func (p *Publication) isMetBy(r *report.Result) bool {
-	if p == nil {
-		return r.Status.Succeeded()
-	}
-	// A closed pull request says nothing about another branch.
-	if r.Status == report.Unchanged && !r.IsDeclined() {
-		mayHavePullRequest := p.PullRequest && r.Action == ""
-		return !mayHavePullRequest
-	}
-	lacksPullRequest := p.PullRequest && r.PullRequest == nil
-	wasCorrected := r.MessageDigest != "" && r.MessageDigest != p.messageDigest()
-	isToBeRebased := p.Rebase && r.OwnBaseCommit != ""
-	return r.Status == report.Published && r.Branch == p.Branch && !lacksPullRequest && !wasCorrected && !isToBeRebased
-}
-
-// messageDigest tells a later command whether the message or the author has changed,
-// without a look at the commit.
-func (p *Publication) messageDigest() string {
-	p.findAuthor.Do(func() { p.author = git.UsualAuthor() })
-	return digestOf(strings.TrimSpace(p.Message), p.author)
+	hasSameVariables := variable.Equal(r.Variables, repository.Variables)
+	return !isUnverified && hasSameVariables && s.Publication.isMetBy(r, repository.Values(r.Base))
 }

@@ -1,35 +1,40 @@
 package fleet
 
-// The steps whose plans are made without a command. Each kind of step is a [Step].
+// What all kinds of step share. Each kind has a file of its own.
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"wvbatch/commit"
 	"wvbatch/internal/decode"
+	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/produce"
-	"wvbatch/internal/produce/replace"
-	"wvbatch/internal/produce/template"
 	"wvbatch/plan"
 	"wvbatch/validate"
 )
 
 // Step is one thing that a run does to each repository.
 type Step interface {
-	// digest is the same for the same step on every machine.
-	digest() string
+	// recipe is the same for the same step on every machine.
+	recipe() Recipe
 	// edit returns nil if the step has nothing to do in the repository of that name.
 	edit(name string) (*edit, error)
 }
 
+// variableStep is a step whose texts may name variables.
+type variableStep interface {
+	// checkValues finds beforehand what applying the step would.
+	checkValues(variable.Values) error
+}
+
 // edit is a step for one repository.
 type edit struct {
+	// kind is the step's flag, and label names it in a message if there are several.
+	kind, label string
 	// paths are all that it reads or writes, or nil if they are not known beforehand.
 	paths []string
 	// apply changes the files of the checkout, and tells the editor what it did.
@@ -40,64 +45,24 @@ type edit struct {
 // out only so that a pull request can follow. Naming one path keeps the fetch small.
 var noChange = &edit{paths: []string{".gitattributes"}, apply: func(context.Context, *editor) error { return nil }}
 
-// draftStep makes its plan from what it reads in the checkout.
-type draftStep struct {
-	recipe string
-	paths  []string
-	draft  func(context.Context, *produce.Tree) (*produce.Draft, error)
-}
+// drafter makes a plan from what it reads in the checkout.
+type drafter func(context.Context, *produce.Tree) (*produce.Draft, error)
 
-// Replacement returns the step of a search and replace.
-func Replacement(o replace.Options) (Step, error) {
-	o.SkipSubmodules = true // they are other repositories, and no commit here can change them
-	search, err := replace.New(o)
-	if err != nil {
-		return nil, err
-	}
-	switches := fmt.Sprint(o.Regex, o.Word, o.Escapes)
-	recipe := digestOf("replace", o.Pattern, o.With, switches, digestOf(o.Include...), digestOf(o.Exclude...))
-	return &draftStep{recipe: recipe, draft: search.Draft}, nil
-}
-
-// Template returns the step that gives each repository the files of a directory.
-func Template(dir string, onlyMissing bool, limits plan.Limits) (Step, error) {
-	files, err := template.Load(dir, produce.Options{Limits: limits})
-	if err != nil {
-		return nil, err
-	}
-	step := &draftStep{draft: func(_ context.Context, tree *produce.Tree) (*produce.Draft, error) {
-		return files.Draft(tree, onlyMissing)
-	}}
-	words := []string{"template", strconv.FormatBool(onlyMissing)}
-	for _, file := range files.Files() {
-		step.paths = append(step.paths, file.Path)
-		words = append(words, file.Path, fmt.Sprint(file.Executable, file.Symlink), plan.Hash(file.Data))
-	}
-	step.recipe = digestOf(words...)
-	return step, nil
-}
-
-func (s *draftStep) digest() string { return s.recipe }
-
-func (s *draftStep) edit(string) (*edit, error) {
-	return &edit{paths: s.paths, apply: s.apply}, nil
-}
-
-func (s *draftStep) apply(ctx context.Context, e *editor) error {
-	made, err := s.plan(ctx, e)
+func applyDraft(ctx context.Context, e *editor, draft drafter) error {
+	made, err := planOf(ctx, e, draft)
 	if made == nil {
 		return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)
 	}
 	return applyPlans(ctx, e, []*validate.Plan{made})
 }
 
-func (s *draftStep) plan(ctx context.Context, e *editor) (*validate.Plan, error) {
+func planOf(ctx context.Context, e *editor, makeDraft drafter) (*validate.Plan, error) {
 	tree, err := produce.Open(e.checkout.Dir, e.planOptions())
 	if err != nil {
 		return nil, err
 	}
 	defer tree.Close()
-	draft, err := s.draft(ctx, tree)
+	draft, err := makeDraft(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +71,8 @@ func (s *draftStep) plan(ctx context.Context, e *editor) (*validate.Plan, error)
 	}
 	return e.finish(draft)
 }
+
+func variableFailed(err error) error { return failure(plan.ErrInvalidVariable, plan.PhasePrepare, err) }
 
 // applyPlans runs a series in the checkout, without the plans that the base has.
 func applyPlans(ctx context.Context, e *editor, plans []*validate.Plan) error {

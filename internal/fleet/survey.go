@@ -161,7 +161,7 @@ func (p *publisher) examineBranch(ctx context.Context) (_ lifecycle.Branch, err 
 		if isOurs, err := p.isOursByResult(ctx); !isOurs {
 			return lifecycle.AddedWork, err
 		}
-		p.held.Ours, p.held.Altered = began, nil
+		p.held.Adopt()
 	}
 	return lifecycle.OtherChange, nil
 }
@@ -248,7 +248,7 @@ func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error
 // isOfLaterRun takes the age of the branch's base. Only publish goes by the clock too: it
 // comes long after its steps, while a run's are so recent that clocks could mislead.
 func (p *publisher) isOfLaterRun(ctx context.Context, baseAge age) (bool, error) {
-	isKeptChange := len(p.session.spec.Steps) == 0 && p.outcome.Started != 0
+	isKeptChange := p.session.publishesKept && p.outcome.Started != 0
 	if isKeptChange && p.wasMadeAfterRun() {
 		return true, nil
 	}

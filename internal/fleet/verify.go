@@ -74,8 +74,10 @@ func (r *repoRun) verify(ctx context.Context) error {
 }
 
 func (r *repoRun) standInMessage() string {
-	if p := r.spec.Publication; p != nil {
-		return p.commitOf(r.outcome).Message
+	if r.spec.Publication != nil {
+		if p, err := r.spec.Publication.expand(r.Values(r.outcome.Base)); err == nil { // publishing tells of an error
+			return p.commitOf(r.outcome).Message
+		}
 	}
 	return "The change to verify\n"
 }

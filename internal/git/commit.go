@@ -35,7 +35,20 @@ func (r *Repo) ReadCommit(ctx context.Context, id string) (Commit, error) {
 // FirstParents returns a commit and those before it on its own line, as far as the
 // repository has them.
 func (r *Repo) FirstParents(ctx context.Context, id string, most int) ([]Commit, error) {
-	listing, err := r.git.Run(ctx, "", "rev-list", "--first-parent", fmt.Sprint("--max-count=", most), "--end-of-options", id, "--")
+	return r.listCommits(ctx, "--first-parent", fmt.Sprint("--max-count=", most), "--end-of-options", id, "--")
+}
+
+// CommitsSince returns those that lead to a commit, and to none of the others.
+func (r *Repo) CommitsSince(ctx context.Context, id string, others []string) ([]Commit, error) {
+	args := []string{"--end-of-options", id}
+	for _, other := range others {
+		args = append(args, "^"+other)
+	}
+	return r.listCommits(ctx, append(args, "--")...)
+}
+
+func (r *Repo) listCommits(ctx context.Context, args ...string) ([]Commit, error) {
+	listing, err := r.git.Run(ctx, "", append([]string{"rev-list"}, args...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -75,8 +88,25 @@ func (r *Repo) Author(ctx context.Context) (string, error) {
 
 // UsualAuthor returns the author of commits outside any repository, or "".
 func UsualAuthor() string {
-	ident, _ := Runner{Env: []string{"GIT_DIR=" + os.DevNull}}.line(context.Background(), "", "var", "GIT_AUTHOR_IDENT")
+	ident, _ := outside().line(context.Background(), "", "var", "GIT_AUTHOR_IDENT")
 	return withoutTime(ident)
+}
+
+func outside() Runner { return Runner{Env: []string{"GIT_DIR=" + os.DevNull}} }
+
+// HasUsualIdentity is [Repo.HasIdentity] outside any repository.
+func HasUsualIdentity(ctx context.Context) bool { return outside().hasIdentity(ctx) }
+
+// HasIdentity reports whether git knows an author and a committer.
+func (r *Repo) HasIdentity(ctx context.Context) bool { return r.git.hasIdentity(ctx) }
+
+func (r Runner) hasIdentity(ctx context.Context) bool {
+	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		if _, err := r.Run(ctx, "", "var", role); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // WriteCommit makes a commit with the user's identity and signature.

@@ -80,7 +80,7 @@ func (a *Approvals) add(result *Result) {
 
 func (a *Approvals) passed(key approval) bool {
 	result := a.results[key]
-	return result != nil && slices.Contains([]Status{Ready, Applied, AlreadyApplied, Published, Unchanged}, result.Status)
+	return result != nil && slices.Contains([]Status{Ready, Applied, AlreadyApplied, Published, Waiting, Unchanged}, result.Status)
 }
 
 // Allows reports whether this plan passed for this root, named as in a [Result].

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"maps"
 	"slices"
 
 	"wvbatch/internal/secret"
@@ -12,6 +13,10 @@ func (r *Result) Mask() {
 	r.Message, r.Diff = secret.Mask(r.Message), secret.MaskValues(r.Diff)
 	r.ID, r.Remote = secret.MaskValues(r.ID), secret.MaskLogins(r.Remote)
 	r.Ignored, r.OutsideLinks = maskEach(r.Ignored), maskEach(r.OutsideLinks)
+	r.Variables = maps.Clone(r.Variables) // the list has them too
+	for key, value := range r.Variables {
+		r.Variables[key] = secret.MaskValues(value)
+	}
 	for i := range r.Changes {
 		change := &r.Changes[i]
 		change.Path = secret.MaskValues(change.Path)

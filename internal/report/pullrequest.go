@@ -21,6 +21,8 @@ type PullRequest struct {
 	FailedChecks []Check `json:"failedChecks,omitempty"`
 	Reviews      string  `json:"reviews,omitempty"`
 	Conflicts    string  `json:"conflicts,omitempty"`
+	// AutoMerge says that the forge is known to merge it once its rules are met.
+	AutoMerge bool `json:"autoMerge,omitempty"`
 	// Ready says whether --merge would merge it.
 	Ready *bool `json:"ready,omitempty"`
 }

@@ -21,6 +21,7 @@ const (
 	Applied        Status = "applied"
 	AlreadyApplied Status = "already_applied"
 	Published      Status = "published"
+	Waiting        Status = "waiting"
 	Unchanged      Status = "unchanged"
 	Clean          Status = "clean"
 	Recovered      Status = "recovered"
@@ -33,7 +34,7 @@ const (
 
 // Statuses lists every status, in the order that a summary names them.
 func Statuses() []Status {
-	return []Status{Valid, Ready, Applied, AlreadyApplied, Published, Unchanged, Clean, Recovered, Undone, AlreadyUndone, Discarded, Failed, Skipped}
+	return []Status{Valid, Ready, Applied, AlreadyApplied, Published, Waiting, Unchanged, Clean, Recovered, Undone, AlreadyUndone, Discarded, Failed, Skipped}
 }
 
 // Succeeded reports whether a record with this status needs no more work.
@@ -73,6 +74,8 @@ type Result struct {
 	BaseCommit string `json:"baseCommit,omitempty"`
 	// DefaultBase says that Base is the remote's default branch.
 	DefaultBase bool `json:"defaultBase,omitempty"`
+	// Variables are the KEY=VALUE pairs of the remote's line in the list.
+	Variables map[string]string `json:"variables,omitempty"`
 	// Recipe is a digest of what the run was to do, and ChangeDigest one of the
 	// difference between the base and the commit.
 	Recipe       string `json:"recipe,omitempty"`

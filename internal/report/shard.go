@@ -47,10 +47,10 @@ func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) 
 // Owns reports whether the records with this key belong to the shard. A nil
 // shard owns them all. The hash must never change: the machines of one run may
 // have different versions of wvbatch.
-func (s *Shard) Owns(key string) bool {
-	if s == nil {
-		return true
-	}
+func (s *Shard) Owns(key string) bool { return s == nil || s.OwnerOf(key) == s.Index }
+
+// OwnerOf returns the index of the shard that owns a key.
+func (s *Shard) OwnerOf(key string) int {
 	sum := digest.Sum([]byte(key))
-	return binary.BigEndian.Uint64(sum[:])%uint64(s.Count) == uint64(s.Index-1)
+	return 1 + int(binary.BigEndian.Uint64(sum[:])%uint64(s.Count))
 }

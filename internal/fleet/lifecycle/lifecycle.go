@@ -8,6 +8,8 @@ type Facts struct {
 	Finding Finding
 	Branch  Branch
 	Request Request
+	// HasNoRoom says that as many pull requests are open as may be.
+	HasNoRoom bool
 
 	// The rest is about a branch that holds only our commit.
 
@@ -81,6 +83,7 @@ const (
 	Push
 	Delete
 	Refuse // it should get the change, but is not ours to replace
+	Wait   // it gets the change once there is room for a pull request
 )
 
 // RequestAction is what is done to the pull request.
@@ -161,6 +164,9 @@ func withChange(f Facts) Decision {
 		d.Branch, d.Hold = Accept, ""
 	case f.IsShared:
 		return Decision{Refuse, Mention, "someone else's pull request comes from it too", Outdated}
+	}
+	if d.Request == Create && f.HasNoRoom {
+		return Decision{Branch: Wait}
 	}
 	return d
 }

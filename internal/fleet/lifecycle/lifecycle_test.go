@@ -10,6 +10,8 @@ func TestDecide(t *testing.T) {
 		hold    Hold
 	}{
 		"a first run":                  {Facts{Branch: NoBranch, Request: NoRequest}, Push, Create, Outdated},
+		"no room":                      {Facts{Branch: SameChange, Request: Withdrawn, HasNoRoom: true}, Wait, Ignore, ""},
+		"no room, and open already":    {Facts{Branch: OtherChange, Request: Open, HasNoRoom: true}, Push, Refresh, Outdated},
 		"a first push":                 {Facts{Branch: NoBranch, Request: NotAsked}, Push, Ignore, Outdated},
 		"pushed, and then killed":      {Facts{Branch: SameChange, Request: NoRequest}, Accept, Create, ""},
 		"the same change":              {Facts{Branch: SameChange, Request: Open}, Accept, Refresh, ""},
@@ -59,8 +61,8 @@ func TestWhatHoldsForAllFacts(t *testing.T) {
 	for finding := range Unsure + 1 {
 		for branch := range AllMerged + 1 {
 			for request := range Merged + 1 {
-				for flags := range 16 {
-					f := Facts{finding, branch, request, flags&1 != 0, flags&2 != 0, flags&4 != 0, flags&8 != 0}
+				for flags := range 32 {
+					f := Facts{finding, branch, request, flags&1 != 0, flags&2 != 0, flags&4 != 0, flags&8 != 0, flags&16 != 0}
 					if broken := brokenPromise(f, Decide(f)); broken != "" {
 						t.Errorf("%s: %+v gives %+v", broken, f, Decide(f))
 					}
@@ -82,6 +84,8 @@ func brokenPromise(f Facts, d Decision) string {
 		return "something is pushed that should not be"
 	case f.Request == Open && f.Branch != NoBranch && d.Hold == "" && (f.Finding != Change || f.Branch != SameChange):
 		return "something may be merged that was not reviewed"
+	case f.HasNoRoom && d.Request == Create:
+		return "too many are opened"
 	case f.Request == NotAsked && d.Branch == Delete:
 		return "a branch is deleted without a look at its pull request"
 	}

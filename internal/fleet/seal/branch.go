@@ -22,6 +22,15 @@ type Branch struct {
 	Tree, BaseCommit string
 	// Commits lead from the last one back to ours.
 	Commits []string
+
+	isAdopted bool
+}
+
+// Adopt takes an altered branch for ours, since a run has found that it gives just what the steps give.
+func (b *Branch) Adopt() {
+	if b.Ours == nil {
+		b.Ours, b.Altered, b.isAdopted = b.Altered, nil, true
+	}
 }
 
 const (
@@ -45,7 +54,7 @@ func Examine(ctx context.Context, repo *git.Repo, name string, tip, base git.Tip
 		return Branch{}, err
 	}
 	history, err := repo.FirstParents(ctx, tip.Commit, mostCommits)
-	start := slices.IndexFunc(history, func(c git.Commit) bool { return strings.Contains(c.Message, sealTrailer) })
+	start := slices.IndexFunc(history, IsOn)
 	if err != nil || start < 0 {
 		return Branch{}, err
 	}

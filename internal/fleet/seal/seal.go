@@ -4,12 +4,13 @@
 //
 // A commit of ours ends with these trailers:
 //
+//	Wvbatch-Recipe: <the tag of the steps that made it, if a run did>
 //	Wvbatch-Change: <the change digest>
 //	Wvbatch-Base: <the base branch>
 //	Wvbatch-Parent: <the commit that it was made on>
 //	Wvbatch-Seal: v1:<SHA-256 of the branch's name, the tree, the parents and the message above>
 //
-// One of 1.1.0 has Wvbatch-Plan in place of the first three.
+// One of 1.1.0 has Wvbatch-Plan in place of all but the seal.
 //
 // Whoever amends or rewords the commit, or moves it to another branch, leaves one
 // whose seal does not fit. After a rebase it fits again once the change is taken back
@@ -24,6 +25,7 @@ import (
 )
 
 const (
+	recipeTrailer = "Wvbatch-Recipe: "
 	changeTrailer = "Wvbatch-Change: "
 	baseTrailer   = "Wvbatch-Base: "
 	parentTrailer = "Wvbatch-Parent: "
@@ -31,11 +33,14 @@ const (
 	planTrailer   = "Wvbatch-Plan: "
 )
 
-// Add returns a commit with its trailers.
-func Add(c git.Commit, branch, base, digest string) git.Commit {
+// Add returns a commit with its trailers. recipe may be empty.
+func Add(c git.Commit, branch, base, digest, recipe string) git.Commit {
 	c.Message = strings.TrimSpace(c.Message) + "\n"
 	if !endsInTrailers(c.Message) {
 		c.Message += "\n"
+	}
+	if recipe != "" {
+		c.Message += recipeTrailer + recipe + "\n"
 	}
 	c.Message += changeTrailer + digest + "\n" + baseTrailer + base + "\n" + parentTrailer + c.Parents + "\n"
 	c.Message += sealOf(c, branch) + "\n"
@@ -55,8 +60,11 @@ type Commit struct {
 	// Digest and Base are empty in a commit of 1.1.0, which has the fingerprint Plan.
 	Digest, Base, Plan string
 
-	parent string
+	parent, recipe string
 }
+
+// IsOn reports whether a commit has a seal, which need not fit.
+func IsOn(c git.Commit) bool { return strings.Contains(c.Message, sealTrailer) }
 
 // Open returns nil unless wvbatch made the commit for that branch.
 func Open(c git.Commit, branch string) *Commit {
@@ -80,6 +88,7 @@ func read(c git.Commit) *Commit {
 		rest, ours.parent = cutTrailer(rest, parentTrailer)
 		rest, ours.Base = cutTrailer(rest, baseTrailer)
 		rest, ours.Digest = cutTrailer(rest, changeTrailer)
+		rest, ours.recipe = cutTrailer(rest, recipeTrailer)
 	}
 	ours.Text = strings.TrimSpace(rest)
 	return ours

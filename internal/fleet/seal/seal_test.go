@@ -17,7 +17,7 @@ func TestTheSealNeverChanges(t *testing.T) {
 		t.Errorf("a commit of 1.1.0 is read as %+v", got)
 	}
 
-	ours := Add(git.Commit{Tree: "t", Parents: "p", Message: "Fix"}, "b", "main", "d")
+	ours := Add(git.Commit{Tree: "t", Parents: "p", Message: "Fix"}, "b", "main", "d", "r")
 	if got := Open(ours, "b"); got == nil || got.Text != "Fix" || got.Base != "main" || got.Digest != "d" {
 		t.Fatalf("%q is read as %+v", ours.Message, got)
 	}
@@ -40,12 +40,12 @@ func TestTheSealNeverChanges(t *testing.T) {
 
 func TestTrailersJoinTheUsers(t *testing.T) {
 	for message, want := range map[string]string{
-		"fix: x\n":                   "fix: x\n\nWvbatch-Change",
-		"Fix\n\nThe reason: it is.":  "Fix\n\nThe reason: it is.\n\nWvbatch-Change",
-		"Fix\n\nSigned-off-by: Me\n": "Fix\n\nSigned-off-by: Me\nWvbatch-Change",
-		"Fix\n\nWvbatch-Base: other": "Fix\n\nWvbatch-Base: other\nWvbatch-Change",
+		"fix: x\n":                   "fix: x\n\nWvbatch-Recipe",
+		"Fix\n\nThe reason: it is.":  "Fix\n\nThe reason: it is.\n\nWvbatch-Recipe",
+		"Fix\n\nSigned-off-by: Me\n": "Fix\n\nSigned-off-by: Me\nWvbatch-Recipe",
+		"Fix\n\nWvbatch-Base: other": "Fix\n\nWvbatch-Base: other\nWvbatch-Recipe",
 	} {
-		commit := Add(git.Commit{Message: message}, "b", "main", "d")
+		commit := Add(git.Commit{Message: message}, "b", "main", "d", "r")
 		if !strings.HasPrefix(commit.Message, want) {
 			t.Errorf("got %q, want %q", commit.Message, want)
 		}

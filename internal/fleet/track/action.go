@@ -1,7 +1,6 @@
 package track
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -17,47 +16,18 @@ import (
 type Action struct {
 	// question asks for consent. Its %s stands for "3 pull requests".
 	question string
-	// changes picks the open pull requests that the action is for, and tidies the
+	// changes picks the pull requests that the action is for, and tidies, unless it is nil, the
 	// others whose branch it deletes.
 	changes, tidies func(*Entry) bool
 	change          func(context.Context, *Entry) error
 }
 
-// Merge merges those that have no obstacle, and deletes the branches of all that are merged.
-func Merge(method forge.MergeMethod) Action {
-	return Action{
-		question: "Merge %s, and delete the merged branches?",
-		changes:  (*Entry).isReady,
-		tidies:   func(e *Entry) bool { return e.is(forge.Merged) && e.isWherePublished() },
-		change: func(ctx context.Context, e *Entry) error {
-			after, err := e.repo.Merge(ctx, e.status, method)
-			if after.State == forge.Merged {
-				e.notes = append(e.notes, "merged now")
-			}
-			return cmp.Or(err, e.take(ctx, after))
-		},
-	}
-}
-
-// Close closes those that hold nothing but our change. It deletes the branches of all
-// such that are closed, since an earlier run may have been stopped between the two.
-func Close() Action {
-	return Action{
-		question: "Close %s, and delete the closed branches?",
-		changes:  func(e *Entry) bool { return e.is(forge.Open) && e.facts().IsOurs() },
-		tidies:   func(e *Entry) bool { return e.is(forge.Closed) && e.isWherePublished() },
-		change: func(ctx context.Context, e *Entry) error {
-			if err := e.repo.Close(ctx, &e.status.PullRequest); err != nil {
-				return err
-			}
-			e.notes = append(e.notes, "closed now")
-			return nil
-		},
-	}
-}
-
 func (a Action) suits(e *Entry) bool {
-	return e.err == nil && (a.changes(e) || a.tidies(e) && !e.status.BranchIsGone)
+	return e.err == nil && (a.changes(e) || a.deletesBranchOf(e))
+}
+
+func (a Action) deletesBranchOf(e *Entry) bool {
+	return a.tidies != nil && a.tidies(e) && !e.status.BranchIsGone
 }
 
 // Count returns the number of pull requests for which an action may do anything.
@@ -118,7 +88,7 @@ func (a Action) do(ctx context.Context, e *Entry) error {
 			return err
 		}
 	}
-	if !a.tidies(e) || e.status.BranchIsGone {
+	if !a.deletesBranchOf(e) {
 		return nil
 	}
 	return e.deleteBranch(ctx)
@@ -130,7 +100,7 @@ func (e *Entry) deleteBranch(ctx context.Context) error {
 			return err
 		}
 		if !e.facts().IsOurs() {
-			e.notes = append(e.notes, "branch kept, because it has other work")
+			e.note("branch kept, because it has other work")
 			return nil
 		}
 	}
@@ -138,9 +108,9 @@ func (e *Entry) deleteBranch(ctx context.Context) error {
 	switch {
 	case err != nil:
 	case whyKept != "":
-		e.notes = append(e.notes, "branch kept, because "+whyKept)
+		e.note("branch kept, because " + whyKept)
 	default:
-		e.notes = append(e.notes, "branch deleted")
+		e.note("branch deleted")
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package track
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"wvbatch/internal/forge"
 	"wvbatch/internal/git/remote"
@@ -71,7 +70,7 @@ func (h *history) add(s statement) {
 	if s.Remote == "" {
 		h.byRoot[s.Root] = append(h.byRoot[s.Root], s)
 	} else {
-		place := placeOf(s.Remote)
+		place := remote.ForgePlace(s.Remote)
 		h.byPlace[place] = append(h.byPlace[place], s)
 	}
 	if s.PullRequest == nil {
@@ -82,12 +81,6 @@ func (h *history) add(s statement) {
 		h.urls = append(h.urls, url)
 	}
 	h.byURL[url] = append(h.byURL[url], s)
-}
-
-// placeOf ignores case, as forges do, and the port, which differs between SSH and HTTP.
-func placeOf(url string) string {
-	address := remote.Parse(url)
-	return address.Host + strings.ToLower(strings.TrimPrefix(remote.Location(url), address.Server()))
 }
 
 // lastWord is what the reports say of one pull request.
@@ -119,11 +112,11 @@ func (h *history) on(urls ...string) (w lastWord) {
 func (h *history) around(urls []string) []statement {
 	found, places, roots := slices.Clone(h.cutShort), map[string]bool{}, map[string]bool{}
 	for _, url := range urls {
-		places[placeOf(forge.RemoteOf(url))] = true
+		places[remote.ForgePlace(forge.RemoteOf(url))] = true
 		for _, s := range h.byURL[url] {
 			roots[s.Root] = true
 			if s.Remote != "" {
-				places[placeOf(s.Remote)] = true
+				places[remote.ForgePlace(s.Remote)] = true
 			}
 		}
 	}

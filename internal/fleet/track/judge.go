@@ -25,10 +25,28 @@ func (e *Entry) facts() lifecycle.Facts {
 
 // finding is unsure after a run on another base, as when the default branch has changed.
 func (e *Entry) finding() lifecycle.Finding {
-	if e.lastRanOnOtherBase() {
+	if e.lastRanOnOtherBase() || e.whyStepsDisagree() != "" {
 		return lifecycle.Unsure
 	}
 	return fleet.FindingOf(e.latest)
+}
+
+// whyStepsDisagree returns "" unless the migration's present steps are not known to give the change.
+func (e *Entry) whyStepsDisagree() string {
+	const otherSteps = "it was made by other steps, scripts or variables than the migration has now; repeat the run with --pull-request"
+	if e.recipe != nil && e.recipe.Contradicts(e.latest.Recipe) {
+		return otherSteps
+	}
+	if !e.isUnreported || e.held.Ours == nil {
+		return ""
+	}
+	switch tag, isRevoked := e.held.Recipe(e.status.LastRun()); {
+	case isRevoked:
+		return "the last run failed, or could not update it"
+	case e.recipe != nil && !e.recipe.Matches(tag, e.values.Listed):
+		return otherSteps
+	}
+	return ""
 }
 
 func (e *Entry) lastRanOnOtherBase() bool {
@@ -72,7 +90,11 @@ func (e *Entry) obstacle() forge.Obstacle {
 }
 
 func (e *Entry) whyOutdated() string {
-	switch {
+	switch why := e.whyStepsDisagree(); {
+	case why != "":
+		return why
+	case e.isUnreported:
+		return "its base has changed too much; repeat the run with --pull-request"
 	case e.finding() == lifecycle.Change:
 		return "it would merge something else than the last report has"
 	case e.latest == unfinished:
@@ -89,11 +111,17 @@ func (e *Entry) whyOutdated() string {
 
 func (e *Entry) isReady() bool { return e.err == nil && e.is(forge.Open) && e.obstacle().Code == "" }
 
+// onlyWaits reports whether nothing is amiss but checks and approvals that have yet to come.
+func (e *Entry) onlyWaits() bool {
+	code := e.obstacle().Code
+	return code == "check_pending" || code == "approval_missing"
+}
+
 // examine learns what the pull request holds. It needs git only if the branch has
 // left the commit that was published, or the base may have lost the one below that.
 func (e *Entry) examine(ctx context.Context) error {
 	pr := e.status
-	state := fmt.Sprint(pr.Commit, pr.BranchPoints, pr.Head)
+	state := fmt.Sprint(pr.State, pr.Commit, pr.BranchPoints, pr.Head, pr.LastRun())
 	if e.examined == state || e.isRetargeted() {
 		return nil
 	}
@@ -144,8 +172,11 @@ func (e *Entry) examineIn(ctx context.Context, clone *git.Repo) (lifecycle.Branc
 	held, err := seal.Examine(ctx, clone, pr.Head.Branch, tip, base)
 	// A run can accept what the seal cannot follow.
 	if held.Tree != "" && pr.Commit == e.published.Commit {
-		held.Ours, held.Altered = cmp.Or(held.Ours, held.Altered), nil
+		held.Adopt()
+	} else if e.isUnreported {
+		held.AdoptIfConfirmed(pr.LastRun())
 	}
+	e.held = held
 	switch {
 	case err != nil:
 		return 0, err
@@ -164,6 +195,9 @@ func (e *Entry) examineIn(ctx context.Context, clone *git.Repo) (lifecycle.Branc
 	// Merging it must not bring back history that someone has removed from the base.
 	if isOnBase, err := clone.Contains(ctx, base, held.BaseCommit); !isOnBase {
 		return lifecycle.OtherChange, err
+	}
+	if e.isUnreported { // its recipe decides
+		return lifecycle.SameChange, nil
 	}
 	if isSame, err := isChangeOf(ctx, clone, e.latest, held, base); !isSame {
 		return lifecycle.OtherChange, err

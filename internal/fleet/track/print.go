@@ -27,39 +27,19 @@ type Summary struct {
 		Ready  int `json:"ready"`
 		Merged int `json:"merged"`
 		Closed int `json:"closed"`
+		// Without counts the repositories that have none.
+		Without int `json:"without,omitempty"`
 	} `json:"pullRequests"`
 	obstacles map[string]int
 }
 
 func (e *Entry) result(index int) *report.Result {
-	obstacle := e.obstacle()
-	pr := &report.PullRequest{
-		URL: e.named.PullRequest.URL, Number: e.named.PullRequest.Number, State: "unknown",
-		Obstacle: obstacle.Code, Ready: new(e.isReady()),
-	}
 	r := &report.Result{
-		Index: index, Root: e.named.Root, Status: report.Published, PullRequest: pr, Branch: e.published.Branch,
+		Index: index, Root: e.named.Root, Status: report.Published, Branch: e.published.Branch, Variables: e.named.Variables,
 		Remote: e.named.Remote, Base: e.named.Base, DefaultBase: e.named.DefaultBase, Message: strings.Join(e.notes, "; "),
 	}
-	// When status reads its own output, that must lead to no merge that these reports would not.
-	if latest := e.latest; e.finding() == lifecycle.Change {
-		r.BaseCommit, r.OwnBaseCommit = latest.BaseCommit, latest.OwnBaseCommit
-		r.ChangeDigest, r.Fingerprint = latest.ChangeDigest, latest.Fingerprint
-	}
-	if e.isPublishedCurrent() || e.is(forge.Merged) {
-		r.Commit = e.published.Commit
-	}
-	if obstacle.Reason != "" {
-		r.Message = strings.TrimSuffix(obstacle.Reason+": "+report.Some(obstacle.Details), ": ")
-	}
-	if e.status != nil {
-		pr.State, pr.Draft = string(e.status.State), e.status.Draft
-	}
-	if s := e.status; e.is(forge.Open) {
-		pr.Checks, pr.Reviews, pr.Conflicts = string(s.CheckState()), string(s.Reviews), string(s.Conflicts)
-		for _, check := range s.ChecksIn(forge.ChecksFailed) {
-			pr.FailedChecks = append(pr.FailedChecks, report.Check{Name: check.Name, URL: check.URL})
-		}
+	if e.named.PullRequest != nil {
+		e.describe(r)
 	}
 	if errors.Is(e.err, context.Canceled) {
 		r.Status, r.Message = report.Skipped, "interrupted"
@@ -70,14 +50,56 @@ func (e *Entry) result(index int) *report.Result {
 	return r
 }
 
+func (e *Entry) describe(r *report.Result) {
+	obstacle := e.obstacle()
+	pr := &report.PullRequest{
+		URL: e.named.PullRequest.URL, Number: e.named.PullRequest.Number, State: unknownState,
+		Obstacle: obstacle.Code, Ready: new(e.isReady()),
+	}
+	r.PullRequest = pr
+	// When status reads its own output, that must lead to no merge that these reports would not.
+	if latest := e.latest; e.finding() == lifecycle.Change {
+		r.BaseCommit, r.OwnBaseCommit = latest.BaseCommit, latest.OwnBaseCommit
+		r.ChangeDigest, r.Fingerprint = latest.ChangeDigest, latest.Fingerprint
+	}
+	if e.isPublishedCurrent() || e.is(forge.Merged) {
+		r.Commit = e.published.Commit
+	}
+	if ours := e.held.Ours; e.isUnreported && e.branch == lifecycle.SameChange && e.finding() == lifecycle.Change {
+		r.Commit, r.BaseCommit, r.ChangeDigest = e.status.Commit, e.held.BaseCommit, ours.Digest
+	}
+	if obstacle.Reason != "" {
+		why := strings.TrimSuffix(obstacle.Reason+": "+report.Some(obstacle.Details), ": ")
+		r.Message = strings.TrimPrefix(r.Message+"; "+why, "; ")
+	}
+	if e.status != nil {
+		pr.State, pr.Draft = string(e.status.State), e.status.Draft
+	}
+	if s := e.status; e.is(forge.Open) {
+		pr.Checks, pr.Reviews, pr.Conflicts = string(s.CheckState()), string(s.Reviews), string(s.Conflicts)
+		for _, check := range s.ChecksIn(forge.ChecksFailed) {
+			pr.FailedChecks = append(pr.FailedChecks, report.Check{Name: check.Name, URL: check.URL})
+		}
+		pr.AutoMerge = s.MergesByItself
+	}
+}
+
+const unknownState = "unknown"
+
+// pullRequestOf also serves a repository that could not be asked for its pull request.
+func pullRequestOf(r *report.Result) *report.PullRequest {
+	return cmp.Or(r.PullRequest, &report.PullRequest{State: unknownState})
+}
+
 // Summary counts the pull requests as they were last seen.
 func (l *List) Summary() *Summary {
 	s := &Summary{Summary: *report.NewSummary("status"), obstacles: map[string]int{}}
+	s.PullRequests.Without = l.without
 	for _, e := range l.entries {
 		r := e.result(0)
 		s.Add(r)
 		s.Interrupted = s.Interrupted || r.Status == report.Skipped
-		switch forge.State(r.PullRequest.State) {
+		switch forge.State(pullRequestOf(r).State) {
 		case forge.Open:
 			s.PullRequests.Open++
 		case forge.Merged:
@@ -112,7 +134,7 @@ func (l *List) WriteText(w io.Writer) error {
 	below := [][]report.Check{nil} // each line of the table
 	for _, e := range l.entries {
 		r := e.result(0)
-		pr := r.PullRequest
+		pr := pullRequestOf(r)
 		if pr.Draft && e.is(forge.Open) {
 			pr.State = "draft"
 		}
@@ -151,4 +173,7 @@ func (s *Summary) writeText(w io.Writer) {
 	}
 	line(s.Counts[report.Failed], "failed with "+string(plan.ErrForgeFailed))
 	line(s.Counts[report.Skipped], "interrupted: run the same command again to finish")
+	if totals.Without > 0 {
+		fmt.Fprintln(w, report.Count(totals.Without, "repository"), "without a pull request")
+	}
 }

@@ -1,68 +1,48 @@
-// Package track follows the pull requests of published reports, and merges or
-// closes them.
+// Package track follows a migration's pull requests, and acts on them. It knows them
+// from reports, or asks the forge for them.
 package track
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"wvbatch/internal/fleet"
 	"wvbatch/internal/fleet/lifecycle"
+	"wvbatch/internal/fleet/seal"
+	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/forge"
 	"wvbatch/internal/report"
-	"wvbatch/internal/ui/words"
 )
 
-// Entry is one pull request of a report.
+// Entry is one pull request.
 type Entry struct {
 	lastWord
-	repo *forge.Repo
+	repo   *forge.Repo
+	values variable.Values
+	// recipe is what the migration's steps are now, or nil if they are not given.
+	recipe *fleet.Recipe
+	// isUnreported says that it was found by its branch, so that only its commits tell what it is.
+	isUnreported bool
 
 	status *forge.Status // nil until it has been read
-	// branch is what the pull request held in the state that was examined.
+	// branch and held are what the pull request held in the state that was examined.
 	branch   lifecycle.Branch
+	held     seal.Branch
 	examined string
 
 	notes []string // what was done, or why not
 	err   error
 }
 
-// List is the pull requests of some reports, in their order.
+// List is some pull requests, in the order of their reports or repositories.
 type List struct {
 	entries []*Entry
-	history *history
-}
-
-// NewList finds each pull request's forge, without connecting. The reports are oldest first.
-func NewList(reports []*report.Report, config forge.Config) (*List, error) {
-	l := &List{history: historyOf(reports)}
-	if len(l.history.urls) == 0 {
-		return nil, errors.New("the report has no pull request; give the output of run or publish with --pull-request --json")
-	}
-	var remotes []string
-	for _, url := range l.history.urls {
-		e, remote := &Entry{lastWord: l.history.on(url)}, forge.RemoteOf(url)
-		if remote == "" {
-			return nil, fmt.Errorf("%s: %s is not the URL of a pull request", words.Line(e.named.Root), words.Quote(url))
-		}
-		l.entries, remotes = append(l.entries, e), append(remotes, remote)
-	}
-	forges, err := forge.New(config, remotes)
-	if err != nil {
-		return nil, err
-	}
-	usable := false
-	for i, e := range l.entries {
-		e.repo, e.err = forges.Repo(remotes[i])
-		usable = usable || e.err == nil
-	}
-	if !usable {
-		return nil, l.entries[0].err
-	}
-	return l, nil
+	history *history // nil without reports
+	// without counts the repositories that have none, where all were asked.
+	without int
 }
 
 // Len returns the number of pull requests.
@@ -98,6 +78,17 @@ func (l *List) Look(ctx context.Context, done func(*report.Result)) {
 		}
 	}
 	_ = examining.Wait()
+	listed := len(l.entries)
+	l.entries = slices.DeleteFunc(l.entries, (*Entry).isSomeoneElses)
+	l.without += listed - len(l.entries)
+}
+
+// isSomeoneElses is true of one that only shares the name of the migration's branch.
+func (e *Entry) isSomeoneElses() bool {
+	if !e.isUnreported || e.err != nil {
+		return false
+	}
+	return e.branch == lifecycle.OtherBase || e.branch == lifecycle.Foreign && !e.status.IsMarked()
 }
 
 // followRenames leaves one entry for each pull request, which knows what the reports say
@@ -112,7 +103,7 @@ func (l *List) followRenames() {
 		return len(reported[e.status.URL]) > 1
 	})
 	for _, e := range l.entries {
-		if e.status != nil {
+		if e.status != nil && l.history != nil {
 			e.lastWord = l.history.on(append(reported[e.status.URL], e.status.URL)...)
 		}
 	}
@@ -133,7 +124,7 @@ func (e *Entry) take(ctx context.Context, status *forge.Status) error {
 		return fmt.Errorf("it comes from the branch %s, and the one that was published from %s; if another repository has taken this name, repeat the run with the new one",
 			status.Head.Branch, e.published.Branch)
 	}
-	if !e.is(forge.Open) {
+	if isInDoubt := e.isUnreported && !status.IsMarked(); !e.is(forge.Open) && !isInDoubt {
 		return nil
 	}
 	return e.examine(ctx)

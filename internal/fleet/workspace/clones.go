@@ -97,6 +97,24 @@ func (c *Clones) Outcome(base string) ([]byte, git.Extent) {
 	return nil, git.Extent{}
 }
 
+// Outcomes returns the latest of each base of the remote at a location. It needs no lock,
+// since each is replaced whole.
+func (w *Workspace) Outcomes(location string) [][]byte { return w.outcomesOf(keyOf(location)) }
+
+// AllOutcomes is [Workspace.Outcomes] for every remote.
+func (w *Workspace) AllOutcomes() [][]byte { return w.outcomesOf("*") }
+
+func (w *Workspace) outcomesOf(key string) (texts [][]byte) {
+	remotes := os.DirFS(w.own(remotesDir))
+	names, _ := fs.Glob(remotes, key+".d/depth-*/outcomes/*") // the pattern is well formed
+	for _, name := range names {
+		if text, err := fs.ReadFile(remotes, name); err == nil && filepath.Ext(name) == "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
 // SetOutcome replaces the outcome for a base.
 func (c *Clones) SetOutcome(base string, text []byte, extent git.Extent) error {
 	if earlier, holder := c.Outcome(base); earlier != nil && holder != extent {

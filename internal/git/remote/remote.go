@@ -95,6 +95,13 @@ func Location(remote string) string {
 	return a.Server() + bare
 }
 
+// ForgePlace is a location on a forge. It ignores case, as forges do, and the port,
+// which differs between SSH and HTTP.
+func ForgePlace(remote string) string {
+	a := Parse(remote)
+	return a.Host + strings.ToLower(strings.TrimPrefix(Location(remote), a.Server()))
+}
+
 func exists(name string) bool {
 	_, err := os.Stat(name)
 	return err == nil

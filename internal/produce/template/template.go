@@ -60,6 +60,9 @@ func (t *Template) load(tree *produce.Tree, dir string) error {
 // Files returns the template's files, in order.
 func (t *Template) Files() []produce.File { return t.files }
 
+// Of returns a template of other files.
+func Of(files []produce.File) *Template { return &Template{files} }
+
 // Draft gives a tree each of the files. With onlyMissing, a path that exists
 // stays as it is.
 func (t *Template) Draft(tree *produce.Tree, onlyMissing bool) (*produce.Draft, error) {

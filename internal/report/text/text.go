@@ -64,10 +64,20 @@ func (p *printer) Result(r *report.Result) error {
 		fmt.Fprintf(&text, "    %s\n", words.Line(fmt.Sprintf("%s  %s  %s -> %s",
 			change.Kind, change.Path, brief(change.Before), brief(change.After))))
 	}
-	if err := p.lines.write(text.String()); err != nil || p.diffs.w == nil || len(r.Patch) == 0 {
+	if err := p.lines.write(text.String()); err != nil || p.diffs.w == nil {
 		return err
 	}
-	if p.diffs.terminal {
+	return p.diff(r)
+}
+
+func (p *printer) diff(r *report.Result) error {
+	isOfRepository := len(r.Patch) == 0 // and so complete in itself
+	switch {
+	case isOfRepository && p.diffs.terminal:
+		return p.diffs.write(p.diffs.showDiff(r.Diff))
+	case isOfRepository:
+		return p.diffs.write(r.Diff)
+	case p.diffs.terminal:
 		return p.diffs.write(p.diffs.showDiff(string(r.Patch.Bytes())))
 	}
 	p.series.AddPatch(r.Patch)

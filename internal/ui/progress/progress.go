@@ -16,6 +16,7 @@ import (
 
 	"wvbatch/internal/report"
 	"wvbatch/internal/ui/terminal"
+	"wvbatch/internal/ui/words"
 )
 
 const (
@@ -41,6 +42,13 @@ type Meter struct {
 
 	expected int // results in all, if that is known
 	steps    []stepCount
+	busy     []*activity // oldest first
+}
+
+// activity is what one root is doing.
+type activity struct {
+	root, what string
+	since      time.Duration
 }
 
 // stepCount is how many roots are in one step of their work.
@@ -89,14 +97,19 @@ func (m *Meter) Expect(roots int, steps ...string) {
 }
 
 // Enter counts a root as being in a step, such as "fetch", until leave is called.
-func (m *Meter) Enter(step string) (leave func()) {
-	count := func(change int) {
+// what describes that step for this root.
+func (m *Meter) Enter(root, step, what string) (leave func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	own := &activity{root, what, time.Since(m.started)}
+	m.busy = append(m.busy, own)
+	m.step(step).roots++
+	return sync.OnceFunc(func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.step(step).roots += change
-	}
-	count(1)
-	return sync.OnceFunc(func() { count(-1) })
+		m.busy = slices.DeleteFunc(m.busy, func(other *activity) bool { return other == own })
+		m.step(step).roots--
+	})
 }
 
 func (m *Meter) step(name string) *stepCount {
@@ -171,8 +184,8 @@ func (m *Meter) show(elapsed time.Duration) {
 		// Until the first result the screen is left to whoever is writing the
 		// input: a person, or a producer with messages of its own.
 		line := m.line(elapsed)
-		// A line that wraps cannot be written over.
-		m.draw(line[:min(len(line), terminal.Width(m.stderr)-1)])
+		// A line that wraps cannot be written over. No character takes more columns than bytes.
+		m.draw(strings.ToValidUTF8(line[:min(len(line), terminal.Width(m.stderr)-1)], ""))
 	case !m.live && elapsed-m.logged >= logInterval:
 		m.logged = elapsed
 		fmt.Fprintf(m.stderr, "wvbatch: %s\n", m.line(elapsed))
@@ -200,7 +213,16 @@ func (m *Meter) line(elapsed time.Duration) string {
 	for _, step := range m.steps {
 		parts = append(parts, fmt.Sprintf("%s %d", step.name, step.roots))
 	}
-	return fmt.Sprintf("[%s] %s", elapsed.Truncate(time.Second), strings.Join(append(parts, rest...), ", "))
+	return fmt.Sprintf("[%s] %s%s", elapsed.Truncate(time.Second), strings.Join(append(parts, rest...), ", "), m.longest(elapsed))
+}
+
+// longest names the root that has been at its step for the longest time, once that is worth telling.
+func (m *Meter) longest(elapsed time.Duration) string {
+	if len(m.busy) == 0 || elapsed-m.busy[0].since < time.Second {
+		return ""
+	}
+	oldest := m.busy[0]
+	return words.Line(fmt.Sprintf("; longest: %s, %s in %s", oldest.root, (elapsed - oldest.since).Truncate(time.Second), oldest.what))
 }
 
 func (m *Meter) totals(elapsed time.Duration) (parts []string) {

@@ -34,13 +34,19 @@ func TestStepsAreCounted(t *testing.T) {
 	m := newMeter(new(bytes.Buffer), false)
 	m.Expect(2000, "fetch", "verify", "push")
 	fill(m)
-	m.Enter("push")
-	m.Enter("fetch")
-	leave := m.Enter("fetch")
+	leave := m.Enter("done", "fetch", "fetch")
+	m.Enter("slow\x1b", "push", "the push")
+	m.Enter("quick", "fetch", "fetch")
 	leave()
 	leave()
-	if got, want := m.line(time.Second), "[1s] 3 of 2,000 done (1 failed), fetch 1, verify 0, push 1"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+	m.busy[0].since = 0
+	for elapsed, want := range map[time.Duration]string{
+		0:                "[0s] 3 of 2,000 done (1 failed), fetch 1, verify 0, push 1",
+		90 * time.Second: `[1m30s] 3 of 2,000 done (1 failed), fetch 1, verify 0, push 1; longest: slow\x1b, 1m30s in the push`,
+	} {
+		if got := m.line(elapsed); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-package fleet
+package roster
 
 import (
 	"fmt"
@@ -10,19 +10,58 @@ import (
 	"wvbatch/internal/git/remote"
 )
 
+// giveNames tells the bases of one remote apart as in api@release-1.
+func giveNames(repositories []Repository, forgePrefix string) {
+	bases := map[string]int{}
+	for _, r := range repositories {
+		bases[remote.Location(r.URL)]++
+	}
+	places := make([][]string, len(repositories))
+	for i, r := range repositories {
+		places[i] = partsOf(r.URL)
+		if r.Base != "" && bases[remote.Location(r.URL)] > 1 {
+			places[i][len(places[i])-1] += "@" + fitForDirectory(strings.ReplaceAll(r.Base, "/", "-"))
+		}
+	}
+	for i, name := range namesFor(places) {
+		repositories[i].Name, repositories[i].Path = name, PathOf(repositories[i].URL, forgePrefix)
+	}
+}
+
+// PathOf returns "owner/name" for a remote. On a disk, the owner is the folder that it lies in.
+// forgePrefix is the path below which the forge is installed.
+func PathOf(url, forgePrefix string) string {
+	address := remote.Parse(url)
+	place := barePath(address)
+	if address.Host == "" {
+		return strings.Trim(path.Join(path.Base(path.Dir(place)), path.Base(place)), "/")
+	}
+	if strings.HasPrefix(address.Scheme, "http") {
+		place = strings.TrimPrefix(place, "/"+forgePrefix+"/")
+	}
+	return strings.TrimPrefix(place, "/")
+}
+
+func barePath(address remote.Address) string {
+	return strings.TrimSuffix(strings.TrimSuffix(path.Clean("/"+address.Path), "/.git"), ".git")
+}
+
+func fitForDirectory(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || strings.ContainsRune(`<>:"\|?*`, r) {
+			return '_'
+		}
+		return r
+	}, name)
+}
+
 // partsOf returns the parts that a remote's name can be made of, each fit to be
 // the name of a directory.
 func partsOf(url string) []string {
 	address := remote.Parse(url)
-	place := strings.TrimSuffix(strings.TrimSuffix(path.Clean("/"+address.Path), "/.git"), ".git")
-	parts := strings.FieldsFunc(address.Server()+place, func(r rune) bool { return r == '/' })
+	parts := strings.FieldsFunc(address.Server()+barePath(address), func(r rune) bool { return r == '/' })
 	for i, part := range parts {
-		parts[i] = strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) || strings.ContainsRune(`<>:"\|?*`, r) {
-				return '_'
-			}
-			return r
-		}, part)
+		parts[i] = fitForDirectory(part)
 		switch strings.ToLower(strings.TrimRight(part, ". ")) {
 		case "", ".git", ".weavatrix", workspace.OwnDirectory:
 			parts[i] = "_" + strings.ReplaceAll(parts[i], ".", "_")

@@ -1,17 +1,20 @@
-package fleet
+package roster
 
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"wvbatch/internal/testutil"
 )
+
+func named(list string) ([]Repository, error) {
+	repositories, err := ParseList(list, "")
+	giveNames(repositories, "gitea")
+	return repositories, err
+}
 
 func TestNames(t *testing.T) {
 	for list, want := range map[string]string{
@@ -24,9 +27,10 @@ func TestNames(t *testing.T) {
 		"https://h/a/api\nhttps://h/b/api\nhttps://h/c/a":              "a/api b/api c/a",
 		"https://h/a/API\nhttps://h/a/api":                             "h/a/API-1 h/a/api-2",
 		"https://h/a/%2e%2e/%2e%2e/x\nhttps://h/.wvbatch\nh:.git.git":  "x __wvbatch __git",
+		"h:a/api\nh:a/api v/1\nh:a/api v-1\nh:a/web v/1":               "api h/a/api@v-1-1@v/1 h/a/api@v-1-2@v-1 web@v/1",
 		"\ufeff# a list\r\n\r\n  h:a/api \t main # why\r\n\ufeffh:web": "api@main web",
 	} {
-		remotes, err := ParseList(list)
+		remotes, err := named(list)
 		var names []string
 		for _, remote := range remotes {
 			names = append(names, strings.TrimSuffix(remote.Name+"@"+remote.Base, "@"))
@@ -45,7 +49,7 @@ func TestLocalNames(t *testing.T) {
 		}
 	}
 	url := "file:///" + strings.TrimPrefix(filepath.ToSlash(dir), "/")
-	remotes, err := ParseList(strings.Join([]string{
+	remotes, err := named(strings.Join([]string{
 		filepath.Join(dir, "api", ".git"), url + "/api", url + "/my%20web.git", filepath.Join(dir, "twin"), url + "/twin.git",
 	}, "\n"))
 	var names []string
@@ -64,7 +68,7 @@ func TestNamesNeverOverlap(t *testing.T) {
 		for _, parts := range rapid.SliceOfN(rapid.SliceOfN(part, 0, 3), 1, 8).Draw(t, "paths") {
 			fmt.Fprintf(&list, "https://h/%s\n", strings.Join(parts, "/"))
 		}
-		remotes, err := ParseList(list.String())
+		remotes, err := named(list.String())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -83,8 +87,8 @@ func TestPathsWithSpaces(t *testing.T) {
 	if err := os.Mkdir(dir, 0o777); err != nil {
 		t.Fatal(err)
 	}
-	for line, base := range map[string]string{dir: "", dir + " next": "next", dir + " next # soon": "next", dir + " # mine": ""} {
-		if got, err := ParseList(line); err != nil || got[0] != (Repository{URL: dir, Base: base, Name: "my repo #1"}) {
+	for line, base := range map[string]string{dir: "", dir + " next": "next", dir + " next # soon": "next", dir + " # mine": "", dir + " a=b": ""} {
+		if got, err := named(line); err != nil || got[0].URL != dir || got[0].Base != base || got[0].Name != "my repo #1" {
 			t.Errorf("%q: got %v, %v", line, got, err)
 		}
 	}
@@ -92,9 +96,11 @@ func TestPathsWithSpaces(t *testing.T) {
 
 func TestBadLists(t *testing.T) {
 	for list, want := range map[string]string{
-		"# nothing\n":                      "names no repository",
 		"h:a\nh:b main extra":              "line 2: it has more than two words",
-		"h:a main\n\nh:a.git next":         "lines 1 and 3 give one repository different base branches",
+		"h:a x=1\n\nh:a.git x=2":           "lines 1 and 3 give one repository different KEY=VALUE pairs",
+		"h:a x=1 main":                     "put the base branch before them",
+		`h:a x="1 2`:                       "a value with spaces in quotes",
+		"h:a a-b=1 A_B=2":                  "the key A_B twice",
 		"h:a https://me:s3cret@h/b":        "line 1: its second word is not the name of a branch",
 		"https://me:open sesame@h/b":       "a space in a password",
 		"h:a\nme:s3cret@h.test/b":          "line 2: it seems to have a password",
@@ -102,18 +108,51 @@ func TestBadLists(t *testing.T) {
 		"h\x00:\x00a\x00":                  "not text",
 		"https://h/a --upload-pack=reboot": "is not the name of a branch",
 	} {
-		if _, err := ParseList(list); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := named(list); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", list, err, want)
 		}
 	}
 }
+func TestLinesAreReadAndWrittenAlike(t *testing.T) {
+	for line, want := range map[string]string{
+		"h:a team=x":                             "h:a team=x",
+		"h:a\tmain \t b=2  a=1=# # c=3":          "h:a main a=1=# b=2",
+		"h:a # x=1":                              "h:a",
+		`h:a a="x #1" b='"y" z' c= d=it's e="'"`: `h:a a="x #1" b='"y" z' c= d=it's e="'"`,
+		"h:a refs/heads/a=b c=d":                 "h:a refs/heads/a=b c=d",
+		"https://me:pw1234@h/a?x=1":              "https://h/a?x=1",
+	} {
+		for range 2 {
+			got, err := named(line)
+			if err != nil || got[0].Line() != want {
+				t.Fatalf("%q: got %v, %v; want %q", line, got, err, want)
+			}
+			line = want
+		}
+	}
+}
 
-func TestValidBranchAgreesWithGit(t *testing.T) {
-	for _, name := range []string{"main", "a/b", "é", "a@b", "", "-x", "HEAD", "a..b", "a/", "/a", "a//b", ".a", "a/.b", "a.", "a.lock/b", "a b", "a:b", "a@{1}", "a*", `a\b`} {
-		cmd := exec.Command(testutil.Need(t, "git"), "check-ref-format", "--branch", name)
-		cmd.Dir = t.TempDir()
-		if want := cmd.Run() == nil; validBranch(name) != want {
-			t.Errorf("%q: git says %v", name, want)
+func TestFilters(t *testing.T) {
+	all, err := named("https://h/gitea/acme/API\ngit@h:other/api.git\nhttps://h/acme/sub/web\nh:acme/db\nh:acme/db v1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for glob, want := range map[string]string{
+		"api": "acme/API other/api", "Acme/api.git": "acme/API", "acme/*": "acme/API acme/sub/web acme/db acme/db",
+		"sub/web": "acme/sub/web", "db@v1": "acme/db", "w*": "acme/sub/web", "a*": "acme/API other/api", "acme": "", "acme/a*": "acme/API",
+	} {
+		var got []string
+		for _, r := range all {
+			isTaken := Filter{Only: []string{glob}}.Takes(r)
+			if isTaken {
+				got = append(got, r.Path)
+			}
+			if isTaken == (Filter{Skip: []string{glob}}).Takes(r) {
+				t.Errorf("--only and --skip %s agree on %s", glob, r.Name)
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %v, want %s", glob, got, want)
 		}
 	}
 }

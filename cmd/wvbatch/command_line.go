@@ -1,0 +1,156 @@
+package main
+
+// Writing a command line for the user to paste.
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wvbatch/internal/fleet/specfile"
+	"wvbatch/internal/input"
+	"wvbatch/internal/secret"
+)
+
+// commandLine is a call of wvbatch. Its methods return copies.
+type commandLine struct {
+	name   string
+	flags  []spelledFlag
+	inputs []string
+	// tail is for the shell, and quoted already.
+	tail string
+}
+
+type spelledFlag struct {
+	name  string
+	words []string
+	// isGone says that it names a pipe, which cannot be read again.
+	isGone bool
+}
+
+// typedFor returns another command with those of the typed flags that it has too.
+func (m *migrationFlags) typedFor(name string) commandLine {
+	target, _, _ := m.cmd.Root().Find([]string{name}) // each is one of ours
+	line := commandLine{name: name}
+	for _, s := range m.typed {
+		if flag := target.Flag(s.Key); flag != nil {
+			line.flags = append(line.flags, spellFlag(s, flag.NoOptDefVal))
+		}
+	}
+	return line
+}
+
+// spellFlag takes the value that the flag has when it is given alone.
+func spellFlag(s specfile.Setting, implied string) spelledFlag {
+	value := s.Values[0]
+	flag := spelledFlag{name: s.Key, words: []string{"--" + s.Key, value}, isGone: namesInput(s) && lastingName(value) == ""}
+	switch {
+	case s.Key == "file":
+		flag.words[0] = "-f"
+	case implied != "" && value == implied:
+		flag.words = flag.words[:1]
+	case implied != "":
+		flag.words = []string{"--" + s.Key + "=" + value}
+	}
+	return flag
+}
+
+func (c commandLine) with(words ...string) commandLine {
+	c.flags = append(slices.Clip(c.flags), spelledFlag{name: strings.TrimPrefix(words[0], "--"), words: words})
+	return c
+}
+
+func (c commandLine) without(names ...string) commandLine {
+	c.flags = slices.DeleteFunc(slices.Clone(c.flags), func(flag spelledFlag) bool { return slices.Contains(names, flag.name) })
+	return c
+}
+
+func (c commandLine) withInputs(names ...string) commandLine {
+	c.inputs = names
+	return c
+}
+
+func (c commandLine) into(file string) commandLine {
+	c.tail = " > " + quoteForShell(file)
+	return c
+}
+
+func (c commandLine) pipedTo(next commandLine) commandLine {
+	c.tail = " | " + next.String()
+	return c
+}
+
+// String returns "" for a line that could not be run, because it needs a pipe or a secret.
+func (c commandLine) String() string {
+	words := []string{c.name}
+	for _, flag := range c.flags {
+		if flag.isGone {
+			return ""
+		}
+		words = append(words, flag.words...)
+	}
+	for _, name := range c.inputs {
+		if lastingName(name) == "" {
+			return ""
+		}
+		if strings.HasPrefix(name, "-") {
+			name = "./" + name
+		}
+		words = append(words, name)
+	}
+	line := programName()
+	for _, word := range words {
+		line += " " + quoteForShell(word)
+	}
+	if secret.Mask(line) != line {
+		return ""
+	}
+	return line + c.tail
+}
+
+// programName is the path by which the user has called wvbatch, unless its name is enough.
+func programName() string {
+	const name = "wvbatch"
+	if _, err := exec.LookPath(name); err != nil && filepath.Base(os.Args[0]) == name {
+		return quoteForShell(os.Args[0])
+	}
+	return name
+}
+
+// namesOrStdin returns the inputs of a command that was given these arguments.
+func namesOrStdin(names []string) []string {
+	if len(names) == 0 {
+		return []string{input.Stdin}
+	}
+	return names
+}
+
+// stdoutName returns the file that standard output goes to, or "" where the system does not tell.
+func stdoutName() string {
+	name, err := os.Readlink("/proc/self/fd/1")
+	if info, statErr := os.Stat(name); err != nil || statErr != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	here, _ := os.Readlink("/proc/self/cwd")
+	return strings.TrimPrefix(name, here+"/")
+}
+
+// unusedName returns one such as run-2.jsonl.
+func unusedName(stem, extension string) string {
+	for n := 2; ; n++ {
+		name := fmt.Sprintf("%s-%d%s", stem, n, extension)
+		if _, err := os.Lstat(name); err != nil {
+			return name
+		}
+	}
+}
+
+func quoteForShell(word string) string {
+	if word != "" && !strings.ContainsAny(word, " \t\n\"'`$&|;<>()*?[]{}\\#~!") {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

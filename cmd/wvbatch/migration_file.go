@@ -1,0 +1,109 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/fleet/specfile"
+	"wvbatch/internal/fs/vfs"
+	"wvbatch/plan"
+)
+
+// readFile gives the keys of --file to those flags that the command line has not set.
+func (m *migrationFlags) readFile() (err error) {
+	if !m.isTyped("file") {
+		m.spec.Dir, err = os.Getwd()
+		return err
+	}
+	if m.file, err = specfile.Read(m.fileName); err != nil {
+		return err
+	}
+	m.spec.Dir = m.file.Dir
+	// The whole file is checked, also where a flag wins.
+	asWritten := newMigrationFlags()
+	for _, setting := range m.file.Settings {
+		flag := asWritten.keys.Flags().Lookup(setting.Key)
+		if flag == nil {
+			return m.unknownKey(setting)
+		}
+		if err := m.file.Fill(flag, setting); err != nil {
+			return err
+		}
+		if isStepKey(setting.Key) || m.isOverridden(setting.Key) {
+			continue
+		}
+		m.lines[setting.Key] = setting.Line
+		if err := m.file.Fill(m.keys.Flags().Lookup(setting.Key), setting); err != nil {
+			return err
+		}
+	}
+	m.sources.Lasting = roster.Filter{Only: asWritten.sources.Filter.Only, Skip: asWritten.sources.Filter.Skip}
+	_, err = m.stepsOfFile()
+	return err
+}
+
+func (m *migrationFlags) unknownKey(setting specfile.Setting) error {
+	hasFlag := func(cmd *cobra.Command) bool { return cmd.Flag("file") != nil && cmd.Flag(setting.Key) != nil }
+	if slices.ContainsFunc(m.cmd.Root().Commands(), hasFlag) {
+		return m.file.Errorf(setting.Line, "%s is no key, since the file alone never acts; give --%[1]s on the command line", setting.Key)
+	}
+	return m.file.UnknownKey(setting, append(namesOf(m.keys.Flags()), specfile.VersionKey, specfile.StepsKey))
+}
+
+// isOverridden reports whether the command line takes the place of a key.
+func (m *migrationFlags) isOverridden(key string) bool {
+	switch key {
+	case "repos", "org": // another source is meant instead, and not in addition
+		return m.isTyped("repos", "org")
+	case "topic":
+		return m.isTyped(key) || m.isTyped("repos") && !m.isTyped("org")
+	case "if", "branch", "message", "body-file": // these are about the change that is taken back
+		return m.isTyped(key, "revert")
+	}
+	return m.isTyped(key)
+}
+
+// locate adds the place in the file to an error about a flag that a key has set.
+func (m *migrationFlags) locate(err error) error {
+	exit, hasStatus := errors.AsType[*exitError](err)
+	if err == nil || m.file == nil || hasStatus && exit.status != exitUsage {
+		return err
+	}
+	flag := regexp.MustCompile(`^--([a-z-]+)`).FindStringSubmatch(err.Error())
+	if flag == nil || m.lines[flag[1]] == 0 {
+		return err
+	}
+	return m.file.Errorf(m.lines[flag[1]], "%s", strings.TrimPrefix(err.Error(), "--"))
+}
+
+// useDefaultRoot gives each file a workspace of its own. That lies outside the file's
+// repository, whose go.work or the like would reach the commands.
+func (m *migrationFlags) useDefaultRoot() error {
+	if m.file == nil || m.isGiven("root") {
+		return nil
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return usageErrorf("there is no cache directory for the workspace: %v; name a directory with --root", err)
+	}
+	name, err := vfs.OS.RealPath(m.file.Name)
+	if err != nil {
+		return err
+	}
+	workspaces := filepath.Join(cache, "wvbatch")
+	// Clones of private repositories lie there.
+	if err := os.MkdirAll(workspaces, 0o700); err != nil {
+		return usageErrorf("the workspace cannot be made: %v; name a directory with --root", err)
+	}
+	title := strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
+	m.root = filepath.Join(workspaces, fmt.Sprintf("%.40s-%.12s", title, plan.Hash([]byte(name))))
+	return nil
+}

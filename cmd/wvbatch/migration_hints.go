@@ -1,0 +1,150 @@
+package main
+
+// The commands that follow run and publish. Each is printed whole, so that it can be pasted.
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/report"
+	"wvbatch/plan"
+)
+
+type hints struct {
+	*migrationFlags
+	summary *report.Summary
+	// reports are those that the command has read.
+	reports  []string
+	hasForge bool
+	// failedBefore counts the failures that publish took over from a run.
+	failedBefore int
+
+	// saved is the file that has got the command's report, or "".
+	saved string
+	lines []string
+}
+
+func (h *hints) afterWork() []string {
+	if h.json {
+		h.saved = stdoutName()
+	}
+	counts := h.summary.Counts
+	if h.file != nil && !h.isGiven("root") && counts[report.Applied]+counts[report.Failed] > 0 {
+		h.lines = append(h.lines, "The checkouts are in "+h.root)
+	}
+	h.afterFailures()
+	switch {
+	case h.summary.Shard != nil && h.json:
+		h.lines = append(h.lines, "This is one shard. When all have ended, join their reports with the command report.")
+	case counts[report.Applied] > 0:
+		h.toReview()
+		h.toPublish()
+	case h.publication.PullRequest && counts[report.Published]+counts[report.Waiting] > 0:
+		h.toFollow()
+	case counts[report.Published] > 0 && h.hasForge:
+		h.add("To open pull requests:", h.again().without("push", "json").with("--pull-request"))
+	}
+	if counts[report.Waiting] > 0 {
+		h.add("For the next wave, once some are merged:", h.again().without("json"))
+	}
+	return h.lines
+}
+
+func (h *hints) add(purpose string, command commandLine) {
+	if text := command.String(); text != "" {
+		h.lines = append(h.lines, purpose+" "+text)
+	}
+}
+
+// again is the command as it was typed.
+func (h *hints) again() commandLine {
+	return h.typedFor(h.cmd.Name()).withInputs(h.reports...)
+}
+
+// savedAgain names a new file for the report, since the shell would empty the saved one.
+func (h *hints) savedAgain(command commandLine) commandLine {
+	if h.saved == "" {
+		return command
+	}
+	extension := filepath.Ext(h.saved)
+	return command.into(unusedName(strings.TrimSuffix(h.saved, extension), extension))
+}
+
+func (h *hints) afterFailures() {
+	s := h.summary
+	if left := s.Counts[report.Failed] + s.Counts[report.Skipped] - s.Failures[plan.ErrNotApproved] - h.failedBefore; left > 0 {
+		command := h.again()
+		if h.saved != "" && h.cmd.Name() == "run" {
+			command = command.without("retry").with("--retry", h.saved)
+		}
+		h.add("To try the failures again:", h.savedAgain(command))
+	}
+	switch {
+	case h.failedBefore == 0:
+	case h.file != nil:
+		looking := h.typedFor("run").without("json", "approved").without(h.groups[publishingFlags]...).without(h.groups[proposingFlags]...)
+		h.add(fmt.Sprintf("%d had not passed their run. To run again:", h.failedBefore), looking)
+	default:
+		h.lines = append(h.lines, fmt.Sprintf("%d had failed before publishing. To try those again, repeat the command that made the change.", h.failedBefore))
+	}
+}
+
+func (h *hints) toReview() {
+	switch {
+	case h.saved != "":
+		h.add("To review: ", commandLine{name: "report"}.with("--format", "html").withInputs(h.saved).into("review.html"))
+	case !h.diff:
+		h.add("To review: ", h.again().without("json").with("--diff"))
+	}
+}
+
+// later is another command for the same migration. It goes by the saved report if there is no file.
+func (h *hints) later(name string) commandLine {
+	command := h.typedFor(name).without("json", "pace", "fail-fast")
+	if h.file != nil {
+		return command
+	}
+	command = command.without(h.groups[recipeFlags]...).without(h.groups[verifyingFlags]...)
+	if h.saved == "" {
+		return command
+	}
+	return command.without("repos", "org", "topic", "only", "skip").withInputs(h.saved)
+}
+
+func (h *hints) toPublish() {
+	command := h.later("publish")
+	if h.publication.Branch == "" {
+		command = command.with("--branch", h.suggestedBranch())
+	}
+	if isBlank(h.publication.Message) {
+		command = command.with("--message", "Apply the migration")
+	}
+	if h.hasForge && h.file == nil {
+		command = command.with("--pull-request")
+	}
+	h.add("To publish:", command)
+}
+
+func (h *hints) suggestedBranch() string {
+	name := fmt.Sprintf("migration-%.8s", h.spec.Recipe().Digest)
+	if slices.ContainsFunc(h.spec.Chosen, func(r roster.Repository) bool { return r.Base != "" && strings.Contains(r.Name, "@") }) {
+		return name + "-{{wvbatch.base}}"
+	}
+	return name
+}
+
+func (h *hints) toFollow() {
+	const purpose = "To follow the pull requests:"
+	command := h.later("status")
+	switch {
+	case h.file == nil && h.saved != "":
+		h.add(purpose, command.without("branch", "fork"))
+	case h.hasSources():
+		h.add(purpose, command)
+	default:
+		h.add(purpose, h.again().without("json").with("--json").pipedTo(command.without("branch", "fork", "only", "skip")))
+	}
+}

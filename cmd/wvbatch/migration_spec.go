@@ -1,0 +1,186 @@
+package main
+
+// From the settings to a fleet.Spec.
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/forge"
+	"wvbatch/internal/fs/vfs"
+	"wvbatch/internal/input"
+	"wvbatch/internal/report"
+)
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// hasSources reports whether the settings say where the repositories come from.
+func (m *migrationFlags) hasSources() bool { return m.isGiven("repos") || m.isGiven("org") }
+
+// chooseRepositories gives the spec its roster. The forges also serve some other remotes.
+func (m *migrationFlags) chooseRepositories(ctx context.Context, otherRemotes []string) (*forge.Set, error) {
+	from := &m.sources
+	switch {
+	case !m.hasSources():
+		return nil, usageErrorf("name the repositories with --repos or --org, or with those keys in a --file; see %s --help", m.cmd.CommandPath())
+	case m.isGiven("topic") && !m.isGiven("org"):
+		return nil, usageErrorf("--topic needs --org")
+	// An empty value, as from an unset variable, must not widen the choice.
+	case m.isGiven("topic") && (len(from.Topics) == 0 || slices.ContainsFunc(from.Topics, isBlank)):
+		return nil, usageErrorf("--topic is empty; name one, or leave it out")
+	case m.isGiven("org") && (len(from.Owners) == 0 || slices.ContainsFunc(from.Owners, isBlank)):
+		return nil, usageErrorf("--org is empty; name an organisation, a user or a group")
+	}
+	if err := cmp.Or(from.Filter.Check(), m.readList(ctx)); err != nil {
+		return nil, err
+	}
+	config := m.forgeConfig()
+	config.Owners = from.Owners
+	forges, err := forge.New(config, append(roster.URLs(from.Listed), otherRemotes...))
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := roster.Choose(ctx, forges, *from)
+	if err != nil {
+		return nil, err
+	}
+	m.spec.Roster = *chosen
+	if line := chosen.LeftOutLine(); line != "" {
+		m.output.tell(line)
+	}
+	m.tellOfUnskipped()
+	return forges, nil
+}
+
+func (m *migrationFlags) tellOfUnskipped() {
+	var names []string
+	for _, repository := range m.spec.Chosen {
+		if !(roster.Filter{Skip: m.sources.Lasting.Skip}).Takes(repository) {
+			names = append(names, repository.Name)
+		}
+	}
+	if len(names) > 0 {
+		m.output.tell("warning: --skip takes the place of the file's, which leaves out " + report.Some(names))
+	}
+}
+
+func (m *migrationFlags) forgeConfig() forge.Config {
+	config := m.forge.config(m.output.tell)
+	if shard, err := report.ParseShard(m.shard); err == nil && m.cmd.Flag("shard") != nil {
+		config.Shards = shard.Count
+	}
+	return config
+}
+
+func (m *migrationFlags) readList(ctx context.Context) error {
+	if !m.isGiven("repos") {
+		return nil
+	}
+	text, err := input.ReadFile(ctx, m.repos)
+	if err != nil {
+		return usageErrorf("--repos: %v", err)
+	}
+	dir := ""
+	if !m.isTyped("repos") {
+		dir = m.spec.Dir
+	}
+	if m.sources.Listed, err = roster.ParseList(string(text), dir); err != nil {
+		return usageErrorf("--repos %s: %v", m.repos, err)
+	}
+	m.spec.List = lastingName(m.repos)
+	return nil
+}
+
+// lastingName returns the name by which another process finds a file, or "" for a pipe.
+func lastingName(name string) string {
+	resolved, err := vfs.OS.RealPath(name)
+	if name == input.Stdin || err != nil {
+		return ""
+	}
+	if info, err := os.Stat(resolved); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	return resolved
+}
+
+// filterOfReports does not hold a file's globs to match, since a report may have only a part of the migration.
+func (m *migrationFlags) filterOfReports() (roster.Filter, error) {
+	if err := m.needs("no report; give one or the other", "repos", "org", "topic"); err != nil {
+		return roster.Filter{}, err
+	}
+	filter := m.sources.Filter
+	filter.MayMatchNothing = !m.isTyped("only", "skip")
+	return filter, filter.Check()
+}
+
+// completeWork checks the settings that run and publish share, and gives the spec what they name.
+func (m *migrationFlags) completeWork(ctx context.Context, isPublishing bool) (err error) {
+	if err := cmp.Or(m.check(m.keys), m.useDefaultRoot()); err != nil {
+		return err
+	}
+	m.spec.Workers = m.workers
+	if m.isGiven("logs") && m.spec.Logs == "" {
+		return usageErrorf("--logs is empty; name a directory, or leave the flag out")
+	}
+	// An empty value must not turn a safeguard off. The file's approvals are made from a run that only looks.
+	if m.isTyped("approved") || m.isGiven("approved") && isPublishing {
+		if m.spec.Approvals, err = readFlagFile("--approved", m.approved, report.ReadApprovals); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(m.completeVerifier(), m.completePublication(ctx, isPublishing)); err != nil {
+		return err
+	}
+	if err := m.spec.Check(); err != nil {
+		return usageErrorf("%v; see %s --help", err, m.cmd.CommandPath())
+	}
+	return nil
+}
+
+func (m *migrationFlags) completeVerifier() (err error) {
+	if !m.isGiven("verify") {
+		return m.needs("--verify", "verify-timeout")
+	}
+	if !m.isGiven("verify-timeout") {
+		m.verify.timeout = m.spec.Timeout
+	}
+	m.spec.Verifier, err = m.verify.verifier(m.keys, m.workers)
+	return err
+}
+
+// completePublication also reads the file's settings for a later publish, so that their mistakes show at once.
+func (m *migrationFlags) completePublication(ctx context.Context, isPublishing bool) error {
+	p := &m.publication
+	p.Message = strings.ReplaceAll(p.Message, "\r\n", "\n")
+	if m.isGiven("max-open") {
+		p.MaxOpen = &m.maxOpen
+	}
+	var err error
+	switch {
+	case !isPublishing && m.file == nil:
+		err = m.needs("--push or --pull-request", append([]string{"branch", "message", "pace", "rebase"}, m.groups[proposingFlags]...)...)
+	case isPublishing && !p.PullRequest:
+		err = m.needs("--pull-request", m.groups[proposingFlags]...)
+		p.Fork = false
+	}
+	if isPublishing {
+		m.spec.Publication = p
+	}
+	if err != nil || !m.isGiven("body-file") {
+		return cmp.Or(err, p.Check(nil))
+	}
+	body, err := input.ReadFile(ctx, m.bodyFile)
+	if err != nil {
+		return usageErrorf("--body-file: %v", err)
+	}
+	if !utf8.Valid(body) {
+		return usageErrorf("--body-file %s is not UTF-8", m.bodyFile)
+	}
+	p.Body = cmp.Or(string(body), "\n")
+	return p.Check(nil)
+}

@@ -1,0 +1,141 @@
+// Package census asks the forge for a migration's pull requests, by repository and
+// branch. So it needs no report and no workspace.
+package census
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/forge"
+)
+
+// Query says where a migration's pull requests come from.
+type Query struct {
+	Forges *forge.Set
+	// Branch may name variables.
+	Branch string
+	// Fork looks in the token's forks too.
+	Fork bool
+}
+
+// RequireForge fails if a token is missing, or if no remote can have a pull request.
+// What else keeps one from it costs that repository alone.
+func RequireForge(forges *forge.Set, remotes []string) error {
+	var first error
+	isUsable := false
+	for _, url := range remotes {
+		_, err := forges.Repo(url)
+		if errors.Is(err, forge.ErrNoToken) {
+			return err
+		}
+		first, isUsable = cmp.Or(first, err), isUsable || err == nil
+	}
+	if isUsable {
+		return nil
+	}
+	return first
+}
+
+// Entry is what the forge has for one repository.
+type Entry struct {
+	roster.Repository
+	// Repo is nil for a remote that can have no pull request.
+	Repo *forge.Repo
+	// FoundBase is the listed base, or else the default branch.
+	FoundBase, Branch string
+	// Pull is the open one from the branch, or else the latest. It may be nil, or someone else's.
+	Pull *forge.PullRequest
+	// IsOpen says that Pull is open, and that wvbatch may have opened it.
+	IsOpen bool
+	Err    error
+}
+
+// Take returns an entry for each repository, in their order.
+func (q Query) Take(ctx context.Context, repositories []roster.Repository) []Entry {
+	entries, heads := make([]Entry, len(repositories)), make([][]forge.Head, len(repositories))
+	inParallel(len(entries), func(i int) {
+		entries[i].Repository = repositories[i]
+		heads[i], entries[i].Err = q.headsOf(ctx, &entries[i])
+	})
+	var searches []forge.Search
+	var askers []*Entry
+	for i := range entries {
+		for _, head := range heads[i] {
+			searches = append(searches, forge.Search{Repo: entries[i].Repo, Head: head, Base: entries[i].FoundBase})
+			askers = append(askers, &entries[i])
+		}
+	}
+	forge.FindAll(ctx, searches, func(i int, found forge.Found, err error) {
+		e := askers[i]
+		e.Pull, e.Err = foremost(e.Pull, found.IntoBase, found.Moved), cmp.Or(e.Err, err)
+	})
+	inParallel(len(entries), func(i int) {
+		e := &entries[i]
+		e.IsOpen = e.Pull != nil && e.Pull.State == forge.Open && e.Repo.MayHaveOpened(ctx, e.Pull)
+	})
+	return entries
+}
+
+func inParallel(n int, do func(int)) {
+	var group errgroup.Group
+	group.SetLimit(forge.AtOnce)
+	for i := range n {
+		group.Go(func() error {
+			do(i)
+			return nil
+		})
+	}
+	_ = group.Wait()
+}
+
+// headsOf completes an entry as far as a search needs.
+func (q Query) headsOf(ctx context.Context, e *Entry) (heads []forge.Head, err error) {
+	if e.Repo, err = q.Forges.Repo(e.URL); err != nil {
+		return nil, err
+	}
+	if e.FoundBase = e.Base; e.Base == "" {
+		if e.FoundBase, err = e.Repo.DefaultBranch(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if e.Branch, err = e.Values(e.FoundBase).Expand(q.Branch); err != nil {
+		return nil, nil //nolint:nilerr // Nothing can have been pushed to a branch without a name.
+	}
+	heads = []forge.Head{{Branch: e.Branch}}
+	if !q.Fork {
+		return heads, nil
+	}
+	fork, err := e.Repo.FindFork(ctx)
+	if fork != nil {
+		heads = append(heads, forge.Head{Repo: fork.Path, Branch: e.Branch})
+	}
+	return heads, err
+}
+
+// foremost returns the first open one, or else the latest.
+func foremost(pulls ...*forge.PullRequest) (best *forge.PullRequest) {
+	for _, pr := range pulls {
+		switch {
+		case pr == nil:
+		case pr.State == forge.Open:
+			return pr
+		case best == nil || pr.Number > best.Number:
+			best = pr
+		}
+	}
+	return best
+}
+
+// Strays returns a sentence for each of the repositories that has an open pull request.
+func (q Query) Strays(ctx context.Context, left []roster.Repository) (sentences []string) {
+	for _, e := range q.Take(ctx, left) {
+		if e.IsOpen {
+			sentences = append(sentences, e.Path+" is not among the migration's repositories, and has its open pull request "+e.Pull.URL)
+		}
+	}
+	return sentences
+}

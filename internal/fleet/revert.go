@@ -1,0 +1,230 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"wvbatch/internal/fleet/seal"
+	"wvbatch/internal/fleet/variable"
+	"wvbatch/internal/forge"
+	"wvbatch/internal/git"
+	"wvbatch/internal/produce"
+	"wvbatch/internal/report"
+	"wvbatch/plan"
+)
+
+// revertStep takes back what the pull requests of an earlier migration's branch have merged.
+type revertStep struct{ branch string }
+
+// Revert returns the step that takes back the migration with that branch.
+func Revert(branch string) (Step, error) {
+	return &revertStep{branch}, checkBranch("--revert", branch)
+}
+
+func (s *revertStep) recipe() Recipe {
+	digest := digestOf("revert", s.branch)
+	return Recipe{Digest: digest, outline: digest}
+}
+
+func (s *revertStep) checkValues(values variable.Values) error {
+	_, err := expandBranch("--revert", s.branch, values)
+	return err
+}
+
+func (s *revertStep) edit(string) (*edit, error) {
+	return &edit{kind: "revert", apply: s.apply}, nil
+}
+
+func (s *revertStep) apply(ctx context.Context, e *editor) error {
+	branch, err := expandBranch("--revert", s.branch, e.values)
+	if err != nil {
+		return variableFailed(err)
+	}
+	soFar, err := e.tree.change(ctx)
+	if err != nil {
+		return err
+	}
+	r := &reversal{editor: e, tree: soFar.Tree}
+	if r.repo, err = e.forges.Repo(e.clone.URL()); err != nil {
+		return failure(plan.ErrForgeFailed, plan.PhasePrepare, err)
+	}
+	pulls, err := r.repo.History(ctx, branch, e.values.Base)
+	if err != nil {
+		return failure(plan.ErrForgeFailed, plan.PhasePrepare, err)
+	}
+	for _, pr := range pulls {
+		if err := r.takeBack(ctx, pr); err != nil {
+			return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)
+		}
+	}
+	if !r.foundMerge {
+		r.note("no pull request of wvbatch was merged from " + branch)
+	}
+	return applyDraft(ctx, e, func(ctx context.Context, checkout *produce.Tree) (*produce.Draft, error) {
+		return r.draft(ctx, checkout, soFar.Tree)
+	})
+}
+
+// reversal is a revert in one repository.
+type reversal struct {
+	*editor
+	repo *forge.Repo
+	// tree lacks the pull requests that have been taken back so far.
+	tree       string
+	foundMerge bool
+}
+
+func (r *reversal) note(text string) { r.work.Notes = append(r.work.Notes, text) }
+
+func (r *reversal) takeBack(ctx context.Context, pr *forge.PullRequest) error {
+	if pr.State == forge.Open && pr.IsMarked() {
+		r.note(pr.URL + " is still open, and can be merged until it is closed")
+	}
+	if pr.State != forge.Merged {
+		return nil
+	}
+	before, isOurs, err := r.locate(ctx, pr)
+	if err != nil {
+		return fmt.Errorf("cannot tell what %s has merged, so take it back by hand: %w", pr.URL, err)
+	}
+	if !isOurs {
+		r.note(pr.URL + " is someone else's, and stays")
+		return nil
+	}
+	r.foundMerge = true
+	reverted, err := r.clone.Transplant(ctx, pr.MergeCommit, before, r.tree)
+	switch {
+	case err != nil:
+		return err
+	case reverted == "":
+		return r.conflict(ctx, pr, before)
+	case reverted == r.tree:
+		r.note(pr.URL + " is taken back already")
+	default:
+		r.note("takes back " + pr.URL)
+	}
+	r.tree = reverted
+	return nil
+}
+
+// locate returns the commit that the base was at before it took a pull request in.
+func (r *reversal) locate(ctx context.Context, pr *forge.PullRequest) (before string, isOurs bool, err error) {
+	base := git.Tip{Commit: r.editor.tree.baseCommit}
+	if isOnBase, err := r.clone.Descends(ctx, base, pr.MergeCommit, git.WholeHistory); !isOnBase {
+		return "", false, errors.Join(err, fmt.Errorf("the fetched %s does not have its commit %.12s; if it was merged just now, repeat the run", pr.Base, pr.MergeCommit))
+	}
+	landed, err := r.clone.ReadCommit(ctx, pr.MergeCommit)
+	if err != nil {
+		return "", false, err
+	}
+	parents := strings.Fields(landed.Parents)
+	if hasMergeCommit := len(parents) > 1 && landed.ID != pr.Commit; hasMergeCommit {
+		own, err := r.clone.CommitsSince(ctx, parents[1], parents[:1])
+		return parents[0], pr.IsMarked() || slices.ContainsFunc(own, seal.IsOn), err
+	}
+	return r.locateInLine(ctx, pr)
+}
+
+// locateInLine serves a squash, a rebase and a fast-forward, which leave no merge commit.
+func (r *reversal) locateInLine(ctx context.Context, pr *forge.PullRequest) (before string, isOurs bool, err error) {
+	status, err := r.repo.Status(ctx, pr.Number)
+	if err != nil {
+		return "", false, err
+	}
+	if _, err := r.clone.FetchCommit(ctx, git.Tip{Remote: r.clone.Origin, Ref: pr.Commit, Commit: pr.Commit}); err != nil {
+		return "", false, err
+	}
+	branchPoints := slices.DeleteFunc(status.BranchPoints, func(commit string) bool { return commit == "" })
+	if len(branchPoints) == 0 {
+		branchPoints = []string{pr.MergeCommit}
+	}
+	own, err := r.clone.CommitsSince(ctx, pr.Commit, branchPoints)
+	if err != nil {
+		return "", false, err
+	}
+	isOurs = pr.IsMarked() || slices.ContainsFunc(own, seal.IsOn)
+	if wasFastForward := pr.MergeCommit == pr.Commit; wasFastForward && len(own) > 0 && len(branchPoints) == 1 {
+		return branchPoints[0], isOurs, nil
+	}
+	line, err := r.clone.FirstParents(ctx, pr.MergeCommit, len(own)+1)
+	if err != nil {
+		return "", false, err
+	}
+	// The last is the squash, or the last that was rebased. A rebase keeps each author and time.
+	for _, commit := range line[1:] {
+		isCopy := func(original git.Commit) bool {
+			return commit.Author == original.Author && commit.AuthorTime == original.AuthorTime && textOf(commit.Message).Title == textOf(original.Message).Title
+		}
+		if !slices.ContainsFunc(own, isCopy) {
+			return commit.ID, isOurs, nil
+		}
+	}
+	return "", false, errors.New("its commits are not found in the history")
+}
+
+func (r *reversal) conflict(ctx context.Context, pr *forge.PullRequest, before string) error {
+	merged, err := r.clone.DiffPaths(ctx, before, pr.MergeCommit)
+	if err != nil {
+		return err
+	}
+	since, err := r.clone.DiffPaths(ctx, pr.MergeCommit, r.tree)
+	if err != nil {
+		return err
+	}
+	changedSince := git.PathsOf(since)
+	contested := slices.DeleteFunc(git.PathsOf(merged), func(name string) bool {
+		_, found := slices.BinarySearch(changedSince, name)
+		return !found
+	})
+	return fmt.Errorf("taking back %s conflicts with later work; take it back by hand, and look at: %s", pr.URL, report.Some(contested))
+}
+
+// draft turns the checkout, which holds the tree present, into the reverted one.
+func (r *reversal) draft(ctx context.Context, checkout *produce.Tree, present string) (*produce.Draft, error) {
+	draft := produce.NewDraft(checkout, produce.Origin{
+		Operation: "revert", Provenance: plan.LexicalExact, Backend: "git", Scope: plan.Scope{Kind: "REVERT", Value: "what a branch's pull requests merged"},
+	})
+	differences, err := r.clone.DiffPaths(ctx, present, r.tree)
+	if err != nil || len(differences) == 0 {
+		return draft, err
+	}
+	reverted := newTreeBuilder(r.clone, "", "", r.tree)
+	defer reverted.close()
+	_, written := git.SidesOf(differences)
+	dir, err := reverted.checkOut(ctx, slices.Sorted(maps.Keys(written)))
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := produce.Open(dir, r.planOptions())
+	if err != nil {
+		return nil, err
+	}
+	defer wanted.Close()
+	var pairs []produce.Pair
+	for _, d := range differences {
+		before, beforeErr := readSide(checkout, d.Old)
+		after, afterErr := readSide(wanted, d.New)
+		if err := cmp.Or(beforeErr, afterErr); err != nil {
+			draft.Refuse(produce.Note{Path: cmp.Or(d.Old.Path, d.New.Path), Reason: err.Error()})
+		} else {
+			pairs = append(pairs, produce.Pair{Before: before, After: after})
+		}
+	}
+	draft.AddPairs(pairs)
+	return draft, nil
+}
+
+func readSide(tree *produce.Tree, side git.Blob) (*produce.File, error) {
+	switch {
+	case !side.Exists():
+		return nil, nil
+	case side.Mode == git.ModeSubmodule:
+		return nil, errors.New(produce.ReasonSubmodule)
+	}
+	return tree.ReadEntry(side.Path)
+}

@@ -1,0 +1,94 @@
+package specfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/spf13/pflag"
+
+	"wvbatch/internal/input"
+	"wvbatch/internal/ui/words"
+)
+
+// Trait is something that a key needs to know about its flag.
+type Trait string
+
+// The traits.
+const (
+	// Path is for a value that starts at the file's folder.
+	Path Trait = "wvbatch-path"
+	// Narrows is for a list that would mean everything if it were empty.
+	Narrows Trait = "wvbatch-narrows"
+)
+
+// Mark gives some flags a trait.
+func Mark(flags *pflag.FlagSet, trait Trait, names ...string) {
+	for _, name := range names {
+		if err := flags.SetAnnotation(name, string(trait), nil); err != nil {
+			panic(err)
+		}
+	}
+}
+
+func has(flag *pflag.Flag, trait Trait) bool {
+	_, found := flag.Annotations[string(trait)]
+	return found
+}
+
+// UnknownKey is the error for a setting that has none of the keys.
+func (f *File) UnknownKey(s Setting, keys []string) error {
+	typed := strings.ToLower(fmt.Sprintf("%.40s", s.Key))
+	nearest := slices.MinFunc(keys, func(a, b string) int {
+		return cmp.Compare(levenshtein.ComputeDistance(typed, a), levenshtein.ComputeDistance(typed, b))
+	})
+	return f.Errorf(s.Line, "there is no key %s; did you mean %s?", words.Quote(s.Key), nearest)
+}
+
+// Fill gives a flag a setting's values, in addition to those that it has. f may be nil
+// for a setting from the command line.
+func (f *File) Fill(flag *pflag.Flag, s Setting) error {
+	_, takesSeveral := flag.Value.(pflag.SliceValue)
+	if s.IsList && !takesSeveral {
+		return f.Errorf(s.Line, "%s takes one value, and not a list; put a text that starts with [ in quotes", s.Key)
+	}
+	if len(s.Values) == 0 && has(flag, Narrows) {
+		return f.Errorf(s.Line, "%s has an empty list; give a value, or leave the key out to take all", s.Key)
+	}
+	for _, value := range s.Values {
+		if has(flag, Path) && s.Line > 0 {
+			value = f.resolvePath(value)
+		}
+		if err := set(flag, value); err != nil {
+			return f.Errorf(s.Line, "%s cannot be %s: %v", s.Key, words.Quote(value), err)
+		}
+		flag.Changed = true
+	}
+	return nil
+}
+
+func (f *File) resolvePath(name string) string {
+	if name == "" || name == input.Stdin || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(f.Name), name)
+}
+
+func set(flag *pflag.Flag, value string) error {
+	if list, isList := flag.Value.(pflag.SliceValue); isList {
+		return list.Append(value) // Set would split it at commas
+	}
+	if flag.Value.Type() == "bool" {
+		value = cmp.Or(map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}[strings.ToLower(value)], value)
+	}
+	err := flag.Value.Set(value)
+	wanted := map[string]string{"bool": "true or false", "int": "a whole number", "duration": "a time such as 30s or 10m"}[flag.Value.Type()]
+	if err != nil && wanted != "" {
+		return errors.New("it must be " + wanted)
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package specfile
+
+// The places where YAML would read something else than was meant, or take too long.
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"wvbatch/internal/secret"
+	"wvbatch/internal/ui/words"
+)
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isBlank(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && node.Value == "" && node.Style == 0
+}
+
+// checkCharacters names the line, which the library does not for these.
+func (f *File) checkCharacters() error {
+	for i, line := range f.lines {
+		if !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
+			return f.Errorf(i+1, "it is not text; save the file as UTF-8")
+		}
+	}
+	return nil
+}
+
+func (f *File) explainSyntax(err error) error {
+	const advice = `indent with spaces, and put a value in quotes if it holds ": " or starts with a sign such as { [ * " or @`
+	cause := secret.Mask(strings.TrimPrefix(err.Error(), "yaml: "))
+	if parts := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(cause); parts != nil {
+		line, _ := strconv.Atoi(parts[1]) // it has only digits
+		return f.Errorf(line, "from here on it is not YAML: %s; %s", parts[2], advice)
+	}
+	return fmt.Errorf("%s is not YAML: %s; %s", f.Name, cause, advice)
+}
+
+// checkAliases measures the file as if its aliases were spelled out, and stops at the limit.
+// It also refuses an anchor without an alias, since that has eaten the first word of a text.
+func (f *File) checkAliases(top *yaml.Node) error {
+	var anchors []*yaml.Node
+	isUsed, size := map[*yaml.Node]bool{}, 0
+	for pending := []*yaml.Node{top}; len(pending) > 0; {
+		node := pending[len(pending)-1]
+		pending = append(pending[:len(pending)-1], node.Content...)
+		if node.Kind == yaml.AliasNode {
+			isUsed[node.Alias], pending = true, append(pending, node.Alias)
+		} else if node.Anchor != "" {
+			anchors = append(anchors, node)
+		}
+		if size += len(node.Value) + len(node.Content); size > 2*sizeLimit {
+			return fmt.Errorf("%s has aliases that multiply it past the limit for a migration file; write the values out", f.Name)
+		}
+	}
+	for _, node := range anchors {
+		if !isUsed[node] {
+			return f.Errorf(node.Line, "YAML takes &%s for an anchor, and nothing uses it; put the value in quotes", node.Anchor)
+		}
+	}
+	return nil
+}
+
+// checkAsTyped refuses a value that is not the text which stands in the file.
+func (f *File) checkAsTyped(key, value *yaml.Node) error {
+	name, source := words.Quote(key.Value), f.sourceFrom(value)
+	isCutAtNumber := value.Style == 0 && strings.HasPrefix(value.LineComment, "#") && strings.IndexFunc(value.LineComment, unicode.IsDigit) == 1
+	switch {
+	case value.Kind != yaml.ScalarNode && strings.HasPrefix(source, "{{"):
+		return f.Errorf(value.Line, "YAML does not read {{ as text at the start of a value; put the value of %s in quotes", name)
+	case value.Kind != yaml.ScalarNode:
+		return f.Errorf(value.Line, `%s takes text, and has keys or a list in its place; check the indentation, or put a text with ": " in quotes`, name)
+	case strings.HasPrefix(source, "!") && !isBlank(value), value.Style&yaml.TaggedStyle != 0:
+		return f.Errorf(value.Line, "YAML drops the ! at the start of a value; put the value of %s in quotes", name)
+	case isBlank(value):
+		return f.Errorf(key.Line, `%s has no value; give one, or "" for an empty text, and put one that starts with # in quotes`, name)
+	case isCutAtNumber:
+		return f.Errorf(value.Line, "YAML takes %s for a comment; put the value of %s in quotes, or a space after the #", words.Quote(value.LineComment), name)
+	}
+	return nil
+}
+
+// sourceFrom returns the first characters of a node as the file has them.
+func (f *File) sourceFrom(node *yaml.Node) string {
+	if node.Line > len(f.lines) {
+		return ""
+	}
+	if f.runesLine != node.Line { // a list may have all its values on one line
+		f.runesLine, f.runes = node.Line, []rune(f.lines[node.Line-1])
+	}
+	start := min(node.Column-1, len(f.runes))
+	return string(f.runes[start:min(start+2, len(f.runes))])
+}

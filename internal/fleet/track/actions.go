@@ -1,0 +1,148 @@
+package track
+
+// What status can do. A new action is one more function here, and a flag in cmd/wvbatch/status_actions.go.
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"wvbatch/internal/fleet/lifecycle"
+	"wvbatch/internal/fleet/variable"
+	"wvbatch/internal/forge"
+	"wvbatch/internal/secret"
+)
+
+// Merge merges those that have no obstacle, and deletes the branches of all that are merged.
+func Merge(method forge.MergeMethod) Action {
+	return Action{
+		question: "Merge %s, and delete the merged branches?",
+		changes:  (*Entry).isReady,
+		tidies:   func(e *Entry) bool { return e.is(forge.Merged) && e.isWherePublished() },
+		change: func(ctx context.Context, e *Entry) error {
+			after, err := e.repo.Merge(ctx, e.status, method)
+			return cmp.Or(err, e.takeAfterMerge(ctx, after))
+		},
+	}
+}
+
+func (e *Entry) takeAfterMerge(ctx context.Context, after *forge.Status) error {
+	switch {
+	case after == nil:
+		return nil
+	case after.State == forge.Merged:
+		e.note("merged now")
+	case after.MergesByItself:
+		e.note("auto-merge is on")
+	}
+	return e.take(ctx, after)
+}
+
+// AutoMerge is [Merge], and leaves those that only wait for checks or approvals to the forge.
+func AutoMerge(method forge.MergeMethod) Action {
+	atOnce := Merge(method)
+	return Action{
+		question: "Have the forge merge %s, each as soon as its rules are met?",
+		changes:  func(e *Entry) bool { return e.isReady() || e.onlyWaits() },
+		tidies:   atOnce.tidies,
+		change: func(ctx context.Context, e *Entry) error {
+			if e.isReady() {
+				return atOnce.change(ctx, e)
+			}
+			after, err := e.repo.AutoMerge(ctx, e.status, method)
+			return cmp.Or(err, e.takeAfterMerge(ctx, after))
+		},
+	}
+}
+
+// Close closes those that hold nothing but our change. It deletes the branches of all
+// such that are closed, since an earlier run may have been stopped between the two.
+func Close() Action {
+	return Action{
+		question: "Close %s, and delete the closed branches?",
+		changes:  (*Entry).isOpenAndOurs,
+		tidies:   func(e *Entry) bool { return e.is(forge.Closed) && e.isWherePublished() },
+		change: func(ctx context.Context, e *Entry) error {
+			if err := e.repo.Close(ctx, &e.status.PullRequest); err != nil {
+				return err
+			}
+			e.note("closed now")
+			return nil
+		},
+	}
+}
+
+func (e *Entry) isOpenAndOurs() bool { return e.is(forge.Open) && e.facts().IsOurs() }
+
+// hasOurChange is also true where someone has added work to it.
+func (e *Entry) hasOurChange() bool { return e.facts().IsOurs() || e.branch == lifecycle.AddedWork }
+
+// Reopen leaves closed what a run has withdrawn, since the migration has no change there.
+func Reopen() Action {
+	return Action{
+		question: "Reopen %s?",
+		changes:  func(e *Entry) bool { return e.is(forge.Closed) && e.isWherePublished() && !e.status.IsWithdrawn() },
+		change: func(ctx context.Context, e *Entry) error {
+			if err := e.examine(ctx); err != nil {
+				return err
+			}
+			if !e.hasOurChange() {
+				e.note("not reopened, because it holds someone else's work")
+				return nil
+			}
+			whyNot, err := e.repo.Reopen(ctx, e.status)
+			if err != nil {
+				return err
+			}
+			if whyNot != "" {
+				e.note("not reopened, because " + whyNot)
+				return nil
+			}
+			e.note("reopened now")
+			return e.lookAgain(ctx)
+		},
+	}
+}
+
+// MarkReady turns drafts into pull requests that are ready for review.
+func MarkReady() Action {
+	return Action{
+		question: "Mark %s as ready for review?",
+		changes:  func(e *Entry) bool { return e.isOpenAndOurs() && e.status.Draft },
+		change: func(ctx context.Context, e *Entry) error {
+			if err := e.repo.MarkReady(ctx, &e.status.PullRequest); err != nil {
+				return err
+			}
+			e.note("ready for review now")
+			return e.lookAgain(ctx)
+		},
+	}
+}
+
+// Comment adds a text to each open one that does not have it yet.
+func Comment(text string) (Action, error) {
+	if found := secret.Find([]byte(text)); found != nil {
+		return Action{}, fmt.Errorf("it holds %s, which would be published; take it out", found[0].Origin)
+	}
+	return Action{
+		question: "Comment on %s?",
+		changes:  func(e *Entry) bool { return e.is(forge.Open) && e.hasOurChange() },
+		change: func(ctx context.Context, e *Entry) error {
+			text, err := e.values.Expand(text)
+			if err != nil {
+				return err
+			}
+			isNew, err := e.repo.Comment(ctx, &e.status.PullRequest, text)
+			switch {
+			case err != nil:
+			case isNew:
+				e.note("commented now")
+			default:
+				e.note("commented before")
+			}
+			return err
+		},
+	}, variable.Check(text)
+}
+
+func (e *Entry) note(text string) { e.notes = append(e.notes, text) }
