@@ -27,10 +27,10 @@ show() {
   eval "$1" 2>&1
 }
 
-publish="wvbatch publish --root work --branch load-config --message 'Rename loadCfg' run.jsonl"
-show "cat repos.txt"
-show "wvbatch run --repos repos.txt --root work --literal loadCfg --word --with loadConfig --json > run.jsonl"
-show "git --no-pager -C work/search diff"
+cp "$examples/migration.yaml" .
+publish="wvbatch publish -f migration.yaml --root work"
+show "cat migration.yaml repos.txt"
+show "wvbatch run -f migration.yaml --root work --diff"
 show "$publish"
 show "git --no-pager -C remotes/billing.git show --stat load-config"
 printf '\nA second time, it finds the branches in place and pushes nothing.\n'

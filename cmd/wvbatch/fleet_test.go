@@ -18,7 +18,8 @@ import (
 func TestParallelRecipe(t *testing.T) {
 	testutil.Need(t, "parallel")
 	f := newTestFleet(t, `for name in api late refused; do remote $name; done; mv remotes/late.git .`)
-	const recipe = `"$PROJECT/examples/ci/parallel.sh" 3 $RENAME --branch change --message "$(printf 'A {} {#} {.} \044x\n\n::: é')" --push --verify `
+	f.write("migration.yaml", renameFile)
+	const recipe = `"$PROJECT/examples/ci/parallel.sh" 3 --message "$(printf 'A {} {#} {.} \044x\n\n::: é')" --push --verify `
 	if got := f.shell(1, recipe+`'find a -exec test -f {} + && test "$WVBATCH_ROOT" != refused'`); !strings.Contains(got, "1 published, 2 failed") {
 		t.Errorf("the first run says:\n%s", got)
 	}
@@ -32,25 +33,22 @@ func TestParallelRecipe(t *testing.T) {
 }
 
 // Each recipe's own shell lines run as its engine would start them, except that
-// they push to local remotes, with a stand-in for go fix.
+// they push to local remotes.
 func TestRecipes(t *testing.T) {
 	for name, recipe := range map[string]struct{ variables, shard, merge string }{
-		"github-actions.yml": {`K=$k N=4 RUNNER_TEMP=$PWD/$k GITHUB_ACTOR=me GITHUB_ACTOR_ID=1 GITHUB_STEP_SUMMARY=summary`,
+		"github-actions.yml": {`K=$k N=4 GITHUB_ACTOR=me GITHUB_ACTOR_ID=1 GITHUB_STEP_SUMMARY=summary`,
 			"jobs shard steps 1 run", "jobs report steps 2 run"},
-		"gitlab-ci.yml": {`CI_NODE_INDEX=$k CI_NODE_TOTAL=4 CI_JOB_TIMEOUT=3600 CI_SERVER_URL=http://127.0.0.1:1 GITLAB_USER_NAME=me GITLAB_USER_EMAIL=me@example.com TMPDIR=$PWD`,
+		"gitlab-ci.yml": {`CI_NODE_INDEX=$k CI_NODE_TOTAL=4 CI_JOB_TIMEOUT=3600 CI_SERVER_URL=http://127.0.0.1:1 GITLAB_USER_NAME=me GITLAB_USER_EMAIL=me@example.com`,
 			"migrate script", "report script"},
 		"kubernetes-job.yml": {`JOB_COMPLETION_INDEX=$((k-1))`, "spec template spec containers 0 args", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newTestFleet(t, `remote api; remote web; mkdir bin; ln -s "$(command -v wvbatch)" bin/wvbatch
-				printf '#!/bin/sh\n[ "$1" = vet ] || echo new > a\n' > bin/go; chmod +x bin/go`)
+			f := newTestFleet(t, `remote api; remote web; mkdir bin; ln -s "$(command -v wvbatch)" bin/wvbatch`)
+			f.write("migration.yaml", renameFile)
 			text := readText(t, filepath.Join(projectDir, "examples/ci", name))
-			if _, body, hasHeader := strings.Cut(text, "\n---\n"); hasHeader {
-				text = body
-			}
-			local := strings.NewReplacer("--pull-request", "--push", "--branch go-fix", "--branch change", "/work/", "work/", "$$", "$")
+			local := strings.NewReplacer("--pull-request", "--push", "/work/", "work/", "$$", "$")
 			lines := func(path string) string { return quoteForShell(local.Replace(scriptAt(t, text, path))) }
-			script := `PATH=$PWD/bin:$PATH; for k in 1 2 3 4; do export BRANCH=change MESSAGE='A change' ` + recipe.variables + `; sh -ec ` + lines(recipe.shard) + `; done; `
+			script := `for k in 1 2 3 4; do export ` + recipe.variables + `; sh -ec ` + lines(recipe.shard) + `; done; `
 			if recipe.merge != "" {
 				script += `sh -ec ` + lines(recipe.merge) + ` > /dev/null; `
 			}
@@ -119,7 +117,7 @@ func TestReportsFitTheirSchema(t *testing.T) {
 		}
 	}
 	for _, status := range report.Statuses() {
-		if !strings.Contains(reports, `"status":"`+string(status)+`"`) {
+		if needsForge := status == report.Waiting; !needsForge && !strings.Contains(reports, `"status":"`+string(status)+`"`) {
 			t.Errorf("no report has the status %s", status)
 		}
 	}

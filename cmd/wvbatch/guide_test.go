@@ -130,7 +130,9 @@ func TestReadmeTranscript(t *testing.T) {
 	}
 	noError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(projectDir+"/examples")))
 	run("git config --global user.name Test && git config --global user.email test@example.com && sh examples/remotes.sh")
-	for _, block := range codeBlocks(readText(t, projectDir+"/README.md"), "console") {
+	readme := readText(t, projectDir+"/README.md")
+	noError(t, os.WriteFile(filepath.Join(dir, "migration.yaml"), []byte(codeBlocks(readme, "yaml")[0]), 0o666))
+	for _, block := range codeBlocks(readme, "console") {
 		noError(t, replay(block, run))
 	}
 	if branches := run("git -C remotes/billing.git branch"); !strings.Contains(branches, "load-config") {

@@ -121,7 +121,7 @@ label: []
 	f.prints("on acme/api show change-main:binary | tr -d '\\0'", "{{wvbatch.name}}")
 
 	f.refuses("wvbatch run -f job/m.yaml --branch one", "put {{wvbatch.base}} into it")
-	f.says(f.reports("wvbatch run -f job/m.yaml --json --only other/api --if 'exit 2'", "COMMAND_FAILED")[0], "--if: ")
+	f.says(f.reports("wvbatch run -f job/m.yaml --json --only api@v-1 --if 'exit 2'", "COMMAND_FAILED")[0], "--if: ")
 	f.prints(`wvbatch repos -f job/m.yaml --only 'acme/a*' | tee again | sed "s,.*/remotes/,,"; wvbatch repos --repos again | cmp - again`,
 		`acme/api.git team="$1 \n" acme/api.git v/1 Team=b`)
 }

@@ -78,7 +78,7 @@ func TestNoRepositoryGetsOnlySomeOfItsRoots(t *testing.T) {
 func TestACommitThatCannotBeMadeIsAFailure(t *testing.T) {
 	f := newTestFleet(t, `remote api`)
 	f.says(f.reports(`push --exec 'echo new > a; ln -s a .gitmodules'`, "COMMAND_FAILED")[0], ".gitmodules")
-	f.reports(`GIT_AUTHOR_NAME= push $RENAME`, "COMMAND_FAILED")
+	f.reports(`GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0=commit.gpgSign GIT_CONFIG_VALUE_0=true GIT_CONFIG_KEY_1=gpg.program GIT_CONFIG_VALUE_1=false push $RENAME`, "COMMAND_FAILED")
 	f.reports(`publish last.jsonl`, "published")
 }
 

@@ -34,7 +34,7 @@ func newRunCommand() *cobra.Command {
 			"  wvbatch run --repos repos.txt --root work --exec 'go fix ./...' --verify 'go vet ./...' --json > run.jsonl",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return usageErrorf("unexpected argument %q; put -f before a migration file and each command in quotes, and see %s --help", args[0], cmd.CommandPath())
+				return usageErrorf("unexpected argument %q; put each command in quotes, or -f before a migration file, and see %s --help", args[0], cmd.CommandPath())
 			}
 			return nil
 		},

@@ -202,8 +202,8 @@ func TestTheWorkspaceHoldsOnlyOurs(t *testing.T) {
 func TestRunUsage(t *testing.T) {
 	f := newTestFleet(t, `echo remotes/api > repos.txt`)
 	for flags, want := range map[string]string{
-		``:                                  "give one kind of change",
-		`--exec true --word`:                "give one kind of change",
+		``:                                  "has no step",
+		`--exec true --word`:                "give one of --literal and --regex",
 		`--exec ''`:                         "cannot be empty",
 		`--exec true --verify ''`:           "--verify is empty",
 		`--exec true --approved ''`:         "--approved",

@@ -42,7 +42,7 @@ func newStatusCommand() *cobra.Command {
 			"  wvbatch status --forge gitea --merge --yes published.jsonl",
 	}
 	o.attach(cmd, o.run)
-	o.actionFlags.register(cmd.Flags())
+	o.registerActions(cmd.Flags())
 	o.offer("merge-method", "pace", "json")
 	o.offerGroups(choosingFlags)
 	o.offer("branch", "fork")

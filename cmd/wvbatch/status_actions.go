@@ -14,7 +14,7 @@ type actionFlags struct {
 	yes                                    bool
 }
 
-func (f *actionFlags) register(flags *pflag.FlagSet) {
+func (f *actionFlags) registerActions(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.reopen, "reopen", false, "reopen the pull requests that someone has closed, with their branches")
 	flags.BoolVar(&f.ready, "ready", false, "turn drafts into pull requests that are ready for review")
 	flags.BoolVar(&f.merge, "merge", false, "merge the pull requests that are ready, and delete their branches")

@@ -19,15 +19,17 @@ func TestPullRequestsGuide(t *testing.T) {
 	f := newTestFleet(t, "")
 	gitea := forgetest.StartGitea(t)
 	for _, name := range []string{"api", "web"} {
-		f.shell(exitOK, "echo "+gitea.CreateRepo(t, "acme/"+name, map[string]string{"a": "oldName\n"})+" >> repos.txt")
+		gitea.CreateRepo(t, "acme/"+name, map[string]string{"a": "oldName\n"})
 	}
 	page := readText(t, projectDir+"/docs/pull-requests.md")
 	steps := codeBlocks(page, "sh")
+	f.write("migration.yaml", strings.ReplaceAll(codeBlocks(page, "yaml")[0], "https://git.example.com", gitea.URL()))
 	f.prelude = "export GITEA_TOKEN=" + gitea.Token(forgetest.Owner) + "\n"
 	f.shell(exitOK, steps[0])
 
 	gitea.API(t, forgetest.Owner, "POST /repos/acme/web/statuses/rename", map[string]string{"state": "failure", "context": "lint", "target_url": "https://ci.example.com/7"}, nil)
 	shown := f.shell(exitOK, steps[0]) // a second run changes nothing
+	_, shown, _ = strings.Cut(shown, "2 untouched\n")
 	want := strings.ReplaceAll(codeBlocks(page, "text")[0], "https://git.example.com", gitea.URL())
 	if !slices.Equal(strings.Fields(shown), strings.Fields(want)) {
 		t.Errorf("status shows:\n%s", shown)
@@ -38,7 +40,18 @@ func TestPullRequestsGuide(t *testing.T) {
 			t.Errorf("%s is %s, want %s", repo, got, want)
 		}
 	}
+	f.shell(exitOK, steps[2])
+	if pulls := gitea.Pulls(t, "acme/api"); len(pulls) != 2 || pulls[1].State != "merged" {
+		t.Errorf("the revert has left %+v", pulls)
+	}
 	f.prints("grep -rl -e "+gitea.Token(forgetest.Owner)+" . || :", "")
+
+	// The scheduled recipe takes a migration to its end, a wave at a time.
+	job := scriptAt(t, readText(t, projectDir+"/examples/ci/scheduled.yml"), "jobs advance steps 1 run")
+	f.shell(exitOK, `mkdir bin; ln -s "$(command -v wvbatch)" bin; sed -i.bak 's/max-open: 50/max-open: 1/; s/: rename/: again/' migration.yaml`)
+	for _, want := range []string{"1 open, 0 merged", "1 open, 1 merged", "0 open, 2 merged"} {
+		f.prints("GITHUB_STEP_SUMMARY=summary bash -ec "+quoteForShell(job)+" > /dev/null; wvbatch status -f migration.yaml | grep -o '. open, . merged'", want)
+	}
 }
 
 func TestStatusKeepsItsPace(t *testing.T) {

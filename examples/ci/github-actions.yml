@@ -1,23 +1,15 @@
-# Save as .github/workflows/migrate.yml in a repository that holds repos.txt and
-# a Linux build of wvbatch as bin/wvbatch. Put your own change in --exec and --verify.
+# Save as .github/workflows/migrate.yml in a repository that holds migration.yaml
+# and a Linux build of wvbatch as bin/wvbatch.
 # The secret FLEET_TOKEN must be allowed to push to the repositories and to open
 # pull requests there. The workflow's own token reaches only this repository.
 name: migrate
 
-on:
-  workflow_dispatch:
-    inputs:
-      branch:
-        description: The branch to push to each repository
-        required: true
-      message:
-        description: The commit's message and the pull request's title
-        required: true
+on: workflow_dispatch
 
 permissions:
   contents: read
 
-concurrency: migrate-${{ inputs.branch }} # so that two changes do not take turns on one branch
+concurrency: migrate # so that two runs do not take turns on one branch
 
 jobs:
   shard:
@@ -34,15 +26,11 @@ jobs:
         env:
           K: ${{ matrix.shard }}
           N: ${{ strategy.job-total }}
-          BRANCH: ${{ inputs.branch }}
-          MESSAGE: ${{ inputs.message }}
           GH_TOKEN: ${{ secrets.FLEET_TOKEN }}
         run: |
           git config --global user.name "$GITHUB_ACTOR"
           git config --global user.email "$GITHUB_ACTOR_ID+$GITHUB_ACTOR@users.noreply.github.com"
-          bin/wvbatch run --repos repos.txt --root "$RUNNER_TEMP/work" --shard "$K/$N" --discard --logs logs \
-            --exec 'go fix ./...' --verify 'go vet ./...' \
-            --branch "$BRANCH" --message "$MESSAGE" --pull-request --json >"shard-$K.jsonl"
+          bin/wvbatch run -f migration.yaml --shard "$K/$N" --discard --logs logs --pull-request --json >"shard-$K.jsonl"
       - uses: actions/upload-artifact@v7
         if: always()
         with:

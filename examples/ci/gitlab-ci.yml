@@ -1,17 +1,7 @@
-# Save as .gitlab-ci.yml in a project that holds repos.txt and a Linux build of
-# wvbatch as bin/wvbatch. Put your own change in --exec and --verify.
+# Save as .gitlab-ci.yml in a project that holds migration.yaml and a Linux build
+# of wvbatch as bin/wvbatch.
 # The masked variable GITLAB_TOKEN needs the api scope, and must be allowed to
 # push to the projects. Start it with "New pipeline".
-spec:
-  inputs:
-    # Without a default, every pipeline that a push starts would fail.
-    branch:
-      description: The branch to push to each repository
-      default: go-fix
-    message:
-      description: The commit's message and the merge request's title
-      default: Apply go fix
----
 workflow:
   rules:
     - if: $CI_PIPELINE_SOURCE == "web"
@@ -25,11 +15,6 @@ migrate:
   stage: migrate
   parallel: 4
   timeout: 3h
-  variables:
-    BRANCH: $[[ inputs.branch ]]
-    MESSAGE:
-      value: $[[ inputs.message ]]
-      expand: false # or a $ in the message would name a variable
   script:
     - git config --global user.name "$GITLAB_USER_NAME"
     - git config --global user.email "$GITLAB_USER_EMAIL"
@@ -37,10 +22,8 @@ migrate:
     # A job that times out uploads nothing, so wvbatch is stopped ten minutes earlier.
     - >-
       timeout --kill-after 60 "$((CI_JOB_TIMEOUT - 600))"
-      bin/wvbatch run --repos repos.txt --root "$(mktemp -d)" --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --discard --logs logs
-      --exec 'go fix ./...' --verify 'go vet ./...'
-      --branch "$BRANCH" --message "$MESSAGE" --pull-request --forge gitlab --forge-url "$CI_SERVER_URL"
-      --json >"shard-$CI_NODE_INDEX.jsonl"
+      bin/wvbatch run -f migration.yaml --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --discard --logs logs
+      --pull-request --forge gitlab --forge-url "$CI_SERVER_URL" --json >"shard-$CI_NODE_INDEX.jsonl"
   artifacts:
     when: always
     paths: ["shard-*.jsonl", logs/]

@@ -1,6 +1,6 @@
-# For Kubernetes 1.33 or later. Put your own change in --exec and --verify. It needs:
+# For Kubernetes 1.33 or later. It needs:
 #   - the image "migration", with git, wvbatch and whatever your commands need;
-#   - the ReadWriteMany volume claim "migration", with repos.txt;
+#   - the ReadWriteMany volume claim "migration", with migration.yaml;
 #   - the secret "migration", with the forge's token, such as GH_TOKEN, and with
 #     GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_COMMITTER_NAME and GIT_COMMITTER_EMAIL.
 # When the job has ended, run this wherever the volume is mounted:
@@ -40,9 +40,8 @@ spec:
           args:
             - >-
               k=$$((JOB_COMPLETION_INDEX + 1));
-              exec wvbatch run --repos repos.txt --root /work/checkouts --shard "$k/4" --discard --logs logs
-              --exec 'go fix ./...' --verify 'go vet ./...'
-              --branch go-fix --message 'Apply go fix' --pull-request --json >"shard-$k.jsonl"
+              exec wvbatch run -f migration.yaml --root /work/checkouts --shard "$k/4" --discard --logs logs
+              --pull-request --json >"shard-$k.jsonl"
           envFrom:
             - secretRef:
                 name: migration

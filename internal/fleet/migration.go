@@ -50,7 +50,7 @@ func NewMigration(ctx context.Context, spec *Spec, forges *forge.Set, dir string
 	}
 	remotes := roster.URLs(spec.Chosen)
 	if spec.proposes() || spec.reverts() {
-		if err := census.RequireForge(forges, remotes); err != nil {
+		if err := census.RequireTokens(forges, remotes); err != nil {
 			return nil, err
 		}
 	}

@@ -119,7 +119,7 @@ func (o *ownCheckout) findBase(ctx context.Context, refs *git.Refs, branch strin
 	if err != nil {
 		return nil, err
 	}
-	base.Commit, err = o.repo.MergeBase(ctx, tip.Commit)
+	base.Commit, err = o.repo.MergeBase(ctx, "HEAD", tip.Commit)
 	if errors.Is(err, git.ErrUnrelated) {
 		return nil, fmt.Errorf("the checkout shares no commit with the remote's %s; switch to a branch that does", base.Branch)
 	}

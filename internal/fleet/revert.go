@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"wvbatch/internal/fleet/seal"
 	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/forge"
 	"wvbatch/internal/git"
@@ -110,61 +108,6 @@ func (r *reversal) takeBack(ctx context.Context, pr *forge.PullRequest) error {
 	}
 	r.tree = reverted
 	return nil
-}
-
-// locate returns the commit that the base was at before it took a pull request in.
-func (r *reversal) locate(ctx context.Context, pr *forge.PullRequest) (before string, isOurs bool, err error) {
-	base := git.Tip{Commit: r.editor.tree.baseCommit}
-	if isOnBase, err := r.clone.Descends(ctx, base, pr.MergeCommit, git.WholeHistory); !isOnBase {
-		return "", false, errors.Join(err, fmt.Errorf("the fetched %s does not have its commit %.12s; if it was merged just now, repeat the run", pr.Base, pr.MergeCommit))
-	}
-	landed, err := r.clone.ReadCommit(ctx, pr.MergeCommit)
-	if err != nil {
-		return "", false, err
-	}
-	parents := strings.Fields(landed.Parents)
-	if hasMergeCommit := len(parents) > 1 && landed.ID != pr.Commit; hasMergeCommit {
-		own, err := r.clone.CommitsSince(ctx, parents[1], parents[:1])
-		return parents[0], pr.IsMarked() || slices.ContainsFunc(own, seal.IsOn), err
-	}
-	return r.locateInLine(ctx, pr)
-}
-
-// locateInLine serves a squash, a rebase and a fast-forward, which leave no merge commit.
-func (r *reversal) locateInLine(ctx context.Context, pr *forge.PullRequest) (before string, isOurs bool, err error) {
-	status, err := r.repo.Status(ctx, pr.Number)
-	if err != nil {
-		return "", false, err
-	}
-	if _, err := r.clone.FetchCommit(ctx, git.Tip{Remote: r.clone.Origin, Ref: pr.Commit, Commit: pr.Commit}); err != nil {
-		return "", false, err
-	}
-	branchPoints := slices.DeleteFunc(status.BranchPoints, func(commit string) bool { return commit == "" })
-	if len(branchPoints) == 0 {
-		branchPoints = []string{pr.MergeCommit}
-	}
-	own, err := r.clone.CommitsSince(ctx, pr.Commit, branchPoints)
-	if err != nil {
-		return "", false, err
-	}
-	isOurs = pr.IsMarked() || slices.ContainsFunc(own, seal.IsOn)
-	if wasFastForward := pr.MergeCommit == pr.Commit; wasFastForward && len(own) > 0 && len(branchPoints) == 1 {
-		return branchPoints[0], isOurs, nil
-	}
-	line, err := r.clone.FirstParents(ctx, pr.MergeCommit, len(own)+1)
-	if err != nil {
-		return "", false, err
-	}
-	// The last is the squash, or the last that was rebased. A rebase keeps each author and time.
-	for _, commit := range line[1:] {
-		isCopy := func(original git.Commit) bool {
-			return commit.Author == original.Author && commit.AuthorTime == original.AuthorTime && textOf(commit.Message).Title == textOf(original.Message).Title
-		}
-		if !slices.ContainsFunc(own, isCopy) {
-			return commit.ID, isOurs, nil
-		}
-	}
-	return "", false, errors.New("its commits are not found in the history")
 }
 
 func (r *reversal) conflict(ctx context.Context, pr *forge.PullRequest, before string) error {

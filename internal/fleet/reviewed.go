@@ -111,7 +111,7 @@ func (r *Reviewed) Prepare(ctx context.Context, forges *forge.Set, filter roster
 		return err
 	}
 	if r.spec.proposes() {
-		if err := census.RequireForge(forges, remotes); err != nil {
+		if err := census.RequireTokens(forges, remotes); err != nil {
 			return err
 		}
 	}

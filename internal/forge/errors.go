@@ -143,5 +143,16 @@ func (r *Repo) explain(action string, err error) error {
 			cause += ", and that " + r.server.api + " is the forge's API"
 		}
 	}
-	return fmt.Errorf("%s: cannot %s: %s", r.server.web.host, action, cause)
+	explained := fmt.Errorf("%s: cannot %s: %s", r.server.web.host, action, cause)
+	if HasStatus(err, http.StatusNotFound) {
+		return notFoundError{explained}
+	}
+	return explained
 }
+
+// ErrNotFound matches the error of a [Repo] that does not exist, as far as the token can see.
+var ErrNotFound = errors.New("not found")
+
+type notFoundError struct{ error }
+
+func (notFoundError) Is(target error) bool { return target == ErrNotFound }

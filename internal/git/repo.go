@@ -220,9 +220,9 @@ func (r *Repo) CurrentBranch(ctx context.Context) (string, error) {
 // ErrUnrelated says that two commits have no common ancestor.
 var ErrUnrelated = errors.New("the commits share no history")
 
-// MergeBase returns the last commit that HEAD shares with another.
-func (r *Repo) MergeBase(ctx context.Context, other string) (string, error) {
-	shared, err := r.git.line(ctx, "", "merge-base", "HEAD", other)
+// MergeBase returns the last commit that two share.
+func (r *Repo) MergeBase(ctx context.Context, one, other string) (string, error) {
+	shared, err := r.git.line(ctx, "", "merge-base", "--end-of-options", one, other)
 	if Declined(err) {
 		return "", ErrUnrelated
 	}

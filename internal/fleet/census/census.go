@@ -22,22 +22,15 @@ type Query struct {
 	Fork bool
 }
 
-// RequireForge fails if a token is missing, or if no remote can have a pull request.
-// What else keeps one from it costs that repository alone.
-func RequireForge(forges *forge.Set, remotes []string) error {
-	var first error
-	isUsable := false
+// RequireTokens fails if a remote's forge has no token. What else keeps a remote from
+// having a pull request costs that repository alone.
+func RequireTokens(forges *forge.Set, remotes []string) error {
 	for _, url := range remotes {
-		_, err := forges.Repo(url)
-		if errors.Is(err, forge.ErrNoToken) {
+		if _, err := forges.Repo(url); errors.Is(err, forge.ErrNoToken) {
 			return err
 		}
-		first, isUsable = cmp.Or(first, err), isUsable || err == nil
 	}
-	if isUsable {
-		return nil
-	}
-	return first
+	return nil
 }
 
 // Entry is what the forge has for one repository.

@@ -2,6 +2,7 @@ package census
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -85,7 +86,7 @@ func (r *Room) WhyFull() string { return r.why }
 func (r *Room) measure(ctx context.Context) error {
 	shards, isCounted := map[int]*load{}, map[string]bool{}
 	for i, e := range r.query.Take(ctx, r.roster.All()) {
-		if e.Err != nil && e.Repo != nil && !forge.IsHidden(e.Err) {
+		if e.Err != nil && e.Repo != nil && !errors.Is(e.Err, forge.ErrNotFound) {
 			return fmt.Errorf("--max-open: cannot count the open pull requests: %w", e.Err)
 		}
 		index := r.shardOf(e.URL)

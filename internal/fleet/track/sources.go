@@ -50,7 +50,7 @@ func FromReports(reports []*report.Report, config forge.Config, filter roster.Fi
 
 // FromForge asks for the pull request of each repository. recipe may be nil.
 func FromForge(ctx context.Context, query census.Query, repositories []roster.Repository, recipe *fleet.Recipe) (*List, error) {
-	if err := census.RequireForge(query.Forges, roster.URLs(repositories)); err != nil {
+	if err := census.RequireTokens(query.Forges, roster.URLs(repositories)); err != nil {
 		return nil, err
 	}
 	l := new(List)
@@ -71,6 +71,9 @@ func FromForge(ctx context.Context, query census.Query, repositories []roster.Re
 			lastWord: lastWord{place, place, place}, repo: found.Repo, values: found.Values(found.FoundBase),
 			recipe: recipe, isUnreported: true, err: found.Err,
 		})
+	}
+	if l.without == 0 && !slices.ContainsFunc(l.entries, func(e *Entry) bool { return e.repo != nil }) {
+		return nil, l.entries[0].err
 	}
 	return l, nil
 }

@@ -82,6 +82,9 @@ func (c *client) StopMerging(ctx context.Context, pr *forge.PullRequest) error {
 	if !pr.MergesByItself && !pr.IsQueued {
 		return nil
 	}
+	if err := c.requireRightToCancel(ctx, pr); err != nil {
+		return err
+	}
 	err := c.api.Send(ctx, http.MethodPost, requestPath(pr.Ref)+"/cancel_merge_when_pipeline_succeeds", nil, nil)
 	if err != nil && !forge.HasStatus(err, http.StatusNotAcceptable) {
 		return err
@@ -97,6 +100,18 @@ func (c *client) StopMerging(ctx context.Context, pr *forge.PullRequest) error {
 		return forge.Refusal("GitLab has left auto-merge on")
 	}
 	return nil
+}
+
+// requireRightToCancel asks first, since GitLab's refusal would look like that of an expired token.
+func (c *client) requireRightToCancel(ctx context.Context, pr *forge.PullRequest) error {
+	var request mergeRequest
+	if err := c.api.Get(ctx, requestPath(pr.Ref), &request); err != nil || request.User == nil || request.User.CanMerge {
+		return err
+	}
+	if me, err := c.User(ctx); err != nil || me == pr.Author {
+		return err
+	}
+	return forge.Refusal("only its author, or someone who may merge it, can turn auto-merge off")
 }
 
 // WantsNewBase has only conflicts to look for: the project tells of the rule.

@@ -71,12 +71,14 @@ func (p *printer) Result(r *report.Result) error {
 }
 
 func (p *printer) diff(r *report.Result) error {
-	isOfRepository := len(r.Patch) == 0 // and so complete in itself
+	isOfRepository := r.Remote != "" // and so complete in itself
 	switch {
 	case isOfRepository && p.diffs.terminal:
 		return p.diffs.write(p.diffs.showDiff(r.Diff))
 	case isOfRepository:
 		return p.diffs.write(r.Diff)
+	case len(r.Patch) == 0:
+		return nil
 	case p.diffs.terminal:
 		return p.diffs.write(p.diffs.showDiff(string(r.Patch.Bytes())))
 	}
