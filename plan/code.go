@@ -65,6 +65,7 @@ const (
 	ErrForgeFailed            Code = "FORGE_FAILED"
 	ErrNothingToChange        Code = "NOTHING_TO_CHANGE"
 	ErrPartialChange          Code = "PARTIAL_CHANGE"
+	ErrOutdatedRun            Code = "OUTDATED_RUN"
 	ErrInvalidVariable        Code = "INVALID_VARIABLE"
 	ErrSecretAdded            Code = "SECRET_ADDED"
 )
@@ -132,6 +133,7 @@ var codeTable = []codeRow{
 	{ErrForgeFailed, "a request about a pull request failed"},
 	{ErrNothingToChange, "the record holds no plan, because its producer found nothing to change"},
 	{ErrPartialChange, "the change leaves work undone, so it was not pushed"},
+	{ErrOutdatedRun, "the migration has changed since this repository was last run"},
 	{ErrInvalidVariable, "a variable has no value for this repository, or one that does not fit its place"},
 	{ErrSecretAdded, "the change writes a token or a password into a file"},
 }

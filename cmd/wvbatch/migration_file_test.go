@@ -136,13 +136,13 @@ func TestPublishTakesOnlyWhatTheFileWouldMake(t *testing.T) {
 	f.prints("on api branch --list change", "")
 
 	f.write("m.yaml", strings.Replace(file, "pull-request: true", "verify: test -e b", 1))
-	f.says(f.reports("m publish", "NOT_APPROVED NOT_APPROVED")[0], "verify command")
+	f.says(f.reports("m publish", "OUTDATED_RUN OUTDATED_RUN")[0], "verify command")
 	f.reports("m run", "applied applied")
 	f.reports("echo 'echo two > b' > fix.sh; m run --only api | tee api.jsonl", "applied")
-	f.says(f.reports("m publish", "published NOT_APPROVED")[1], "other steps")
+	f.says(f.reports("m publish", "published OUTDATED_RUN")[1], "other steps")
 	f.prints("on api show change:b; on web branch --list change", "two")
 
-	f.reports("sed -i.bak '1s/$/ x=1/' repos.txt; m publish --only api", "NOT_APPROVED")
+	f.reports("sed -i.bak '1s/$/ x=1/' repos.txt; m publish --only api", "OUTDATED_RUN")
 	if f.reports("m run --retry api.jsonl --only api", "applied")[0].Copied {
 		t.Error("a result for other variables was carried over")
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/fleet/specfile"
 	"wvbatch/internal/report"
 	"wvbatch/plan"
 )
@@ -47,7 +48,7 @@ func (h *hints) afterWork() []string {
 	case counts[report.Published] > 0 && h.hasForge:
 		h.add("To open pull requests:", h.again().without("push", "json").with("--pull-request"))
 	}
-	if counts[report.Waiting] > 0 {
+	if counts[report.Waiting] > 0 && h.maxOpen > 0 {
 		h.add("For the next wave, once some are merged:", h.again().without("json"))
 	}
 	return h.lines
@@ -86,7 +87,7 @@ func (h *hints) afterFailures() {
 	case h.failedBefore == 0:
 	case h.file != nil:
 		looking := h.typedFor("run").without("json", "approved").without(h.groups[publishingFlags]...).without(h.groups[proposingFlags]...)
-		h.add(fmt.Sprintf("%d had not passed their run. To run again:", h.failedBefore), looking)
+		h.add(fmt.Sprintf("%d had no good run to publish. To run again:", h.failedBefore), looking)
 	default:
 		h.lines = append(h.lines, fmt.Sprintf("%d had failed before publishing. To try those again, repeat the command that made the change.", h.failedBefore))
 	}
@@ -116,11 +117,12 @@ func (h *hints) later(name string) commandLine {
 
 func (h *hints) toPublish() {
 	command := h.later("publish")
+	branch, message := h.suggestions()
 	if h.publication.Branch == "" {
-		command = command.with("--branch", h.suggestedBranch())
+		command = command.with("--branch", branch)
 	}
 	if isBlank(h.publication.Message) {
-		command = command.with("--message", "Apply the migration")
+		command = command.with("--message", message)
 	}
 	if h.hasForge && h.file == nil {
 		command = command.with("--pull-request")
@@ -128,12 +130,16 @@ func (h *hints) toPublish() {
 	h.add("To publish:", command)
 }
 
-func (h *hints) suggestedBranch() string {
-	name := fmt.Sprintf("migration-%.8s", h.spec.Recipe().Digest)
-	if slices.ContainsFunc(h.spec.Chosen, func(r roster.Repository) bool { return r.Base != "" && strings.Contains(r.Name, "@") }) {
-		return name + "-{{wvbatch.base}}"
+func (h *hints) suggestions() (branch, message string) {
+	if at := slices.IndexFunc(h.typed, func(s specfile.Setting) bool { return s.Key == "revert" }); at >= 0 {
+		reverted := h.typed[at].Values[0]
+		return "revert-" + reverted, "Take back " + reverted
 	}
-	return name
+	branch = fmt.Sprintf("migration-%.8s", h.spec.Recipe().Digest)
+	if slices.ContainsFunc(h.spec.Chosen, func(r roster.Repository) bool { return r.Base != "" }) {
+		branch += "-{{wvbatch.base}}"
+	}
+	return branch, "Apply the migration"
 }
 
 func (h *hints) toFollow() {

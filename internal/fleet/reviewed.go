@@ -14,6 +14,7 @@ import (
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
 	"wvbatch/internal/ui/words"
+	"wvbatch/plan"
 )
 
 // Reviewed is what some reports, or a workspace, say is ready to be published.
@@ -145,7 +146,7 @@ func (r *Reviewed) add(task run.Task, c candidate, url string) {
 // refuse takes a result that is not of the migration as it is now.
 func (r *Reviewed) refuse(result *report.Result, why string) {
 	task := run.Task{Result: report.Result{Root: result.Root, Remote: result.Remote, Base: result.Base, DefaultBase: result.DefaultBase}}
-	task.Fail(notApproved(why + "; repeat the run, and review it"))
+	task.Fail(&plan.Error{Code: plan.ErrOutdatedRun, Phase: plan.PhaseValidate, Message: why + "; repeat the run, and review it"})
 	r.add(task, nil, "")
 }
 
