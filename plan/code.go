@@ -133,7 +133,7 @@ var codeTable = []codeRow{
 	{ErrForgeFailed, "a request about a pull request failed"},
 	{ErrNothingToChange, "the record holds no plan, because its producer found nothing to change"},
 	{ErrPartialChange, "the change leaves work undone, so it was not pushed"},
-	{ErrOutdatedRun, "the migration has changed since this repository was last run"},
+	{ErrOutdatedRun, "the repository has no finished run of the migration as it is now"},
 	{ErrInvalidVariable, "a variable has no value for this repository, or one that does not fit its place"},
 	{ErrSecretAdded, "the change writes a token or a password into a file"},
 }

@@ -28,7 +28,7 @@ steps:
 # What wvbatch publish makes of it. The first line of the message is the title.
 branch: load-config
 message: Rename loadCfg in {{wvbatch.name}}
-pull-request: true
+pull-request: true # false only pushes the branch, as for a remote without a forge
 # label: [migration]
 # reviewer: [acme/platform]
 # max-open: 50

@@ -52,7 +52,7 @@ func (m *migrationFlags) readFile() (err error) {
 
 func (m *migrationFlags) unknownKey(setting specfile.Setting) error {
 	hasFlag := func(cmd *cobra.Command) bool { return cmd.Flag("file") != nil && cmd.Flag(setting.Key) != nil }
-	if slices.ContainsFunc(m.cmd.Root().Commands(), hasFlag) {
+	if setting.Key != "file" && setting.Key != "help" && slices.ContainsFunc(m.cmd.Root().Commands(), hasFlag) {
 		return m.file.Errorf(setting.Line, "%s is no key, since the file alone never acts; give --%[1]s on the command line", setting.Key)
 	}
 	return m.file.UnknownKey(setting, append(namesOf(m.keys.Flags()), specfile.VersionKey, specfile.StepsKey))

@@ -65,6 +65,10 @@ func TestBadMigrationFiles(t *testing.T) {
 		renameFile + "verify: &a b":               "line 8: YAML takes &a for an anchor",
 		renameFile + "label: fix #12":             `line 8: YAML takes "#12" for a comment`,
 		renameFile + "label: {{wvbatch.name}}":    "line 8: YAML does not read {{ as text",
+		renameFile + "  - exec: echo #fff > a":    `line 8: YAML takes "#fff > a" for a comment`,
+		renameFile + `  - regex: "\bold"`:         "line 8: within double quotes",
+		renameFile + "  - literal: a":             "line 8: give one of --literal and --regex, and give --with",
+		renameFile + "skip: a, b":                 `line 8: skip "a, b" has a comma`,
 		renameFile + "verify:":                    `line 8: "verify" has no value`,
 		renameFile + "verify: [a]":                "line 8: verify takes one value",
 		renameFile + "only: []":                   "line 8: only has an empty list",
@@ -107,7 +111,8 @@ steps:
     escapes: true
     with: $1{{wvbatch.var.team}}
   - template: files
-  - exec: sh "$WVBATCH_DIR/fix.sh"
+  - exec: git add -A; sh "$WVBATCH_DIR/fix.sh"
+  - exec: git commit -qam Mine
 branch: change-{{wvbatch.base}}
 message: no
 label: []
@@ -142,6 +147,10 @@ func TestPublishTakesOnlyWhatTheFileWouldMake(t *testing.T) {
 	f.says(f.reports("m publish", "published OUTDATED_RUN")[1], "other steps")
 	f.prints("on api show change:b; on web branch --list change", "two")
 
+	f.reports("m run", "applied applied")
+	f.reports("mv remotes/web.git .; m run", "applied CLONE_FAILED")
+	f.says(f.reports("mv web.git remotes; m publish", "published OUTDATED_RUN")[1], "could not fetch it")
+
 	f.reports("sed -i.bak '1s/$/ x=1/' repos.txt; m publish --only api", "OUTDATED_RUN")
 	if f.reports("m run --retry api.jsonl --only api", "applied")[0].Copied {
 		t.Error("a result for other variables was carried over")
@@ -153,6 +162,8 @@ func TestStepsOnTheCommandLineRunInTheirOrder(t *testing.T) {
 	f.reports(`push --exec 'cp a first' --with new --literal old --template files --exec 'cat a b first > all' --literal new --with newer --include all`, "published")
 	f.prints("on api show change:all change:a", "newer old newer new")
 
+	f.write("m.yaml", renameFile+"verify: |\n  grep old a\n  true")
+	f.reports("wvbatch run -f m.yaml --json", "VERIFY_FAILED")
 	f.write("m.yaml", renameFile)
 	f.prints("wvbatch run -f m.yaml --with flag --diff 2> /dev/null | grep '^[-+]'", "--- a/api/a +++ b/api/a -old +flag")
 	f.prints("wvbatch run -f m.yaml --exec 'echo flag > c' --diff 2> /dev/null | grep '^+'", "+++ b/api/c +flag")
@@ -173,5 +184,7 @@ func TestHintsCanBePasted(t *testing.T) {
 	f.shell(0, f.hint(0, "wvbatch run -f m.yaml --with other --only web", "To publish"))
 	f.prints("on web show change:a; on api branch --list change", "other")
 	f.shell(0, f.hint(0, "wvbatch run --repos repos.txt --root plain $RENAME", "To publish"))
+	corrected := f.hint(exitFailed, "mv remotes/web.git .; wvbatch run --repos repos.txt --root plain --literal old --with right", "To publish")
+	f.reports("mv web.git remotes; "+corrected+" --json", "published OUTDATED_RUN")
 	f.prints(`cat repos.txt | wvbatch run --repos - --root plain $RENAME 2>&1 | grep -c wvbatch || :`, "0")
 }

@@ -73,6 +73,8 @@ func newMigrationFlags() *migrationFlags {
 	}
 	specfile.Mark(flags, specfile.Path, "repos", "retry", "root", "logs", "approved", "body-file")
 	specfile.Mark(flags, specfile.Narrows, "topic", "only")
+	specfile.Mark(flags, specfile.Text, "message", "label")
+	specfile.Mark(flags, specfile.Command, "if", "verify")
 	return m
 }
 

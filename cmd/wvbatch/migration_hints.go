@@ -102,16 +102,13 @@ func (h *hints) toReview() {
 	}
 }
 
-// later is another command for the same migration. It goes by the saved report if there is no file.
+// later is another command for the same migration. Without a file, it goes by the saved report if there is one.
 func (h *hints) later(name string) commandLine {
 	command := h.typedFor(name).without("json", "pace", "fail-fast")
-	if h.file != nil {
+	if h.file != nil || h.saved == "" {
 		return command
 	}
 	command = command.without(h.groups[recipeFlags]...).without(h.groups[verifyingFlags]...)
-	if h.saved == "" {
-		return command
-	}
 	return command.without("repos", "org", "topic", "only", "skip").withInputs(h.saved)
 }
 

@@ -57,7 +57,11 @@ func (m *migrationFlags) chooseRepositories(ctx context.Context, otherRemotes []
 	return forges, nil
 }
 
+// tellOfUnskipped warns of what is taken although the user may think it skipped.
 func (m *migrationFlags) tellOfUnskipped() {
+	if idle := m.sources.Filter.IdleSkips(m.spec.All()); len(idle) > 0 {
+		m.output.tell("warning: --skip matches no repository with " + report.Some(idle))
+	}
 	var names []string
 	for _, repository := range m.spec.Chosen {
 		if !(roster.Filter{Skip: m.sources.Lasting.Skip}).Takes(repository) {

@@ -38,6 +38,8 @@ func newStepFlags() *stepFlags {
 	flags.StringVar(&f.revert, "revert", "", "a step: to take back what the pull requests from this `BRANCH` have merged")
 	specfile.Mark(flags, specfile.Path, "template", "plans")
 	specfile.Mark(flags, specfile.Narrows, "include", "exec")
+	specfile.Mark(flags, specfile.Text, "literal", "regex", "with")
+	specfile.Mark(flags, specfile.Command, "exec")
 	return f
 }
 
@@ -166,7 +168,7 @@ func (m *migrationFlags) completeSteps(ctx context.Context, use stepUse) (err er
 		}
 		step, err := m.makeStep(ctx, f, use)
 		if err != nil && settings[0].Line > 0 {
-			return m.file.Errorf(settings[0].Line, "%w", err)
+			return m.file.Errorf(settings[0].Line, "%v", err)
 		}
 		if err != nil {
 			return err

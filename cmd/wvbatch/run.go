@@ -85,6 +85,9 @@ func (o *runOptions) run(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
+	if err := migration.Begin(shard); err != nil {
+		return err
+	}
 	return o.runFleet(ctx, migration, fleet.Services{Forges: forges, Shard: shard}, nil)
 }
 

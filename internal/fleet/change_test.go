@@ -13,8 +13,7 @@ func TestRecipes(t *testing.T) {
 	w := newWorld(t, `mkdir one two same; echo 1 > one/a; echo 2 > two/a; cp one/a same; cp -R one script; chmod +x script/a`)
 	recipeOf := func(steps ...Step) string { return (&Spec{Steps: steps}).Recipe().Digest }
 	inDirectory := func(dir string) string {
-		t.Chdir(w.path(dir))
-		return recipeOf(w.commands("sh " + w.path(dir) + "/fix.sh"))
+		return commandsRecipe([]string{"sh " + w.path(dir) + "/fix.sh"}, w.path(dir)).Digest
 	}
 	if recipeOf(w.template("one")) != recipeOf(w.template("same")) || inDirectory("one") != inDirectory("two") {
 		t.Error("a recipe depends on the place of its files")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"wvbatch/internal/fleet/ondisk"
 	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/codemod"
@@ -118,8 +119,19 @@ func (o *originals) Read(ctx context.Context, paths []string) (files []*produce.
 }
 
 func (o *originals) Uncommitted(ctx context.Context, _ string, paths []string) (map[string]string, error) {
-	dirty, err := o.editor.tree.unnormalized(ctx, paths)
 	statuses := map[string]string{}
+	var untouched []string
+	for _, path := range paths {
+		switch earlierStep, isChanged := o.editor.tree.files[path]; {
+		case !isChanged:
+			untouched = append(untouched, path)
+		case ondisk.Existed(earlierStep):
+			statuses[path] = "M"
+		default:
+			statuses[path] = "A"
+		}
+	}
+	dirty, err := o.editor.tree.unnormalized(ctx, untouched)
 	for _, path := range dirty {
 		statuses[path] = "M"
 	}

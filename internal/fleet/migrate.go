@@ -33,6 +33,8 @@ type repoRun struct {
 	fetched
 	// filesMatchChange says that the checkout's tracked files are those of the change.
 	filesMatchChange bool
+	// isKept says that the outcome has taken the earlier one's place in the workspace.
+	isKept bool
 }
 
 // migrate takes the repository from its remote to its pull request.
@@ -103,7 +105,9 @@ func (r *repoRun) run(ctx context.Context) (err error) {
 	if r.checkout == nil || ctx.Err() != nil || errors.Is(err, plan.ErrCloneFailed) {
 		return err
 	}
-	return cmp.Or(err, r.keep(ctx, err))
+	keepErr := r.keep(ctx, err)
+	r.isKept = keepErr == nil
+	return cmp.Or(err, keepErr)
 }
 
 func editsFor(spec *Spec, name string) (edits []*edit, err error) {

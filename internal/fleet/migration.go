@@ -115,6 +115,19 @@ func copyOf(earlier *report.Result) report.Result {
 	return result
 }
 
+// Begin notes the repositories that a shard, which may be nil, is about to run. The recipe
+// does not cover all that commands depend on, so their earlier outcomes are in doubt from now on.
+func (m *Migration) Begin(shard *report.Shard) error {
+	for i, repository := range m.spec.Chosen {
+		if task := &m.tasks[i]; m.spec.runsCommands() && task.Status == "" && task.BelongsTo(shard) {
+			if err := m.workspace.Begin(repository.ID()); err != nil {
+				return fmt.Errorf("--root: %w", err)
+			}
+		}
+	}
+	return nil
+}
+
 // FailedBefore is zero, since a run tries each failure again.
 func (m *Migration) FailedBefore() int { return 0 }
 
@@ -143,7 +156,7 @@ func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
 			if earlier := m.mayCarry[t.Index]; earlier != nil && !r.hasOtherDefault(ctx, earlier.Base) {
 				index := t.Index
 				t.Result, t.Index = copyOf(earlier), index
-				return nil
+				return m.workspace.Finish(repository.ID())
 			}
 			r.outcome = &Outcome{
 				Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Variables: repository.Variables,
@@ -153,6 +166,9 @@ func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
 				r.outcome.List = m.spec.List
 			}
 			err := r.run(ctx)
+			if err == nil || r.isKept {
+				err = cmp.Or(err, m.workspace.Finish(repository.ID()))
+			}
 			r.outcome.describe(&t.Result)
 			return errors.Join(err, release(&t.Result))
 		})

@@ -2,9 +2,9 @@ package fleet
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -70,19 +70,24 @@ func digestOf(words ...string) string {
 	return plan.Hash(text)
 }
 
-// namedFile matches $WVBATCH_DIR/NAME, with what shows that a command writes to it, or
-// that the name goes on.
+// namedFile matches a shell's word that starts with $WVBATCH_DIR, after what shows that a
+// command writes to it.
 var namedFile = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(>\s*|\b(?:tee|touch)\s+(?:-\S+\s+)*)?(?:"\$\{?WVBATCH_DIR\}?/([^"$]+)"|"?(?:\$\{?WVBATCH_DIR\}?|%WVBATCH_DIR%)"?[/\\]([^\s"'$;&|<>()*?]+)([$*?]?))`)
+	const (
+		writing = `(>\s*|\b(?:tee|touch)\s+(?:-\S+\s+)*)?`
+		dir     = `(?:\$WVBATCH_DIR|\$\{WVBATCH_DIR(?::?[-?][^}]*)?\}|%WVBATCH_DIR%)`
+		rest    = `(?:"[^"]*"|'[^']*'|[^\s"';&|<>()])*`
+	)
+	return regexp.MustCompile(writing + `(?:"` + dir + `([^"]*)"|` + dir + `)(` + rest + `)`)
 })
 
 // commandsRecipe covers the text of some commands, and the files that they name in dir.
 func commandsRecipe(lines []string, dir string) Recipe {
 	// The shell has made "$PWD/fix.sh" another path on each machine of a sharded run.
 	words := append([]string{"exec"}, lines...)
-	if here, err := os.Getwd(); err == nil && here != filepath.Dir(here) {
+	if dir != filepath.Dir(dir) {
 		for i := range words {
-			words[i] = strings.ReplaceAll(words[i], here+string(filepath.Separator), "$PWD/")
+			words[i] = strings.ReplaceAll(words[i], dir+string(filepath.Separator), "$PWD/")
 		}
 	}
 	r := Recipe{outline: digestOf(words...)}
@@ -98,18 +103,15 @@ func commandsRecipe(lines []string, dir string) Recipe {
 }
 
 func filesReadBy(script string) (names []string) {
-	matches, isWritten := namedFile().FindAllStringSubmatch(script, -1), map[string]bool{}
-	for _, match := range matches {
-		if match[1] != "" {
-			isWritten[match[2]+match[3]] = true
+	isWritten := map[string]bool{}
+	for _, match := range namedFile().FindAllStringSubmatch(script, -1) {
+		path := strings.NewReplacer(`"`, "", "'", "").Replace(match[2] + match[3])
+		name := strings.TrimLeft(path, `/\`)
+		if isFixed := name != path && !strings.ContainsAny(name, "$*?`"); isFixed {
+			names, isWritten[name] = append(names, name), isWritten[name] || match[1] != ""
 		}
 	}
-	for _, match := range matches {
-		if name, goesOn := match[2]+match[3], match[4] != ""; !isWritten[name] && !goesOn {
-			names = append(names, name)
-		}
-	}
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return isWritten[name] })
 }
 
 // Unread stands for a step of the kind template or plans, whose files this machine lacks.

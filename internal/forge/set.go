@@ -185,7 +185,7 @@ func (s *Set) Repo(remote string) (*Repo, error) {
 	srv := s.servers[p.variable]
 	switch {
 	case a.host == "" && (srv == nil || srv.alias == nil):
-		return nil, errors.New("a local remote has no pull requests; use --push, or name its forge with --forge and --forge-url")
+		return nil, errors.New("a local remote has no pull requests; only push to it, without --pull-request or that key, or name its forge with --forge and --forge-url")
 	case p.Descriptor == nil:
 		return nil, fmt.Errorf("%s is not a known forge; add --forge %s", a.host, s.kinds())
 	case srv == nil:

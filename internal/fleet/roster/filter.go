@@ -23,6 +23,9 @@ type Filter struct {
 func (f Filter) Check() error {
 	for flag, globs := range map[string][]string{"--only": f.Only, "--skip": f.Skip} {
 		for _, glob := range globs {
+			if strings.Contains(glob, ",") && !strings.Contains(glob, "{") {
+				return fmt.Errorf("%s %s has a comma; repeat the flag, or write a list as [a, b] in a file", flag, words.Quote(glob))
+			}
 			if glob == "" || !doublestar.ValidatePattern(glob) || strings.Contains(glob, "://") {
 				return fmt.Errorf("%s %s is not a name or a glob; give one such as api, acme/api or 'acme/web-*'", flag, words.Quote(glob))
 			}
@@ -54,6 +57,11 @@ func (f Filter) CheckMatches(all []Repository) error {
 		return errors.New("--skip leaves no repository")
 	}
 	return nil
+}
+
+// IdleSkips returns the globs of --skip that match none of some repositories.
+func (f Filter) IdleSkips(all []Repository) []string {
+	return slices.DeleteFunc(slices.Clone(f.Skip), func(glob string) bool { return slices.ContainsFunc(all, Filter{Only: []string{glob}}.Takes) })
 }
 
 // matches ignores case, as forges do. A glob may leave out the first parts of the path,

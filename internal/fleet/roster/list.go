@@ -37,7 +37,7 @@ func ParseList(text, dir string) ([]Repository, error) {
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
-		id := remote.ID(listed.URL, listed.Base)
+		id := listed.ID()
 		first, repeated := seen[id]
 		if !repeated {
 			seen[id] = firstSeen{len(repositories), i + 1}

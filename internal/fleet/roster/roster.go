@@ -51,6 +51,9 @@ func (r Repository) ShownURL() string {
 	return secret.MaskLogins(r.URL)
 }
 
+// ID has the base as it is listed.
+func (r Repository) ID() remote.RepoID { return remote.ID(r.URL, r.Base) }
+
 // Values returns what the variables stand for, once the base is known.
 func (r Repository) Values(base string) variable.Values {
 	return variable.Values{Repository: r.Path, Base: base, Listed: r.Variables}

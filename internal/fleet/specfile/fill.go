@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -24,6 +26,10 @@ const (
 	Path Trait = "wvbatch-path"
 	// Narrows is for a list that would mean everything if it were empty.
 	Narrows Trait = "wvbatch-narrows"
+	// Text is for a value that may have several words.
+	Text Trait = "wvbatch-text"
+	// Command is Text for the shell. One of several lines ends at the first that fails.
+	Command Trait = "wvbatch-command"
 )
 
 // Mark gives some flags a trait.
@@ -59,9 +65,16 @@ func (f *File) Fill(flag *pflag.Flag, s Setting) error {
 	if len(s.Values) == 0 && has(flag, Narrows) {
 		return f.Errorf(s.Line, "%s has an empty list; give a value, or leave the key out to take all", s.Key)
 	}
+	if s.cutOff != "" && (has(flag, Text) || has(flag, Command)) {
+		return f.Errorf(s.Line, "YAML takes %s for a comment; put the value of %s in quotes, or a space after the #", words.Quote(s.cutOff), s.Key)
+	}
 	for _, value := range s.Values {
-		if has(flag, Path) && s.Line > 0 {
+		switch {
+		case s.Line == 0:
+		case has(flag, Path):
 			value = f.resolvePath(value)
+		case has(flag, Command) && strings.Contains(strings.TrimSpace(value), "\n") && runtime.GOOS != "windows":
+			value = "set -e; " + value
 		}
 		if err := set(flag, value); err != nil {
 			return f.Errorf(s.Line, "%s cannot be %s: %v", s.Key, words.Quote(value), err)
@@ -72,6 +85,11 @@ func (f *File) Fill(flag *pflag.Flag, s Setting) error {
 }
 
 func (f *File) resolvePath(name string) string {
+	if rest, isAtHome := strings.CutPrefix(name, "~/"); isAtHome { // as the shell would for the flag
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
 	if name == "" || name == input.Stdin || filepath.IsAbs(name) {
 		return name
 	}

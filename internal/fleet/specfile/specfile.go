@@ -4,6 +4,7 @@ package specfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -50,6 +51,9 @@ type Setting struct {
 	IsList bool
 	// Line is zero for a setting from the command line.
 	Line int
+
+	// cutOff is a comment that looks like the end of a value, as in "see #12".
+	cutOff string
 }
 
 // Read checks all but the keys and the meaning of their values.
@@ -216,6 +220,7 @@ func (f *File) appendSetting(settings []Setting, e entry) ([]Setting, error) {
 			return nil, err
 		}
 		setting.Values = append(setting.Values, resolve(value).Value)
+		setting.cutOff = cmp.Or(setting.cutOff, cutOff(resolve(value)))
 	}
 	return append(settings, setting), nil
 }

@@ -30,7 +30,7 @@ func isBlank(node *yaml.Node) bool {
 // checkCharacters names the line, which the library does not for these.
 func (f *File) checkCharacters() error {
 	for i, line := range f.lines {
-		if !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
+		if !utf8.ValidString(line) || strings.ContainsFunc(line, isOddControl) {
 			return f.Errorf(i+1, "it is not text; save the file as UTF-8")
 		}
 	}
@@ -75,7 +75,6 @@ func (f *File) checkAliases(top *yaml.Node) error {
 // checkAsTyped refuses a value that is not the text which stands in the file.
 func (f *File) checkAsTyped(key, value *yaml.Node) error {
 	name, source := words.Quote(key.Value), f.sourceFrom(value)
-	isCutAtNumber := value.Style == 0 && strings.HasPrefix(value.LineComment, "#") && strings.IndexFunc(value.LineComment, unicode.IsDigit) == 1
 	switch {
 	case value.Kind != yaml.ScalarNode && strings.HasPrefix(source, "{{"):
 		return f.Errorf(value.Line, "YAML does not read {{ as text at the start of a value; put the value of %s in quotes", name)
@@ -85,10 +84,20 @@ func (f *File) checkAsTyped(key, value *yaml.Node) error {
 		return f.Errorf(value.Line, "YAML drops the ! at the start of a value; put the value of %s in quotes", name)
 	case isBlank(value):
 		return f.Errorf(key.Line, `%s has no value; give one, or "" for an empty text, and put one that starts with # in quotes`, name)
-	case isCutAtNumber:
-		return f.Errorf(value.Line, "YAML takes %s for a comment; put the value of %s in quotes, or a space after the #", words.Quote(value.LineComment), name)
+	case strings.ContainsFunc(value.Value, isOddControl):
+		return f.Errorf(value.Line, `within double quotes, YAML reads a backslash as in \b as a control character; put the value of %s in single quotes`, name)
 	}
 	return nil
+}
+
+func isOddControl(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\n\r", r) }
+
+// cutOff returns the comment after a value without quotes, if no space sets it apart.
+func cutOff(value *yaml.Node) string {
+	if text := strings.TrimLeft(value.LineComment, "#"); value.Style != 0 || text == "" || unicode.IsSpace(rune(text[0])) {
+		return ""
+	}
+	return value.LineComment
 }
 
 // sourceFrom returns the first characters of a node as the file has them.

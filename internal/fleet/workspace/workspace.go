@@ -5,6 +5,7 @@
 //	.wvbatch/v2/checkouts/KEY.d/     its index and the stamps of its files
 //	.wvbatch/v2/remotes/KEY          a remote's lock; KEY is a hash of its location
 //	.wvbatch/v2/remotes/KEY.d/EXTENT a bare clone, and in it an outcome for each base
+//	.wvbatch/v2/remotes/KEY.begun-*  an empty file while a run of a base is unfinished
 //
 // All that counts lies in the clones, which no command is given. A checkout only
 // shows a change, so it can be damaged, deleted or given to another repository of

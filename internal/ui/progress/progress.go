@@ -209,11 +209,12 @@ func (m *Meter) line(elapsed time.Duration) string {
 	if m.failed > 0 {
 		done += " (" + humanize.Comma(int64(m.failed)) + " failed)"
 	}
-	parts := []string{done}
+	// The slowest comes early, since a terminal cuts the line off.
+	parts := []string{done + m.longest(elapsed)}
 	for _, step := range m.steps {
 		parts = append(parts, fmt.Sprintf("%s %d", step.name, step.roots))
 	}
-	return fmt.Sprintf("[%s] %s%s", elapsed.Truncate(time.Second), strings.Join(append(parts, rest...), ", "), m.longest(elapsed))
+	return fmt.Sprintf("[%s] %s", elapsed.Truncate(time.Second), strings.Join(append(parts, rest...), ", "))
 }
 
 // longest names the root that has been at its step for the longest time, once that is worth telling.
@@ -222,7 +223,7 @@ func (m *Meter) longest(elapsed time.Duration) string {
 		return ""
 	}
 	oldest := m.busy[0]
-	return words.Line(fmt.Sprintf("; longest: %s, %s in %s", oldest.root, (elapsed - oldest.since).Truncate(time.Second), oldest.what))
+	return words.Line(fmt.Sprintf(", longest: %s in %s for %s", oldest.root, oldest.what, (elapsed - oldest.since).Truncate(time.Second)))
 }
 
 func (m *Meter) totals(elapsed time.Duration) (parts []string) {

@@ -42,7 +42,7 @@ func TestStepsAreCounted(t *testing.T) {
 	m.busy[0].since = 0
 	for elapsed, want := range map[time.Duration]string{
 		0:                "[0s] 3 of 2,000 done (1 failed), fetch 1, verify 0, push 1",
-		90 * time.Second: `[1m30s] 3 of 2,000 done (1 failed), fetch 1, verify 0, push 1; longest: slow\x1b, 1m30s in the push`,
+		90 * time.Second: `[1m30s] 3 of 2,000 done (1 failed), longest: slow\x1b in the push for 1m30s, fetch 1, verify 0, push 1`,
 	} {
 		if got := m.line(elapsed); got != want {
 			t.Errorf("got %q, want %q", got, want)
