@@ -186,5 +186,7 @@ func TestHintsCanBePasted(t *testing.T) {
 	f.shell(0, f.hint(0, "wvbatch run --repos repos.txt --root plain $RENAME", "To publish"))
 	corrected := f.hint(exitFailed, "mv remotes/web.git .; wvbatch run --repos repos.txt --root plain --literal old --with right", "To publish")
 	f.reports("mv web.git remotes; "+corrected+" --json", "published OUTDATED_RUN")
+	const spoiled = "cd src; wvbatch plan replace $RENAME --roots web | wvbatch apply --verify 'echo >> a'"
+	f.prints("rm src/web/a; "+f.hint(exitRecovery, spoiled, "To recover")+" > /dev/null; cat src/web/a", "old")
 	f.prints(`cat repos.txt | wvbatch run --repos - --root plain $RENAME 2>&1 | grep -c wvbatch || :`, "0")
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,8 @@ type output struct {
 	buffer  *lineBuffer // nil if each result is written at once
 	printer report.Printer
 	summary *report.Summary
+	// toRecover are the directories that hold an interrupted transaction.
+	toRecover []string
 }
 
 // newOutput starts the report of a command. With diff, diffs alone go to
@@ -53,6 +56,9 @@ func (o *output) batch() run.Output {
 }
 
 func (o *output) emit(t *run.Task) error {
+	if t.NeedsRecovery() && t.Dir != "" {
+		o.toRecover = append(o.toRecover, t.Dir)
+	}
 	if o.flags.json || o.flags.root == "." || t.Root == "" || filepath.IsAbs(t.Root) {
 		return o.printer.Result(&t.Result)
 	}
@@ -84,6 +90,10 @@ func (o *output) finish(err error) error {
 	}
 	if err != nil {
 		err = fmt.Errorf("the report cannot be written, so no further record was started: %w", err)
+	}
+	if len(o.toRecover) > 0 {
+		slices.Sort(o.toRecover)
+		fmt.Fprintln(o.stderr, words.Block("To recover: "+commandLine{name: "recover"}.with(slices.Compact(o.toRecover)...).String()))
 	}
 	switch {
 	case o.summary.NeedsRecovery():

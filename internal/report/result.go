@@ -117,6 +117,11 @@ type Result struct {
 // IsPartial reports whether the plan says that it leaves work undone.
 func (r *Result) IsPartial() bool { return r.Completeness == plan.Partial }
 
+// NeedsRecovery reports whether the root holds an interrupted transaction.
+func (r *Result) NeedsRecovery() bool {
+	return r.Error != nil && (r.Error.RecoveryRequired || r.Error.Code == plan.ErrRecoveryRequired)
+}
+
 // Outcome is the way that an interrupted transaction was recovered.
 type Outcome string
 

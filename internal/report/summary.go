@@ -69,7 +69,7 @@ func (s *Summary) Add(r *Result) {
 	}
 	code := r.Error.Code
 	s.Failures[code]++
-	if r.Error.RecoveryRequired || code == plan.ErrRecoveryRequired {
+	if r.NeedsRecovery() {
 		s.RecoveryRequired++
 	}
 	if roots := s.failedRoots[code]; r.Root != "" && len(roots) <= rootsShown && !slices.Contains(roots, r.Root) {

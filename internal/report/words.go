@@ -164,7 +164,7 @@ func (s *Summary) Notices() []string {
 		lines = append(lines, Count(s.Partial, "PARTIAL plan")+": see uncertainReferences and notModified in each for what is left to do")
 	}
 	if s.NeedsRecovery() {
-		lines = append(lines, Count(s.RecoveryRequired, "root")+" to recover: do what the message of each says, then run wvbatch recover ROOT")
+		lines = append(lines, Count(s.RecoveryRequired, "root")+" to recover: do what the message of each says, then recover it")
 	}
 	return append(lines, s.Gaps()...)
 }
