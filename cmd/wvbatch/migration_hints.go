@@ -76,7 +76,7 @@ func (h *hints) savedAgain(command commandLine) commandLine {
 
 func (h *hints) afterFailures() {
 	s := h.summary
-	if left := s.Counts[report.Failed] + s.Counts[report.Skipped] - s.Failures[plan.ErrNotApproved] - h.failedBefore; left > 0 {
+	if left := s.Counts[report.Failed] + s.Counts[report.Skipped] - s.Failures[plan.ErrNotApproved] - s.Failures[plan.ErrOutdatedRun] - h.failedBefore; left > 0 {
 		command := h.again()
 		if h.saved != "" && h.cmd.Name() == "run" {
 			command = command.without("retry").with("--retry", h.saved)
@@ -84,12 +84,12 @@ func (h *hints) afterFailures() {
 		h.add("To try the failures again:", h.savedAgain(command))
 	}
 	switch {
-	case h.failedBefore == 0:
+	case h.failedBefore == 0 && s.Failures[plan.ErrOutdatedRun] == 0:
 	case h.file != nil:
 		looking := h.typedFor("run").without("json", "approved").without(h.groups[publishingFlags]...).without(h.groups[proposingFlags]...)
-		h.add(fmt.Sprintf("%d had no good run to publish. To run again:", h.failedBefore), looking)
+		h.add("Some have no good run to publish. To run again:", looking)
 	default:
-		h.lines = append(h.lines, fmt.Sprintf("%d had failed before publishing. To try those again, repeat the command that made the change.", h.failedBefore))
+		h.lines = append(h.lines, "Some have no good run to publish. To try those again, repeat the command that made the change.")
 	}
 }
 
@@ -141,7 +141,7 @@ func (h *hints) suggestions() (branch, message string) {
 
 func (h *hints) toFollow() {
 	const purpose = "To follow the pull requests:"
-	command := h.later("status")
+	command := h.later("status").without("max-open")
 	switch {
 	case h.file == nil && h.saved != "":
 		h.add(purpose, command.without("branch", "fork"))

@@ -199,13 +199,13 @@ func (m *migrationFlags) makeStep(ctx context.Context, f *stepFlags, use stepUse
 	case given("revert"):
 		return fleet.Revert(f.revert)
 	case given("plans") && mayDoWithout(f.plans):
-		return fleet.Unread("plans"), nil
+		return fleet.UnreadJobs(f.plans), nil
 	case given("plans"):
 		return m.readJobs(ctx, f.plans)
 	case given("template") && f.template == "":
 		return nil, errors.New("--template cannot be empty")
 	case given("template") && mayDoWithout(f.template):
-		return fleet.Unread("template"), nil
+		return fleet.UnreadTemplate(f.template, f.onlyMissing), nil
 	case given("template"):
 		step, err = fleet.Template(f.template, f.onlyMissing, m.spec.Limits)
 		return step, aboutFlag("--template", err)

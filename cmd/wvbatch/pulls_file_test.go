@@ -49,8 +49,8 @@ func goesThroughAnOrganisationInWaves(c trial) {
 	c.contains(c.shell(0, "m publish"), `"counts":{"published":2,"waiting":2}`)
 
 	c.forge.Describe(c, org+"/d", forgetest.Traits{})
-	c.contains(c.shell(0, "m status --merge --yes 2>&1"), org+"/d is not among the migration's repositories")
-	c.contains(c.shell(0, "m run --pull-request 2>&1"), org+"/d is not among the migration's repositories")
+	c.contains(c.shell(0, "m status --merge --yes 2>&1"), org+"/d, and leaves its open pull request")
+	c.contains(c.shell(0, "m run --pull-request 2>&1"), org+"/d, and leaves its open pull request")
 	c.equal("open and merged", []int{count("open"), count("merged")}, []int{2, 1})
 
 	c.forge.Describe(c, org+"/d", forgetest.Traits{Topics: []string{"go"}})
@@ -83,8 +83,28 @@ func mergesOnlyWhatTheFileMakes(c trial) {
 	c.contains(c.pull().Body, "Theirs")
 
 	c.shell(0, "rm -r files .cache")
-	c.stands("-f m.yaml --with other", "outdated")
+	for _, flags := range []string{"--with other", "--only-missing", "--literal old --with new --template other"} {
+		c.stands("-f m.yaml "+flags, "outdated")
+	}
 	c.stands("-f m.yaml --merge --yes", "merged")
+}
+
+func publishesNothingThatALaterRunRevoked(c trial) {
+	c.write("fix.sh", "echo one > b")
+	c.inFile("  - exec: test -e \"$WVBATCH_DIR/pause\" || sh \"$WVBATCH_DIR/fix.sh\"\npull-request: true")
+	c.gives("m run --pull-request", "published created")
+	c.write("fix.sh", "echo two > b")
+	c.stands("-f m.yaml", "outdated")
+	c.write("fix.sh", "echo one > b")
+
+	const later = "sleep 1; m run --pull-request --root elsewhere "
+	c.gives(later+"--verify false", "ALREADY_BROKEN untouched")
+	c.gives("m publish", "OUTDATED_RUN")
+	c.stands("-f m.yaml --merge --yes", "outdated")
+	c.gives("m run > /dev/null; m publish", "published untouched")
+	c.gives(later+"--if false", "unchanged closed")
+	c.gives("m publish", "OUTDATED_RUN")
+	c.has("closed")
 }
 
 func actsOnPullRequests(c trial) {
@@ -98,7 +118,8 @@ func actsOnPullRequests(c trial) {
 	c.equal("comments", c.pull().Comments, []string{"Please look, @colleague"})
 	c.stands("-f m.yaml --close --yes", "closed")
 	c.has("closed")
-	c.stands("-f m.yaml --reopen --yes", "ready")
+	c.contains(c.stands("-f m.yaml --reopen --max-open 0 --yes", "closed").Message, "--max-open 0 is reached")
+	c.stands("-f m.yaml --reopen --max-open 1 --yes", "ready")
 	c.equal("the branch", c.tip(), first.Commit)
 
 	c.gives("m run --pull-request --literal older --with new", "unchanged closed")
@@ -129,6 +150,12 @@ func turnsAutoMergeOffForAnotherChange(c trial) {
 	c.gives("m run --pull-request --with other", "published updated")
 	schedule(" --with other")
 	c.gives("m run --pull-request --with other --verify false", "ALREADY_BROKEN untouched")
+	pass()
+	c.has("open branch")
+
+	c.gives("m run --pull-request --with third", "published updated")
+	schedule(" --with third")
+	c.stands("-f m.yaml --auto-merge --yes", "outdated")
 	pass()
 	c.has("open branch")
 

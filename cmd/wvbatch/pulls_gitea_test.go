@@ -24,6 +24,7 @@ func TestOwnersChangeTheirRepository(t *testing.T) {
 		"default-switched": holdsWhatIsForTheFormerDefaultBranch,
 		"write-access":     staysWithItsFork,
 		"merge-settings":   mergesAsTheSettingsAllow,
+		"file-renames":     fileFollowsRenames,
 	} {
 		t.Run(name, func(t *testing.T) { scenario(giteaTrial{newTrial(t, gitea), gitea}) })
 	}
@@ -130,4 +131,19 @@ func mergesAsTheSettingsAllow(c giteaTrial) {
 	c.set("PATCH %s", settings{"has_pull_requests": true, "allow_merge_commits": false})
 	c.stands("--merge --yes first.jsonl", "merged")
 	c.equal("parents", len(strings.Fields(c.shell(0, "show -s --format=%P main"))), 1)
+}
+
+func fileFollowsRenames(c giteaTrial) {
+	c.inFile("  - exec: echo $WVBATCH_NAME > b")
+	c.gives("m run --pull-request", "published created")
+	c.gitea.API(c, forgetest.Owner, "PATCH /repos/"+c.repo, settings{"name": "new-" + path.Base(c.repo)}, nil)
+	c.repo = "acme/new-" + path.Base(c.repo)
+	c.prints("wvbatch repos -f m.yaml --repos repos.txt --org acme | grep -c "+strings.TrimPrefix(c.repo, "acme/new-"), "1")
+
+	c.shell(0, "sed -i.bak s,acme/,acme/new-, repos.txt")
+	c.stands("-f m.yaml", "outdated")
+	c.gives("m run --pull-request", "published updated")
+	c.stands("-f m.yaml --merge --yes", "merged")
+	c.set("PATCH %s/branches/main", settings{"name": "trunk"})
+	c.contains(c.gives("m run --revert change", "applied").Diff, "-new\n+old")
 }

@@ -53,6 +53,7 @@ func TestTheLifeOfAPullRequest(t *testing.T) {
 		"requests":            needsFewRequests,
 		"file-waves":          goesThroughAnOrganisationInWaves,
 		"file-recipe":         mergesOnlyWhatTheFileMakes,
+		"file-revoked":        publishesNothingThatALaterRunRevoked,
 		"file-actions":        actsOnPullRequests,
 		"file-auto-merge":     turnsAutoMergeOffForAnotherChange,
 		"file-revert-merge":   func(c trial) { revertsWhatWasMerged(c, "merge") },

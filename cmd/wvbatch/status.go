@@ -21,6 +21,7 @@ import (
 type statusOptions struct {
 	*migrationFlags
 	actionFlags
+	room *census.Room // nil unless --max-open limits --reopen
 }
 
 func newStatusCommand() *cobra.Command {
@@ -45,14 +46,13 @@ func newStatusCommand() *cobra.Command {
 	o.registerActions(cmd.Flags())
 	o.offer("merge-method", "pace", "json")
 	o.offerGroups(choosingFlags)
-	o.offer("branch", "fork")
+	o.offer("branch", "fork", "max-open")
 	o.accept(recipeFlags)
 	return cmd
 }
 
 func (o *statusOptions) run(ctx context.Context, reports []string) error {
-	actions, err := o.actions()
-	if err != nil {
+	if err := o.checkActions(); err != nil {
 		return err
 	}
 	list, err := o.find(ctx, reports)
@@ -60,6 +60,7 @@ func (o *statusOptions) run(ctx context.Context, reports []string) error {
 		return err
 	}
 	o.withProgress(list.Len(), func(done func(*report.Result)) { list.Look(ctx, done) })
+	actions := o.actions()
 	for _, action := range actions {
 		if list.Count(action) == 0 {
 			continue
@@ -129,6 +130,9 @@ func (o *statusOptions) askForge(ctx context.Context, recipe *fleet.Recipe) (*tr
 		return nil, err
 	}
 	query := census.Query{Forges: forges, Branch: wanted.Branch, Fork: o.publication.Fork}
+	if o.isGiven("max-open") {
+		o.room = census.NewRoom(o.maxOpen, query, &o.spec.Roster, nil)
+	}
 	list, err := track.FromForge(ctx, query, o.spec.Chosen, recipe)
 	if err == nil {
 		o.warn(query.Strays(ctx, o.spec.Left))
@@ -138,7 +142,7 @@ func (o *statusOptions) askForge(ctx context.Context, recipe *fleet.Recipe) (*tr
 
 func (o *statusOptions) readReports(names []string, recipe *fleet.Recipe) (*track.List, error) {
 	filter, err := o.filterOfReports()
-	if err := errors.Join(err, o.needs("--repos or --org, and no report", "branch", "fork")); err != nil {
+	if err := errors.Join(err, o.needs("--repos or --org, and no report", "branch", "fork", "max-open")); err != nil {
 		return nil, err
 	}
 	reports, err := readReports(o.cmd, names, "no input: give -f with a migration file, or the reports of run or publish")

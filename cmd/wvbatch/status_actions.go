@@ -24,24 +24,31 @@ func (f *actionFlags) registerActions(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.yes, "yes", "y", false, "act without asking")
 }
 
-// actions returns none if the pull requests are only to be shown.
-func (o *statusOptions) actions() (actions []track.Action, err error) {
-	merges, comments := o.merge || o.autoMerge, o.isTyped("comment")
-	comment, commentErr := track.Comment(o.comment)
+func (o *statusOptions) checkActions() error {
+	merges, acts := o.merge || o.autoMerge, len(o.actions()) > 0
 	switch {
 	case o.merge && o.close:
-		return nil, usageErrorf("give --merge or --close, not both")
+		return usageErrorf("give --merge or --close, not both")
 	case o.close && (o.autoMerge || o.reopen):
-		return nil, usageErrorf("--close does not go with --auto-merge or --reopen")
-	case comments && isBlank(o.comment):
-		return nil, usageErrorf("--comment is empty; give a text, or leave the flag out")
-	case commentErr != nil:
-		return nil, usageErrorf("--comment: %v", commentErr)
+		return usageErrorf("--close does not go with --auto-merge or --reopen")
+	case o.isTyped("comment") && isBlank(o.comment):
+		return usageErrorf("--comment is empty; give a text, or leave the flag out")
 	case o.publication.Pace < 0:
-		return nil, usageErrorf("--pace cannot be negative")
+		return usageErrorf("--pace cannot be negative")
 	case o.isTyped("merge-method") && o.mergeMethod != "default" && !merges:
-		return nil, usageErrorf("--merge-method needs --merge or --auto-merge")
+		return usageErrorf("--merge-method needs --merge or --auto-merge")
+	case o.isTyped("max-open") && !o.reopen:
+		return usageErrorf("--max-open needs --reopen")
+	case !acts && o.publication.Pace > 0:
+		return o.needs("--merge or another action", "pace")
+	case acts && !o.yes && !stdinIsTerminal():
+		return usageErrorf("there is no terminal to ask on; add --yes to act without asking")
 	}
+	return aboutFlag("--comment", track.CheckComment(o.comment))
+}
+
+// actions returns none if the pull requests are only to be shown.
+func (o *statusOptions) actions() (actions []track.Action) {
 	method := forge.MergeMethod(o.mergeMethod)
 	if o.mergeMethod == "default" {
 		method = ""
@@ -50,22 +57,16 @@ func (o *statusOptions) actions() (actions []track.Action, err error) {
 		is     bool
 		action track.Action
 	}{
-		{o.reopen, track.Reopen()},
+		{o.reopen, track.Reopen(o.room)},
 		{o.ready, track.MarkReady()},
 		{o.merge && !o.autoMerge, track.Merge(method)},
 		{o.autoMerge, track.AutoMerge(method)},
-		{comments, comment},
+		{o.isTyped("comment"), track.Comment(o.comment)},
 		{o.close, track.Close()},
 	} {
 		if wanted.is {
 			actions = append(actions, wanted.action)
 		}
 	}
-	switch {
-	case len(actions) == 0 && o.publication.Pace > 0:
-		return nil, o.needs("--merge or another action", "pace")
-	case len(actions) > 0 && !o.yes && !stdinIsTerminal():
-		return nil, usageErrorf("there is no terminal to ask on; add --yes to act without asking")
-	}
-	return actions, nil
+	return actions
 }

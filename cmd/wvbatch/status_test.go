@@ -49,8 +49,8 @@ func TestPullRequestsGuide(t *testing.T) {
 	// The scheduled recipe takes a migration to its end, a wave at a time.
 	job := scriptAt(t, readText(t, projectDir+"/examples/ci/scheduled.yml"), "jobs advance steps 1 run")
 	f.shell(exitOK, `mkdir bin; ln -s "$(command -v wvbatch)" bin; sed -i.bak 's/max-open: 50/max-open: 1/; s/: rename/: again/' migration.yaml`)
-	for _, want := range []string{"1 open, 0 merged", "1 open, 1 merged", "0 open, 2 merged"} {
-		f.prints("GITHUB_STEP_SUMMARY=summary bash -ec "+quoteForShell(job)+" > /dev/null; wvbatch status -f migration.yaml | grep -o '. open, . merged'", want)
+	for _, want := range []string{"0 open, 1 merged", "0 open, 2 merged"} {
+		f.prints("GITHUB_STEP_SUMMARY=summary SECONDS_FOR_CHECKS=0 bash -ec "+quoteForShell(job)+" > /dev/null; wvbatch status -f migration.yaml | grep -o '. open, . merged'", want)
 	}
 }
 

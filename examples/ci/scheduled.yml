@@ -22,16 +22,20 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - name: Merge what is ready, and open the next wave
+      - name: Run, open the next wave, and merge what is ready
         env:
           GH_TOKEN: ${{ secrets.FLEET_TOKEN }}
+          # A check that no rule requires counts only once it has started.
+          SECONDS_FOR_CHECKS: 600
         run: |
           # Always the same author, since another one would replace each commit.
           git config --global user.name "Migration job"
           git config --global user.email migration@example.com
-          # One repository's failure must not stop the rest.
           result=0
-          bin/wvbatch status -f migration.yaml --merge --yes || result=1
-          bin/wvbatch run -f migration.yaml --pull-request --discard || result=1
-          bin/wvbatch status -f migration.yaml --json | bin/wvbatch report --format markdown >>"$GITHUB_STEP_SUMMARY" || result=1
+          bin/wvbatch run -f migration.yaml --pull-request --discard || result=$?
+          # With 1, some repositories have failed, and their pull requests are held back.
+          [ "$result" -le 1 ] || exit "$result"
+          sleep "$SECONDS_FOR_CHECKS"
+          bin/wvbatch status -f migration.yaml --merge --yes --json >status.jsonl || result=$?
+          bin/wvbatch report --format markdown status.jsonl >>"$GITHUB_STEP_SUMMARY" || result=$?
           exit "$result"

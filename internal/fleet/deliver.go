@@ -209,7 +209,8 @@ func (p *publisher) withdraw(ctx context.Context) error {
 	if refs.Branches[p.Branch] != p.tip.Commit {
 		return errOvertaken
 	}
-	return forgeFailed(p.forge.Withdraw(ctx, p.pulls.IntoBase, fmt.Sprintf(withdrawal, p.outcome.Base, p.baseCommit)))
+	comment := fmt.Sprintf(withdrawal, p.outcome.Base, p.baseCommit)
+	return forgeFailed(p.forge.Withdraw(ctx, p.pulls.IntoBase, comment, p.held.Revoke(p.outcome.Started)))
 }
 
 func (p *publisher) deleteBranch(ctx context.Context) (whyKept string, err error) {

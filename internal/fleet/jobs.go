@@ -23,6 +23,7 @@ import (
 // wait on disk, so that memory does not grow with their size. Close them
 // after use.
 type Jobs struct {
+	source  string
 	options validate.Options
 	stored  *spool.File
 	series  map[string]*series
@@ -46,7 +47,7 @@ func ReadJobs(ctx context.Context, in run.Input, options validate.Options) (*Job
 	if err != nil {
 		return nil, err
 	}
-	j := &Jobs{options: options, stored: stored, series: map[string]*series{}}
+	j := &Jobs{source: in.Name, options: options, stored: stored, series: map[string]*series{}}
 	for cut := range run.Read(ctx, []run.Input{in}, j.newReader) {
 		if err := j.add(cut); err != nil {
 			j.Close()
@@ -107,8 +108,11 @@ func (j *Jobs) recipe() Recipe {
 	for _, root := range slices.Sorted(slices.Values(j.roots)) {
 		words = append(words, root, strings.Join(j.series[root].fingerprints, " "))
 	}
-	return Recipe{Digest: digestOf(words...), outline: "plans"}
+	digest := digestOf(words...)
+	return Recipe{digest, jobsOutline, []recipeFile{{j.source, digest}}}
 }
+
+const jobsOutline = "plans"
 
 func (j *Jobs) edit(name string) (*edit, error) {
 	s := j.series[name]

@@ -160,7 +160,7 @@ func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
 			}
 			r.outcome = &Outcome{
 				Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Variables: repository.Variables,
-				Recipe: m.recipe.Digest, RecipeTag: m.recipe.tag(repository.Variables), Started: time.Now().Unix(),
+				Recipe: m.recipe.Digest, RecipeTag: m.recipe.tag(repository.Values("")), Started: time.Now().Unix(),
 			}
 			if repository.Login.Exists() {
 				r.outcome.List = m.spec.List

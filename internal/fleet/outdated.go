@@ -6,31 +6,44 @@ import (
 	"context"
 
 	"wvbatch/internal/fleet/lifecycle"
+	"wvbatch/internal/fleet/seal"
 	"wvbatch/internal/forge"
+	"wvbatch/plan"
 )
 
 // stopIfOutdated serves an open pull request that this run could not bring up to date.
 func (p *publisher) stopIfOutdated(ctx context.Context, facts lifecycle.Facts) {
 	named := p.outcome.Delivery.PullRequest
-	isOutdated := named != nil && named.Obstacle == string(lifecycle.Outdated) && p.latestIs(forge.Open)
+	isHeld := named != nil && named.Obstacle != "" && p.latestIs(forge.Open)
 	onlyLacksKnowledge := p.finding == lifecycle.Unsure && !p.hasFailed
 	wasOvertaken := facts.IsNewerThanRun || p.session.publishesKept && p.held.Ours != nil && p.wasMadeAfterRun()
-	if !isOutdated || onlyLacksKnowledge || wasOvertaken || ctx.Err() != nil {
+	if !isHeld || onlyLacksKnowledge || wasOvertaken || ctx.Err() != nil {
 		return
 	}
 	pr := p.pulls.IntoBase
 	if err := p.forge.StopMerging(ctx, pr); err != nil {
 		p.outcome.note(err.Error())
 	}
-	if p.held.Ours == nil {
-		return
-	}
 	// One of other steps is known to be outdated by its recipe.
-	if tag, _ := p.held.Recipe(pr.LastRun()); tag != "" && tag == p.outcome.RecipeTag {
-		if err := p.forge.SetLastRun(ctx, pr, p.held.Revoke()); err != nil {
+	tag, isRevoked := p.held.Recipe(pr.LastRun())
+	isOfTheseSteps := tag != "" && tag == p.outcome.RecipeTag
+	isNews := p.outcome.Started > seal.RevokedAt(pr.LastRun())
+	if named.Obstacle == string(lifecycle.Outdated) && (isOfTheseSteps || isRevoked) && isNews {
+		if err := p.forge.SetLastRun(ctx, pr, p.held.Revoke(p.outcome.Started)); err != nil {
 			p.outcome.note(err.Error())
 		}
 	}
+}
+
+// checkLaterRun keeps publish from undoing what a run on another machine has found since.
+func (p *publisher) checkLaterRun() error {
+	pr, started := p.pulls.IntoBase, p.outcome.Started
+	isKeptChange := p.change != nil && p.session.publishesKept && started != 0
+	if !isKeptChange || pr == nil || pr.State == forge.Merged || seal.RevokedAt(pr.LastRun()) <= started {
+		return nil
+	}
+	return &plan.Error{Code: plan.ErrOutdatedRun, Phase: plan.PhaseValidate,
+		Message: "a later run has failed here or found no change, as " + pr.URL + " tells; repeat the run, and review it"}
 }
 
 // stopMergingUnasked serves a command that only pushes. The branch may have a pull request

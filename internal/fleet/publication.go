@@ -39,6 +39,9 @@ type publisher struct {
 	// baseCommit is the one for which the finding holds.
 	baseCommit string
 
+	// hasPlace says that it holds a reservation in the session's room.
+	hasPlace bool
+
 	head forge.Head
 	// The branch goes to pushTo, and is read from readFrom. They differ where a
 	// remote has a URL of its own for pushes.
@@ -97,6 +100,7 @@ func (p *publisher) publish(ctx context.Context) error {
 	if p.Branch == p.outcome.Base {
 		return p.refuseBranch("base")
 	}
+	defer p.releasePlace(ctx)
 	if err := p.chooseDestination(ctx); err != nil {
 		return err
 	}
@@ -120,26 +124,36 @@ func (p *publisher) publish(ctx context.Context) error {
 }
 
 func (p *publisher) decideAndAct(ctx context.Context, facts lifecycle.Facts) error {
-	if room := p.session.room; room != nil && lifecycle.Decide(facts).Request == lifecycle.Create {
-		hasPlace, err := room.Reserve(ctx)
+	if lifecycle.Decide(facts).Request == lifecycle.Create {
+		mayOpen, err := p.mayOpen(ctx)
 		if err != nil {
 			return forgeFailed(err)
 		}
-		if facts.HasNoRoom = !hasPlace; hasPlace {
-			defer func() { room.Release(p.mayHaveOpened(ctx)) }()
-		}
+		facts.HasNoRoom = !mayOpen
 	}
 	err := p.carryOut(ctx, lifecycle.Decide(facts))
 	p.stopIfOutdated(ctx, facts)
 	return err
 }
 
-// mayHaveOpened asks the forge after a failure, since only its reply may have been lost.
-func (p *publisher) mayHaveOpened(ctx context.Context) bool {
-	if d := p.outcome.Delivery; d.PullRequest != nil || d.Branch == "" {
-		return d.PullRequest != nil
+// mayOpen reserves a place for a new pull request, if there is a limit.
+func (p *publisher) mayOpen(ctx context.Context) (_ bool, err error) {
+	if room := p.session.room; room != nil && !p.hasPlace {
+		p.hasPlace, err = room.Reserve(ctx)
+		return p.hasPlace, err
 	}
-	return p.findPulls(ctx) != nil || p.latestIs(forge.Open)
+	return true, nil
+}
+
+// releasePlace asks the forge after a failure, since only its reply may have been lost.
+func (p *publisher) releasePlace(ctx context.Context) {
+	switch d := p.outcome.Delivery; {
+	case !p.hasPlace:
+	case d == nil || d.Branch == "":
+		p.session.room.Release(false)
+	default:
+		p.session.room.Release(d.PullRequest != nil || p.findPulls(ctx) != nil || p.latestIs(forge.Open))
+	}
 }
 
 // refuseBranch returns nil if there is nothing to push anyway.
@@ -169,6 +183,11 @@ func (p *publisher) chooseDestination(ctx context.Context) error {
 	if p.change == nil {
 		return nil
 	}
+	if p.forge != nil && fork == nil { // a list may have it under an old name too
+		if destination, err = p.forge.PresentURL(ctx); err != nil {
+			return forgeFailed(err)
+		}
+	}
 	// Two checkouts of one remote would each take the other's commit for an old one of their own.
 	if other, _ := p.session.destinations.LoadOrStore(remote.ID(destination, p.Branch), p.name); other != p.name {
 		return fmt.Errorf("%s goes to the same branch of the same remote; publish this one with another --branch", other)
@@ -176,7 +195,7 @@ func (p *publisher) chooseDestination(ctx context.Context) error {
 	return nil
 }
 
-// neededFork makes one only for a change.
+// neededFork makes one only for a change that can be proposed now.
 func (p *publisher) neededFork(ctx context.Context) (*forge.Fork, error) {
 	if !p.Fork {
 		return nil, nil
@@ -186,8 +205,15 @@ func (p *publisher) neededFork(ctx context.Context) (*forge.Fork, error) {
 		return nil, err
 	case canPush:
 		return p.forkInUse(ctx)
-	case p.change == nil, p.session.room.IsFull():
+	case p.change == nil:
 		return p.forge.FindFork(ctx)
+	case p.session.room != nil:
+		if fork, err := p.forge.FindFork(ctx); fork != nil || err != nil {
+			return fork, err
+		}
+		if mayOpen, err := p.mayOpen(ctx); !mayOpen {
+			return nil, err
+		}
 	}
 	return p.forge.Fork(ctx)
 }

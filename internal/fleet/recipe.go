@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -17,10 +18,16 @@ import (
 type Recipe struct {
 	// Digest is stored in reports, so what goes into it must stay as it is.
 	Digest string
-	// outline leaves out the contents of templates, plans and scripts, for a machine
-	// that lacks some of those files.
-	outline    string
-	lacksFiles bool
+	// outline is all but the files, for a machine that lacks some of those.
+	outline string
+	files   []recipeFile
+}
+
+// recipeFile is a script, a template or a file of plans.
+type recipeFile struct {
+	path string
+	// digest is empty if this machine lacks it.
+	digest string
 }
 
 // Recipe covers the condition and the steps.
@@ -28,7 +35,7 @@ func (s *Spec) Recipe() Recipe {
 	var parts []Recipe
 	if s.Condition != "" {
 		command := commandsRecipe([]string{s.Condition}, s.Dir)
-		parts = append(parts, Recipe{"if " + command.Digest, "if " + command.outline, command.lacksFiles})
+		parts = append(parts, Recipe{"if " + command.Digest, "if " + command.outline, command.files})
 	}
 	for _, step := range s.Steps {
 		parts = append(parts, step.recipe())
@@ -37,28 +44,53 @@ func (s *Spec) Recipe() Recipe {
 	for _, part := range parts {
 		whole.Digest += part.Digest + "\x00"
 		whole.outline += part.outline + "\x00"
-		whole.lacksFiles = whole.lacksFiles || part.lacksFiles
+		for _, file := range part.files {
+			whole.files = append(whole.files, recipeFile{portableName(file.path, s.Dir), file.digest})
+		}
 	}
 	whole.Digest = plan.Hash([]byte(whole.Digest))
 	return whole
 }
 
-// tag is the recipe as a commit has it, for a repository with these variables.
-func (r Recipe) tag(variables map[string]string) string {
-	listed := digestOf(variable.Env(variables)...)
-	return fmt.Sprintf("%.16s-%.16s", digestOf(r.outline, listed), digestOf(r.Digest, listed))
+// portableName is the same on each machine for a file that lies beside the migration.
+func portableName(path, dir string) string {
+	absolute, _ := filepath.Abs(path)
+	relative, _ := filepath.Rel(dir, absolute)
+	return filepath.ToSlash(relative)
 }
 
-// Matches compares as much of a commit's tag as this machine can.
-func (r Recipe) Matches(tag string, variables map[string]string) bool {
-	own := r.tag(variables)
-	outline, _, _ := strings.Cut(own, "-")
-	return tag == own || r.lacksFiles && strings.HasPrefix(tag, outline+"-")
+// tag is the recipe as a commit has it, for a repository with these values. Its first part
+// stands for the outline. Each further one has a file's name, and then its contents.
+func (r Recipe) tag(values variable.Values) string {
+	values.Base = "" // the commit names that
+	tag := fmt.Sprintf("%.16s", digestOf(r.outline, digestOf(values.Env()...)))
+	for _, file := range r.files {
+		tag += fmt.Sprintf("-%.*s%.16s", nameDigits, digestOf(file.path), digestOf(file.digest))
+	}
+	return tag
+}
+
+const nameDigits = 8
+
+// Matches compares a file by its contents or, where this machine lacks it, by its name.
+func (r Recipe) Matches(tag string, values variable.Values) bool {
+	own, other := strings.Split(r.tag(values), "-"), strings.Split(tag, "-")
+	if len(own) != len(other) || own[0] != other[0] {
+		return false
+	}
+	for i, file := range r.files {
+		name, contents := own[i+1][:nameDigits], own[i+1][nameDigits:]
+		if file.digest == "" && !strings.HasPrefix(other[i+1], name) || file.digest != "" && !strings.HasSuffix(other[i+1], contents) {
+			return false
+		}
+	}
+	return true
 }
 
 // Contradicts reports whether a result is known to be of other steps.
 func (r Recipe) Contradicts(digest string) bool {
-	return digest != "" && digest != r.Digest && !r.lacksFiles
+	lacksFiles := slices.ContainsFunc(r.files, func(file recipeFile) bool { return file.digest == "" })
+	return digest != "" && digest != r.Digest && !lacksFiles
 }
 
 // digestOf keeps its words apart, whatever they hold.
@@ -92,11 +124,13 @@ func commandsRecipe(lines []string, dir string) Recipe {
 	}
 	r := Recipe{outline: digestOf(words...)}
 	for _, name := range filesReadBy(strings.Join(lines, "\n")) {
-		target, err := filepath.EvalSymlinks(filepath.Join(dir, name))
-		r.lacksFiles = r.lacksFiles || err != nil
-		if content, _ := ondisk.ContentAt(filepath.Split(target)); err == nil && content.Exists() { // the command tells of one that cannot be read
-			words = append(words, name, content.SHA256)
+		file := recipeFile{path: filepath.Join(dir, name)}
+		if target, err := filepath.EvalSymlinks(file.path); err == nil {
+			content, _ := ondisk.ContentAt(filepath.Split(target)) // the command tells of one that cannot be read
+			file.digest = cmp.Or(content.SHA256, "no file")
+			words = append(words, name, file.digest)
 		}
+		r.files = append(r.files, file)
 	}
 	r.Digest = digestOf(words...)
 	return r
@@ -114,14 +148,19 @@ func filesReadBy(script string) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return isWritten[name] })
 }
 
-// Unread stands for a step of the kind template or plans, whose files this machine lacks.
-// It serves only for a recipe.
-func Unread(kind string) Step { return unreadStep(kind) }
+// unreadStep stands for a step whose files this machine lacks. It serves only for a recipe.
+type unreadStep struct{ outline, path string }
 
-type unreadStep string
-
-func (s unreadStep) recipe() Recipe { return Recipe{outline: string(s), lacksFiles: true} }
-
-func (s unreadStep) edit(string) (*edit, error) {
-	return nil, fmt.Errorf("the files of --%s were not read", s)
+// UnreadTemplate is [Template] for a directory that is missing.
+func UnreadTemplate(dir string, onlyMissing bool) Step {
+	return unreadStep{templateOutline(onlyMissing), dir}
 }
+
+// UnreadJobs is [ReadJobs] for a file that is missing.
+func UnreadJobs(name string) Step { return unreadStep{jobsOutline, name} }
+
+func (s unreadStep) recipe() Recipe {
+	return Recipe{outline: s.outline, files: []recipeFile{{path: s.path}}}
+}
+
+func (s unreadStep) edit(string) (*edit, error) { return nil, fmt.Errorf("%s is missing", s.path) }

@@ -51,7 +51,7 @@ func (s *revertStep) apply(ctx context.Context, e *editor) error {
 	if r.repo, err = e.forges.Repo(e.clone.URL()); err != nil {
 		return failure(plan.ErrForgeFailed, plan.PhasePrepare, err)
 	}
-	pulls, err := r.repo.History(ctx, branch, e.values.Base)
+	pulls, err := r.repo.History(ctx, branch)
 	if err != nil {
 		return failure(plan.ErrForgeFailed, plan.PhasePrepare, err)
 	}
@@ -80,6 +80,9 @@ type reversal struct {
 func (r *reversal) note(text string) { r.work.Notes = append(r.work.Notes, text) }
 
 func (r *reversal) takeBack(ctx context.Context, pr *forge.PullRequest) error {
+	if isOfBase, err := r.isOfBase(ctx, pr); !isOfBase {
+		return err
+	}
 	if pr.State == forge.Open && pr.IsMarked() {
 		r.note(pr.URL + " is still open, and can be merged until it is closed")
 	}
@@ -108,6 +111,22 @@ func (r *reversal) takeBack(ctx context.Context, pr *forge.PullRequest) error {
 	}
 	r.tree = reverted
 	return nil
+}
+
+// isOfBase follows a base that was renamed, since a merged pull request may keep the old name.
+func (r *reversal) isOfBase(ctx context.Context, pr *forge.PullRequest) (bool, error) {
+	if pr.Base == r.values.Base || pr.State != forge.Merged {
+		return pr.Base == r.values.Base, nil
+	}
+	refs, err := r.clone.ListRefs(ctx, r.clone.Origin)
+	if err != nil || refs.Branches[pr.Base] != "" {
+		return false, err
+	}
+	return r.hasLanded(ctx, pr)
+}
+
+func (r *reversal) hasLanded(ctx context.Context, pr *forge.PullRequest) (bool, error) {
+	return r.clone.Descends(ctx, git.Tip{Commit: r.editor.tree.baseCommit}, pr.MergeCommit, git.WholeHistory)
 }
 
 func (r *reversal) conflict(ctx context.Context, pr *forge.PullRequest, before string) error {

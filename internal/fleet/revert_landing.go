@@ -16,8 +16,7 @@ import (
 
 // locate returns the commit that the base was at before it took a pull request in.
 func (r *reversal) locate(ctx context.Context, pr *forge.PullRequest) (before string, isOurs bool, err error) {
-	base := git.Tip{Commit: r.editor.tree.baseCommit}
-	if isOnBase, err := r.clone.Descends(ctx, base, pr.MergeCommit, git.WholeHistory); !isOnBase {
+	if isOnBase, err := r.hasLanded(ctx, pr); !isOnBase {
 		return "", false, errors.Join(err, fmt.Errorf("the fetched %s does not have its commit %.12s; if it was merged just now, repeat the run", pr.Base, pr.MergeCommit))
 	}
 	landed, err := r.clone.ReadCommit(ctx, pr.MergeCommit)

@@ -147,7 +147,7 @@ func (r *Reviewed) add(task run.Task, c candidate, url string) {
 func (r *Reviewed) refuse(result *report.Result, why string) {
 	task := run.Task{Result: report.Result{Root: result.Root, Remote: result.Remote, Base: result.Base, DefaultBase: result.DefaultBase}}
 	task.Fail(&plan.Error{Code: plan.ErrOutdatedRun, Phase: plan.PhaseValidate, Message: why + "; repeat the run, and review it"})
-	r.add(task, nil, "")
+	r.pending = append(r.pending, pending{task: task})
 }
 
 const madeByOtherSteps = "its latest run had other steps, scripts or variables than the migration has now"

@@ -36,6 +36,9 @@ func (p *publisher) survey(ctx context.Context) (f lifecycle.Facts, err error) {
 	if err := p.checkBase(ctx); err != nil {
 		return f, err
 	}
+	if err := p.checkLaterRun(); err != nil {
+		return f, err
+	}
 	f = lifecycle.Facts{Finding: p.finding, IsShared: len(p.pulls.Elsewhere) > 0}
 	if f.Branch, err = p.examineBranch(ctx); err != nil {
 		return f, err

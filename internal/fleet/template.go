@@ -18,6 +18,7 @@ import (
 
 // templateStep gives each repository the files of a directory.
 type templateStep struct {
+	dir         string
 	files       []produce.File
 	onlyMissing bool
 	// hasVariables says of each file whether its text names any.
@@ -32,7 +33,7 @@ func Template(dir string, onlyMissing bool, limits plan.Limits) (Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &templateStep{files: loaded.Files(), onlyMissing: onlyMissing}
+	s := &templateStep{dir: dir, files: loaded.Files(), onlyMissing: onlyMissing}
 	for _, file := range s.files {
 		hasVariables, err := namesVariables(file)
 		if err != nil {
@@ -68,8 +69,11 @@ func (s *templateStep) recipe() Recipe {
 	for _, file := range s.files {
 		words = append(words, file.Path, fmt.Sprint(file.Executable, file.Symlink), plan.Hash(file.Data))
 	}
-	return Recipe{Digest: digestOf(words...), outline: "template"}
+	digest := digestOf(words...)
+	return Recipe{digest, templateOutline(s.onlyMissing), []recipeFile{{s.dir, digest}}}
 }
+
+func templateOutline(onlyMissing bool) string { return fmt.Sprint("template ", onlyMissing) }
 
 func (s *templateStep) edit(string) (*edit, error) {
 	return &edit{kind: "template", paths: s.paths, apply: s.apply}, nil

@@ -62,14 +62,14 @@ func (r *Repo) MayHaveOpened(ctx context.Context, pr *PullRequest) bool {
 	return err != nil || strings.EqualFold(user, pr.Author)
 }
 
-// History returns the pull requests into base from any branch of that name, newest
+// History returns the pull requests from any branch of that name, newest
 // first. The branch may be in a fork, and either may have been deleted.
-func (r *Repo) History(ctx context.Context, branch, base string) ([]*PullRequest, error) {
+func (r *Repo) History(ctx context.Context, branch string) ([]*PullRequest, error) {
 	repo, err := r.identify(ctx)
 	if err != nil {
 		return nil, err
 	}
-	all, err := r.client.History(ctx, repo, branch, base)
+	all, err := r.client.History(ctx, repo, branch)
 	if err != nil {
 		return nil, r.explain("list the pull requests", err)
 	}

@@ -65,8 +65,8 @@ type Client interface {
 	// List returns pull requests that come from head, in any order. Among them are
 	// the open ones and, if none of those goes into base, the latest that did.
 	List(ctx context.Context, repo *Repository, head Head, base string) ([]*PullRequest, error)
-	// History returns all pull requests into base from a branch of that name in any fork, in any order.
-	History(ctx context.Context, repo *Repository, branch, base string) ([]*PullRequest, error)
+	// History returns all pull requests from a branch of that name in any fork, in any order.
+	History(ctx context.Context, repo *Repository, branch string) ([]*PullRequest, error)
 	// Create opens a pull request, without labels, reviewers or assignees.
 	Create(ctx context.Context, repo *Repository, p *Proposal) (*PullRequest, error)
 	// Edit leaves a draft a draft, and the reverse.

@@ -38,6 +38,10 @@ func (r *Repo) Reopen(ctx context.Context, pr *Status) (whyNot string, err error
 		return "its branch is at another commit now", nil
 	}
 	pr.BranchIsGone = false
+	// Gitea remembers auto-merge, and the change may be outdated by now.
+	if err := r.StopMerging(ctx, &pr.PullRequest); err != nil {
+		return "", err
+	}
 	// Whoever closes it next is not to be taken for a run.
 	edit := Edit{Body: unmarkWithdrawn(pr.Body), Reopen: true}
 	return "", r.explain("reopen "+pr.URL, r.edit(ctx, &pr.PullRequest, edit))

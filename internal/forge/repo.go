@@ -52,6 +52,15 @@ func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
 	return repo.DefaultBranch, nil
 }
 
+// PresentURL returns the address of a repository that may have been renamed.
+func (r *Repo) PresentURL(ctx context.Context) (string, error) {
+	repo, err := r.identify(ctx)
+	if err != nil {
+		return "", err
+	}
+	return r.server.cloneURL(repo.Path), nil
+}
+
 // CheckToken asks the forge, and returns what [Repo.Stopped] says afterwards.
 func (r *Repo) CheckToken(ctx context.Context) error {
 	_, _ = r.client.Repository(ctx, r.path) // any other failure is not the token's
@@ -82,11 +91,15 @@ func (r *Repo) Close(ctx context.Context, pr *PullRequest) error {
 }
 
 // Withdraw closes a pull request with a comment, and marks it as closed by us.
-func (r *Repo) Withdraw(ctx context.Context, pr *PullRequest, comment string) error {
+// lastRun is as for [Repo.SetLastRun].
+func (r *Repo) Withdraw(ctx context.Context, pr *PullRequest, comment, lastRun string) error {
+	if err := checkLastRun(lastRun); err != nil {
+		return err
+	}
 	if _, err := r.Comment(ctx, pr, comment); err != nil {
 		return err
 	}
-	return r.explain("close "+pr.URL, r.edit(ctx, pr, Edit{Body: new(markWithdrawn(pr.Body)), Close: true}))
+	return r.explain("close "+pr.URL, r.edit(ctx, pr, Edit{Body: new(markWithdrawn(pr.Body, lastRun)), Close: true}))
 }
 
 // Comment adds a comment, unless it is there.

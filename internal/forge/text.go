@@ -60,9 +60,9 @@ func (m mark) putInto(body string) string {
 	return strings.TrimLeft(body+"\n\n"+text, "\n")
 }
 
-func markWithdrawn(body string) string {
+func markWithdrawn(body, lastRun string) string {
 	m, _ := readMark(body)
-	m.isWithdrawn = true
+	m.isWithdrawn, m.lastRun = true, lastRun
 	return m.putInto(body)
 }
 

@@ -12,15 +12,15 @@ func TestTheMarkNeverChanges(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	closed := PullRequest{State: Closed, Body: strings.Replace(stored, " -->", " withdrawn -->", 1)}
-	if markWithdrawn(stored) != closed.Body || !closed.IsWithdrawn() {
-		t.Errorf("got %q", markWithdrawn(stored))
+	if markWithdrawn(stored, "") != closed.Body || !closed.IsWithdrawn() {
+		t.Errorf("got %q", markWithdrawn(stored, ""))
 	}
 }
 
 func TestTheLastRunEndsTheMark(t *testing.T) {
 	pr := PullRequest{State: Closed, Body: "<!-- wvbatch:v1 title=1a body=2b withdrawn run=ok-1.c -->"}
-	if !pr.IsWithdrawn() || pr.LastRun() != "ok-1.c" || markWithdrawn(pr.Body) != pr.Body {
-		t.Errorf("got %q", markWithdrawn(pr.Body))
+	if !pr.IsWithdrawn() || pr.LastRun() != "ok-1.c" || markWithdrawn(pr.Body, "ok-1.c") != pr.Body {
+		t.Errorf("got %q", markWithdrawn(pr.Body, "ok-1.c"))
 	}
 }
 
@@ -54,7 +54,7 @@ func TestOnlyOurOwnTextIsRevised(t *testing.T) {
 		"all theirs":                  {Text{"OPS-1", "Mine"}, second, Text{"OPS-1", "Mine"}, false},
 		"of 1.1.0, the same":          {first, first, first, false},
 		"of 1.1.0, corrected":         {first, second, second, true},
-		"withdrawn, and now reopened": {Text{"One", markWithdrawn(marked)}, first, first, true},
+		"withdrawn, and now reopened": {Text{"One", markWithdrawn(marked, "")}, first, first, true},
 	} {
 		r := revise(c.present, c.wanted, first, "")
 		after := c.present

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
@@ -127,7 +128,7 @@ func foremost(pulls ...*forge.PullRequest) (best *forge.PullRequest) {
 func (q Query) Strays(ctx context.Context, left []roster.Repository) (sentences []string) {
 	for _, e := range q.Take(ctx, left) {
 		if e.IsOpen {
-			sentences = append(sentences, e.Path+" is not among the migration's repositories, and has its open pull request "+e.Pull.URL)
+			sentences = append(sentences, fmt.Sprintf("the migration does not have the base %s of %s, and leaves its open pull request as it is: %s", e.FoundBase, e.Path, e.Pull.URL))
 		}
 	}
 	return sentences

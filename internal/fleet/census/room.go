@@ -67,19 +67,6 @@ func (r *Room) Release(wasUsed bool) {
 	}
 }
 
-// IsFull reports whether it is known that no place is left. r may be nil.
-func (r *Room) IsFull() bool {
-	if r == nil {
-		return false
-	}
-	select {
-	case <-r.full:
-		return true
-	default:
-		return false
-	}
-}
-
 // WhyFull is for a repository that has got no place.
 func (r *Room) WhyFull() string { return r.why }
 

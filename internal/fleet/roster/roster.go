@@ -114,34 +114,57 @@ func Choose(ctx context.Context, forges *forge.Set, from Sources) (*Roster, erro
 
 // listOwners leaves out those that the list has, since its lines may give a base and variables.
 func (r *Roster) listOwners(ctx context.Context, forges *forge.Set, from Sources) (owned []Repository, err error) {
-	seen := map[string]bool{}
-	for _, listed := range from.Listed {
-		seen[remote.ForgePlace(listed.URL)] = true
-	}
+	var all []forge.Listed
 	for _, owner := range from.Owners {
 		found, err := forges.List(ctx, owner)
 		if err != nil {
 			return nil, fmt.Errorf("--org: %w", err)
 		}
-		for _, listed := range found {
-			place := remote.ForgePlace(listed.URL)
-			if seen[place] {
-				continue
-			}
-			seen[place] = true
-			repository := Repository{URL: listed.URL, Name: listed.Path, Path: listed.Path, IsArchived: listed.IsArchived}
-			reason := reasonToLeaveOut(listed, from.Topics)
-			if reason == "" {
-				owned = append(owned, repository)
-				continue
-			}
-			r.LeftOut[reason]++
-			if listed.MayHaveOpenPull && !listed.IsEmpty {
-				r.Left = append(r.Left, repository)
-			}
+		all = append(all, found...)
+	}
+	if len(all) == 0 {
+		return nil, nil
+	}
+	seen, err := presentPlaces(ctx, forges, from.Listed)
+	if err != nil {
+		return nil, err
+	}
+	for _, listed := range all {
+		place := remote.ForgePlace(listed.URL)
+		if seen[place] {
+			continue
+		}
+		seen[place] = true
+		repository := Repository{URL: listed.URL, Name: listed.Path, Path: listed.Path, IsArchived: listed.IsArchived}
+		reason := reasonToLeaveOut(listed, from.Topics)
+		if reason == "" {
+			owned = append(owned, repository)
+			continue
+		}
+		r.LeftOut[reason]++
+		if listed.MayHaveOpenPull && !listed.IsEmpty {
+			r.Left = append(r.Left, repository)
 		}
 	}
 	return owned, nil
+}
+
+// presentPlaces follows renames. It asks only for the repositories that no listing has had.
+func presentPlaces(ctx context.Context, forges *forge.Set, listed []Repository) (map[string]bool, error) {
+	places := map[string]bool{}
+	for _, repository := range listed {
+		repo, err := forges.Repo(repository.URL)
+		if err != nil {
+			continue // it is not on that forge
+		}
+		switch url, err := repo.PresentURL(ctx); {
+		case err == nil:
+			places[remote.ForgePlace(url)] = true
+		case !errors.Is(err, forge.ErrNotFound):
+			return nil, fmt.Errorf("--repos: %w", err)
+		}
+	}
+	return places, nil
 }
 
 // The reasons to leave a repository out.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 
+	"wvbatch/internal/fleet/census"
 	"wvbatch/internal/fleet/lifecycle"
 	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/forge"
@@ -39,15 +40,22 @@ func (e *Entry) takeAfterMerge(ctx context.Context, after *forge.Status) error {
 }
 
 // AutoMerge is [Merge], and leaves those that only wait for checks or approvals to the forge.
+// It turns auto-merge off for those that are outdated, or hold other work.
 func AutoMerge(method forge.MergeMethod) Action {
 	atOnce := Merge(method)
+	isHeld := func(e *Entry) bool {
+		return e.is(forge.Open) && e.hasOurChange() && lifecycle.Decide(e.facts()).Hold != ""
+	}
 	return Action{
-		question: "Have the forge merge %s, each as soon as its rules are met?",
-		changes:  func(e *Entry) bool { return e.isReady() || e.onlyWaits() },
+		question: "Set auto-merge for %s: on where only checks or approvals are missing, and off where it is held back?",
+		changes:  func(e *Entry) bool { return e.isReady() || e.onlyWaits() || isHeld(e) },
 		tidies:   atOnce.tidies,
 		change: func(ctx context.Context, e *Entry) error {
-			if e.isReady() {
+			switch {
+			case e.isReady():
 				return atOnce.change(ctx, e)
+			case isHeld(e):
+				return e.repo.StopMerging(ctx, &e.status.PullRequest)
 			}
 			after, err := e.repo.AutoMerge(ctx, e.status, method)
 			return cmp.Or(err, e.takeAfterMerge(ctx, after))
@@ -78,7 +86,8 @@ func (e *Entry) isOpenAndOurs() bool { return e.is(forge.Open) && e.facts().IsOu
 func (e *Entry) hasOurChange() bool { return e.facts().IsOurs() || e.branch == lifecycle.AddedWork }
 
 // Reopen leaves closed what a run has withdrawn, since the migration has no change there.
-func Reopen() Action {
+// room is nil without a limit.
+func Reopen(room *census.Room) Action {
 	return Action{
 		question: "Reopen %s?",
 		changes:  func(e *Entry) bool { return e.is(forge.Closed) && e.isWherePublished() && !e.status.IsWithdrawn() },
@@ -90,7 +99,7 @@ func Reopen() Action {
 				e.note("not reopened, because it holds someone else's work")
 				return nil
 			}
-			whyNot, err := e.repo.Reopen(ctx, e.status)
+			whyNot, err := e.reopenIn(ctx, room)
 			if err != nil {
 				return err
 			}
@@ -102,6 +111,16 @@ func Reopen() Action {
 			return e.lookAgain(ctx)
 		},
 	}
+}
+
+func (e *Entry) reopenIn(ctx context.Context, room *census.Room) (whyNot string, err error) {
+	if room != nil {
+		if hasPlace, err := room.Reserve(ctx); !hasPlace {
+			return room.WhyFull(), err
+		}
+		defer func() { room.Release(whyNot == "") }() // after an error it may be open
+	}
+	return e.repo.Reopen(ctx, e.status)
 }
 
 // MarkReady turns drafts into pull requests that are ready for review.
@@ -119,11 +138,16 @@ func MarkReady() Action {
 	}
 }
 
-// Comment adds a text to each open one that does not have it yet.
-func Comment(text string) (Action, error) {
+// CheckComment refuses a text that cannot be published.
+func CheckComment(text string) error {
 	if found := secret.Find([]byte(text)); found != nil {
-		return Action{}, fmt.Errorf("it holds %s, which would be published; take it out", found[0].Origin)
+		return fmt.Errorf("it holds %s, which would be published; take it out", found[0].Origin)
 	}
+	return variable.Check(text)
+}
+
+// Comment adds a text to each open one that does not have it yet.
+func Comment(text string) Action {
 	return Action{
 		question: "Comment on %s?",
 		changes:  func(e *Entry) bool { return e.is(forge.Open) && e.hasOurChange() },
@@ -142,7 +166,7 @@ func Comment(text string) (Action, error) {
 			}
 			return err
 		},
-	}, variable.Check(text)
+	}
 }
 
 func (e *Entry) note(text string) { e.notes = append(e.notes, text) }

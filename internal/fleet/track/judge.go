@@ -43,7 +43,7 @@ func (e *Entry) whyStepsDisagree() string {
 	switch tag, isRevoked := e.held.Recipe(e.status.LastRun()); {
 	case isRevoked:
 		return "the last run failed, or could not update it"
-	case e.recipe != nil && !e.recipe.Matches(tag, e.values.Listed):
+	case e.recipe != nil && !e.recipe.Matches(tag, e.values):
 		return otherSteps
 	}
 	return ""

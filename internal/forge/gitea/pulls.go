@@ -113,13 +113,13 @@ func (c client) List(ctx context.Context, repo *forge.Repository, head forge.Hea
 }
 
 // History reads all pull requests into base. Older versions ignore even that filter.
-func (c client) History(ctx context.Context, repo *forge.Repository, branch, base string) (all []*forge.PullRequest, err error) {
-	for listed, err := range c.pulls(ctx, repo.Path, "&state=all&sort=oldest&base_branch="+url.QueryEscape(base)) {
+func (c client) History(ctx context.Context, repo *forge.Repository, branch string) (all []*forge.PullRequest, err error) {
+	for listed, err := range c.pulls(ctx, repo.Path, "&state=all&sort=oldest") {
 		if err != nil {
 			return nil, err
 		}
 		pr := listed.convert()
-		if pr.Head.Branch != branch || pr.Base != base || strings.HasPrefix(pr.Body, duplicateOf) {
+		if pr.Head.Branch != branch || strings.HasPrefix(pr.Body, duplicateOf) {
 			continue
 		}
 		if pr.State != forge.Open {

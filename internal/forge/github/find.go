@@ -83,9 +83,8 @@ func (c client) List(ctx context.Context, repo *forge.Repository, head forge.Hea
 	return onlyFrom(head, all), err
 }
 
-func (c client) History(ctx context.Context, repo *forge.Repository, branch, base string) ([]*forge.PullRequest, error) {
-	all, err := c.named(ctx, repo.Path, branch)
-	return slices.DeleteFunc(all, func(pr *forge.PullRequest) bool { return pr.Base != base }), err
+func (c client) History(ctx context.Context, repo *forge.Repository, branch string) ([]*forge.PullRequest, error) {
+	return c.named(ctx, repo.Path, branch)
 }
 
 var _ forge.BatchLister = client{}

@@ -102,8 +102,8 @@ func (c *client) List(ctx context.Context, repo *forge.Repository, head forge.He
 	return c.from(ctx, repo.Path, head, "all")
 }
 
-func (c *client) History(ctx context.Context, repo *forge.Repository, branch, base string) (all []*forge.PullRequest, err error) {
-	query := "/merge_requests?per_page=100&state=all&source_branch=" + url.QueryEscape(branch) + "&target_branch=" + url.QueryEscape(base)
+func (c *client) History(ctx context.Context, repo *forge.Repository, branch string) (all []*forge.PullRequest, err error) {
+	query := "/merge_requests?per_page=100&state=all&source_branch=" + url.QueryEscape(branch)
 	listed, err := forge.List[mergeRequest](ctx, c.api, projectPath(repo.Path)+query)
 	if err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func history(c *trial) {
 	slices.Reverse(want)
 
 	check := func(when string) {
-		all, err := c.repo.History(c.Context(), "fix", "main")
+		all, err := c.repo.History(c.Context(), "fix")
 		c.must(err)
 		var got []merge
 		for _, pr := range all {
@@ -48,9 +48,9 @@ func history(c *trial) {
 	c.git("push", "origin", ":fix")
 	c.server.Settle(c, c.path)
 	check("without the branch")
-	elsewhere, err := c.repo.History(c.Context(), "fix", "other")
+	elsewhere, err := c.repo.History(c.Context(), "other")
 	c.must(err)
-	c.equal("into another base", len(elsewhere), 0)
+	c.equal("from another branch", len(elsewhere), 0)
 
 	if gitea, isGitea := c.server.(*forgetest.Gitea); isGitea {
 		gitea.Close(c, c.path, opened.Number)
@@ -79,7 +79,7 @@ func editing(c *trial) {
 
 	pr := c.find("fix")
 	c.must(c.repo.SetLastRun(c.Context(), pr, "end"))
-	c.must(c.repo.Withdraw(c.Context(), pr, "Gone."))
+	c.must(c.repo.Withdraw(c.Context(), pr, "Gone.", pr.LastRun()))
 	closed := c.status(1)
 	c.equal("the mark", []any{closed.IsWithdrawn(), closed.LastRun()}, []any{true, "end"})
 }
@@ -155,7 +155,7 @@ func reopening(c *trial) {
 	commit := c.push("new", branch)
 	c.open(proposal(branch))
 	pr := &c.status(1).PullRequest
-	c.must(c.repo.Withdraw(c.Context(), pr, "Gone."))
+	c.must(c.repo.Withdraw(c.Context(), pr, "Gone.", pr.LastRun()))
 	c.git("push", "origin", ":"+branch)
 	c.equal("without a branch", c.reopen(1), "")
 	again := c.status(1)

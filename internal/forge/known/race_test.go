@@ -24,7 +24,7 @@ func racing(c *trial) {
 	c.server.Close(c, c.path, 1)
 	latest := c.find(branch)
 	c.equal("the latest", []any{latest.Number, latest.State}, []any{1, forge.Closed})
-	all, err := c.repo.History(c.Context(), branch, "main")
+	all, err := c.repo.History(c.Context(), branch)
 	c.must(err)
 	c.equal("the history, without duplicates", len(all), 1)
 }
