@@ -48,7 +48,7 @@ func history(c *trial) {
 	c.git("push", "origin", ":fix")
 	c.server.Settle(c, c.path)
 	check("without the branch")
-	elsewhere, err := c.repo.History(c.Context(), "other")
+	elsewhere, err := c.repo.History(c.Context(), "unused")
 	c.must(err)
 	c.equal("from another branch", len(elsewhere), 0)
 
