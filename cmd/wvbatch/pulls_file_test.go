@@ -162,6 +162,7 @@ func turnsAutoMergeOffForAnotherChange(c trial) {
 	c.gives("m run --pull-request", "published updated")
 	schedule("")
 	pass()
+	forgetest.AwaitAutoMerge(c, c.forge, c.repo, "ci")
 	c.prints("show main:a", "new 2 3 4 5")
 }
 

@@ -8,6 +8,7 @@ package forgetest
 import (
 	"net/http"
 	"testing"
+	"time"
 )
 
 // The accounts.
@@ -63,6 +64,22 @@ type Forge interface {
 	Merge(t testing.TB, repo string, number int, style string)
 	// AutoMerge turns auto-merge on. If the rules are met already, that merges.
 	AutoMerge(t testing.TB, repo string, number int)
+}
+
+// AwaitAutoMerge reports a passed check of the first pull request until that is merged. Gitea
+// looks at one only after such an event, and drops an event that comes while it is busy.
+func AwaitAutoMerge(t testing.TB, f Forge, repo, check string) {
+	t.Helper()
+	for range 20 {
+		f.Settle(t, repo)
+		pull := f.Pulls(t, repo)[0]
+		if pull.State != stateOpen {
+			return
+		}
+		time.Sleep(500 * time.Millisecond)
+		f.Check(t, repo, pull.Commit, check, "success")
+	}
+	t.Fatal("auto-merge did not merge")
 }
 
 // Traits are what a listing tells of a repository.

@@ -39,6 +39,7 @@ func autoMerging(c *trial) {
 	c.server.Check(c, c.path, commit, "test", "success")
 	c.equal("without the approval", c.status(1).State, forge.Open)
 	c.server.Approve(c, c.path, 1)
+	forgetest.AwaitAutoMerge(c, c.server, c.path, "test")
 	merged := c.status(1)
 	c.equal("with both", []any{merged.State, merged.Commit}, []any{forge.Merged, commit})
 	c.git("fetch", "origin")
@@ -95,7 +96,11 @@ func stopping(c *trial) {
 	commit = c.push("other", "fix")
 	c.server.Settle(c, c.path)
 	c.server.Check(c, c.path, commit, "test", "success")
-	c.equal("merged after a push", c.status(1).State == forge.Merged, c.server.Kind() != "gitlab")
+	if c.server.Kind() == "gitlab" {
+		c.equal("after a push", c.status(1).State, forge.Open)
+	} else {
+		forgetest.AwaitAutoMerge(c, c.server, c.path, "test")
+	}
 
 	c.server.Describe(c, c.path, forgetest.Traits{Archived: true})
 	c.must(c.repo.StopMerging(c.Context(), pr))
