@@ -69,6 +69,7 @@ func TestBadMigrationFiles(t *testing.T) {
 		renameFile + `  - regex: "\bold"`:         "line 8: within double quotes",
 		renameFile + "  - literal: a":             "line 8: give one of --literal and --regex, and give --with",
 		renameFile + "skip: a, b":                 `line 8: skip "a, b" has a comma`,
+		renameFile + "verify:\u00a0x":             "line 8: it has a no-break space",
 		renameFile + "verify:":                    `line 8: "verify" has no value`,
 		renameFile + "verify: [a]":                "line 8: verify takes one value",
 		renameFile + "only: []":                   "line 8: only has an empty list",

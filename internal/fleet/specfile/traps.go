@@ -5,6 +5,7 @@ package specfile
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -39,6 +40,9 @@ func (f *File) checkCharacters() error {
 
 func (f *File) explainSyntax(err error) error {
 	const advice = `indent with spaces, and put a value in quotes if it holds ": " or starts with a sign such as { [ * " or @`
+	if at := slices.IndexFunc(f.lines, regexp.MustCompile("^[ -]*([a-z-]+:)?\u00a0|^```").MatchString); at >= 0 {
+		return f.Errorf(at+1, "it has a no-break space or a ``` fence, as text from a web page does; type a plain space, or delete the fence")
+	}
 	cause := secret.Mask(strings.TrimPrefix(err.Error(), "yaml: "))
 	if parts := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(cause); parts != nil {
 		line, _ := strconv.Atoi(parts[1]) // it has only digits
