@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -45,41 +46,43 @@ func TestBadMigrationFiles(t *testing.T) {
 		strings.Repeat("# x\n", 1<<18+1): "larger than 1 MiB",
 		"version: 1\nrepos: repos.txt":   "has no step",
 
-		renameFile + "verfy: x":                   `line 8: there is no key "verfy"; did you mean verify?`,
-		renameFile + "Max_Open: 1":                "did you mean max-open?",
-		renameFile + "    wrod: true":             `line 8: there is no key "wrod"; did you mean word?`,
-		renameFile + "branch: b":                  `line 8: the key "branch" is repeated from line 3`,
-		renameFile + "merge: true":                "line 8: merge is no key",
-		renameFile + "push: true":                 "line 8: push is no key",
-		renameFile + "    verify: x":              "line 8: verify is for the whole migration",
-		renameFile + "word: true":                 "line 8: word belongs to a step",
-		renameFile + "    exec: x":                "line 8: exec does not go with literal",
-		renameFile + "  - go mod tidy":            "line 8: this step does not say of which kind",
-		renameFile + "  - regex: (\n    with: x":  "line 8: ",
-		renameFile + "  - template: files":        `line 8: --template: "a": there is no variable "wvbatch.nam"`,
-		renameFile + "---\nversion: 1":            "line 9: a second document",
-		renameFile + "\tverify: x":                "indent with spaces",
-		renameFile + "verify: caf\xe9":            "line 8: it is not text",
-		renameFile + "if: ! test -e a":            "line 8: YAML drops the !",
-		renameFile + "if: !test a":                "line 8: YAML drops the !",
-		renameFile + "verify: &a b":               "line 8: YAML takes &a for an anchor",
-		renameFile + "label: fix #12":             `line 8: YAML takes "#12" for a comment`,
-		renameFile + "label: {{wvbatch.name}}":    "line 8: YAML does not read {{ as text",
-		renameFile + "  - exec: echo #fff > a":    `line 8: YAML takes "#fff > a" for a comment`,
-		renameFile + `  - regex: "\bold"`:         "line 8: within double quotes",
-		renameFile + "  - literal: a":             "line 8: give one of --literal and --regex, and give --with",
-		renameFile + "skip: a, b":                 `line 8: skip "a, b" has a comma`,
-		renameFile + "verify:\u00a0x":             "line 8: it has a no-break space",
-		renameFile + "verify:":                    `line 8: "verify" has no value`,
-		renameFile + "verify: [a]":                "line 8: verify takes one value",
-		renameFile + "only: []":                   "line 8: only has an empty list",
-		renameFile + "only: apo":                  `line 8: only "apo" matches no repository`,
-		renameFile + "skip: '*'":                  "line 8: skip leaves no repository",
-		renameFile + "topic: go":                  "line 8: topic needs --org",
-		renameFile + "draft: maybe":               "it must be true or false",
-		renameFile + "max-open: many":             "it must be a whole number",
-		renameFile + "max-open: -1":               "line 8: max-open cannot be negative",
-		renameFile + "label: a {{wvbatch.var.x}}": "line 8: label: {{wvbatch.var.x}} has no value for acme/api",
+		renameFile + "verfy: x":                          `line 8: there is no key "verfy"; did you mean verify?`,
+		renameFile + "Max_Open: 1":                       "did you mean max-open?",
+		renameFile + "    wrod: true":                    `line 8: there is no key "wrod"; did you mean word?`,
+		renameFile + "branch: b":                         `line 8: the key "branch" is repeated from line 3`,
+		renameFile + "merge: true":                       "line 8: merge is no key",
+		renameFile + "push: true":                        "line 8: push is no key",
+		renameFile + "    verify: x":                     "line 8: verify is for the whole migration",
+		renameFile + "word: true":                        "line 8: word belongs to a step",
+		renameFile + "    exec: x":                       "line 8: exec does not go with literal",
+		renameFile + "  - go mod tidy":                   "line 8: this step does not say of which kind",
+		renameFile + "  - regex: (\n    with: x":         "line 8: ",
+		renameFile + "  - template: files":               `line 8: --template: "a": there is no variable "wvbatch.nam"`,
+		renameFile + "---\nversion: 1":                   "line 9: a second document",
+		renameFile + "\tverify: x":                       "indent with spaces",
+		renameFile + "verify: caf\xe9":                   "line 8: it is not text",
+		renameFile + "if: ! test -e a":                   "line 8: YAML drops the !",
+		renameFile + "if: !test a":                       "line 8: YAML drops the !",
+		renameFile + "verify: &a b":                      "line 8: YAML takes &a for an anchor",
+		renameFile + "label: fix #12":                    `line 8: YAML takes "#12" for a comment`,
+		renameFile + "label: {{wvbatch.name}}":           "line 8: YAML does not read {{ as text",
+		renameFile + "  - exec: echo #fff > a":           `line 8: YAML takes "#fff > a" for a comment`,
+		renameFile + `  - regex: "\bold"`:                "line 8: within double quotes",
+		renameFile + "  - literal: a":                    "line 8: give one of --literal and --regex, and give --with",
+		renameFile + "skip: a, b":                        `line 8: skip "a, b" has a comma`,
+		renameFile + "verify:\u00a0x":                    "line 8: it has a no-break space",
+		renameFile + "http://me:s3cret@h: x":             `no key "http://***@h"`,
+		"version: 1\nexec: a\nrepos: http://me:s3cret@h": "line 3: repos takes the name of a file",
+		renameFile + "verify:":                           `line 8: "verify" has no value`,
+		renameFile + "verify: [a]":                       "line 8: verify takes one value",
+		renameFile + "only: []":                          "line 8: only has an empty list",
+		renameFile + "only: apo":                         `line 8: only "apo" matches no repository`,
+		renameFile + "skip: '*'":                         "line 8: skip leaves no repository",
+		renameFile + "topic: go":                         "line 8: topic needs --org",
+		renameFile + "draft: maybe":                      "it must be true or false",
+		renameFile + "max-open: many":                    "it must be a whole number",
+		renameFile + "max-open: -1":                      "line 8: max-open cannot be negative",
+		renameFile + "label: a {{wvbatch.var.x}}":        "line 8: label: {{wvbatch.var.x}} has no value for acme/api",
 
 		strings.Replace(renameFile, "change", "a..b", 1): `line 3: branch "a..b" is not a name`,
 	} {
@@ -142,10 +145,11 @@ func TestPublishTakesOnlyWhatTheFileWouldMake(t *testing.T) {
 	f.prints("on api branch --list change", "")
 
 	f.write("m.yaml", strings.Replace(file, "pull-request: true", "verify: test -e b", 1))
+	f.says(f.reports("m publish last.jsonl", "OUTDATED_RUN OUTDATED_RUN")[0], "verify command")
 	f.says(f.reports("m publish", "OUTDATED_RUN OUTDATED_RUN")[0], "verify command")
 	f.reports("m run", "applied applied")
 	f.reports("echo 'echo two > b' > fix.sh; m run --only api | tee api.jsonl", "applied")
-	f.says(f.reports("m publish", "published OUTDATED_RUN")[1], "other steps")
+	f.says(f.reports("m publish", "published OUTDATED_RUN")[1], "fix.sh has changed")
 	f.prints("on api show change:b; on web branch --list change", "two")
 
 	f.reports("m run", "applied applied")
@@ -153,9 +157,21 @@ func TestPublishTakesOnlyWhatTheFileWouldMake(t *testing.T) {
 	f.says(f.reports("mv web.git remotes; m publish", "published OUTDATED_RUN")[1], "could not fetch it")
 
 	f.reports("sed -i.bak '1s/$/ x=1/' repos.txt; m publish --only api", "OUTDATED_RUN")
+	f.reports("m publish api.jsonl", "OUTDATED_RUN")
+	f.refuses("m publish api.jsonl --only web", "none of the migration's repositories")
 	if f.reports("m run --retry api.jsonl --only api", "applied")[0].Copied {
 		t.Error("a result for other variables was carried over")
 	}
+}
+
+func TestAFileOfJobs(t *testing.T) {
+	f := newTestFleet(t, `remote api; remote web; remote odd; on odd branch v=1 main; sed -i.bak '3s/$/ v=1/' repos.txt`)
+	f.write("m.yaml", "version: 1\nrepos: repos.txt\nplans: jobs\nbranch: change\nmessage: Change\njson: on")
+	const planAnd = "wvbatch plan replace $RENAME --root src --roots %s > jobs; wvbatch run -f m.yaml"
+	f.says(f.reports(fmt.Sprintf(planAnd, "'*'"), "applied applied CLONE_FAILED")[2], "refs/heads/v=1")
+	f.reports(fmt.Sprintf(planAnd, "api"), "applied unchanged unchanged")
+	f.reports("wvbatch publish -f m.yaml", "published unchanged unchanged")
+	f.reports(`WVBATCH_VAR_V=outer run --only api --exec 'test -z "$WVBATCH_VAR_V"'`, "unchanged")
 }
 
 func TestStepsOnTheCommandLineRunInTheirOrder(t *testing.T) {

@@ -85,6 +85,9 @@ func (m *migrationFlags) readList(ctx context.Context) error {
 	if !m.isGiven("repos") {
 		return nil
 	}
+	if strings.Contains(m.repos, "://") { // not shown, since it may have a password
+		return usageErrorf("--repos takes the name of a file, and not a URL; put the URL into a file, or use --org")
+	}
 	text, err := input.ReadFile(ctx, m.repos)
 	if err != nil {
 		return usageErrorf("--repos: %v", err)
@@ -112,14 +115,22 @@ func lastingName(name string) string {
 	return resolved
 }
 
-// filterOfReports does not hold a file's globs to match, since a report may have only a part of the migration.
-func (m *migrationFlags) filterOfReports() (roster.Filter, error) {
-	if err := m.needs("no report; give one or the other", "repos", "org", "topic"); err != nil {
-		return roster.Filter{}, err
+// chooseFromReports says which of the repositories of some reports the command takes: those
+// of the migration, if the settings name them.
+func (m *migrationFlags) chooseFromReports(ctx context.Context, remotes []string) (choice roster.Choice, forges *forge.Set, err error) {
+	// A report may have only a part of what the file's globs are for.
+	choice.Filter = m.sources.Filter
+	choice.MayMatchNothing = !m.isTyped("only", "skip")
+	if m.hasSources() {
+		forges, err = m.chooseRepositories(ctx, remotes)
+		choice.Members = roster.IndexOf(m.spec.Chosen)
+		return choice, forges, err
 	}
-	filter := m.sources.Filter
-	filter.MayMatchNothing = !m.isTyped("only", "skip")
-	return filter, filter.Check()
+	if err := cmp.Or(m.needs("--org", "topic"), choice.Check()); err != nil {
+		return choice, nil, err
+	}
+	forges, err = forge.New(m.forgeConfig(), remotes)
+	return choice, forges, err
 }
 
 // completeWork checks the settings that run and publish share, and gives the spec what they name.

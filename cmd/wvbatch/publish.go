@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"wvbatch/internal/fleet"
-	"wvbatch/internal/fleet/roster"
-	"wvbatch/internal/forge"
 	"wvbatch/internal/report"
 )
 
@@ -60,7 +58,7 @@ func (m *migrationFlags) publishLatest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := reviewed.Prepare(ctx, forges, roster.Filter{}); err != nil {
+	if err := reviewed.Prepare(ctx, forges); err != nil {
 		return err
 	}
 	if len(notRun) > 0 {
@@ -70,10 +68,6 @@ func (m *migrationFlags) publishLatest(ctx context.Context) error {
 }
 
 func (m *migrationFlags) publishReports(ctx context.Context, names []string) error {
-	filter, err := m.filterOfReports()
-	if err != nil {
-		return err
-	}
 	reports, err := readReports(m.cmd, names, "give -f with a migration file, or name a report of run --json or apply --json")
 	if err != nil {
 		return err
@@ -82,16 +76,14 @@ func (m *migrationFlags) publishReports(ctx context.Context, names []string) err
 	if err != nil {
 		return err
 	}
-	var forges *forge.Set
-	if m.isGiven("max-open") && m.hasSources() { // the limit is for all of the file's repositories
-		forges, err = m.chooseRepositories(ctx, reviewed.Remotes())
-	} else {
-		forges, err = forge.New(m.forgeConfig(), reviewed.Remotes())
-	}
+	choice, forges, err := m.chooseFromReports(ctx, reviewed.Remotes())
 	if err != nil {
 		return err
 	}
-	if err := reviewed.Prepare(ctx, forges, filter); err != nil {
+	if err := reviewed.Choose(choice, forges.PathPrefix()); err != nil {
+		return err
+	}
+	if err := reviewed.Prepare(ctx, forges); err != nil {
 		return err
 	}
 	return m.runFleet(ctx, reviewed, fleet.Services{Forges: forges}, namesOrStdin(names))

@@ -93,7 +93,9 @@ func publishesNothingThatALaterRunRevoked(c trial) {
 	c.write("fix.sh", "echo one > b")
 	c.inFile("  - exec: test -e \"$WVBATCH_DIR/pause\" || sh \"$WVBATCH_DIR/fix.sh\"\npull-request: true")
 	c.gives("m run --pull-request", "published created")
+	c.stands("-f m.yaml last.jsonl", "ready")
 	c.write("fix.sh", "echo two > b")
+	c.contains(c.stands("-f m.yaml --merge --yes last.jsonl", "outdated").Message, "fix.sh has changed")
 	c.stands("-f m.yaml", "outdated")
 	c.write("fix.sh", "echo one > b")
 

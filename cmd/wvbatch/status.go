@@ -114,7 +114,7 @@ func (o *statusOptions) find(ctx context.Context, reports []string) (*track.List
 	if o.asksForge(reports) {
 		return o.askForge(ctx, recipe)
 	}
-	return o.readReports(reports, recipe)
+	return o.readReports(ctx, reports, recipe)
 }
 
 func (o *statusOptions) askForge(ctx context.Context, recipe *fleet.Recipe) (*track.List, error) {
@@ -135,14 +135,13 @@ func (o *statusOptions) askForge(ctx context.Context, recipe *fleet.Recipe) (*tr
 	}
 	list, err := track.FromForge(ctx, query, o.spec.Chosen, recipe)
 	if err == nil {
-		o.warn(query.Strays(ctx, o.spec.Left))
+		o.warn(query.Strays(ctx, &o.spec.Roster))
 	}
 	return list, err
 }
 
-func (o *statusOptions) readReports(names []string, recipe *fleet.Recipe) (*track.List, error) {
-	filter, err := o.filterOfReports()
-	if err := errors.Join(err, o.needs("--repos or --org, and no report", "branch", "fork", "max-open")); err != nil {
+func (o *statusOptions) readReports(ctx context.Context, names []string, recipe *fleet.Recipe) (*track.List, error) {
+	if err := o.needs("--repos or --org, and no report", "branch", "fork", "max-open"); err != nil {
 		return nil, err
 	}
 	reports, err := readReports(o.cmd, names, "no input: give -f with a migration file, or the reports of run or publish")
@@ -165,7 +164,11 @@ func (o *statusOptions) readReports(names []string, recipe *fleet.Recipe) (*trac
 		details := commandLine{name: "report"}.withInputs(namesOrStdin(names)...).String()
 		o.output.tell(strings.TrimSuffix(fmt.Sprintf("warning: this leaves out %s that failed; see %s", report.Count(len(lacking), "repository"), details), "; see "))
 	}
-	return track.FromReports(reports, o.forgeConfig(), filter, recipe)
+	choice, _, err := o.chooseFromReports(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return track.FromReports(reports, o.forgeConfig(), choice, recipe)
 }
 
 func (o *statusOptions) withProgress(total int, work func(done func(*report.Result))) {

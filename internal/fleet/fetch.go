@@ -104,6 +104,11 @@ func (r *repoRun) fetchExtent(ctx context.Context, extent git.Extent, only []str
 
 // chooseBase returns "" and no error for a remote without commits.
 func (r *repoRun) chooseBase() (string, error) {
+	for key, value := range r.Variables {
+		if pair := key + "=" + value; r.Base == "" && r.refs.Branches[pair] != "" {
+			return "", fmt.Errorf("%s in the list may be a pair or the branch of that name; write refs/heads/%[1]s for the branch, or name the base before the pair", pair)
+		}
+	}
 	branch := cmp.Or(r.Base, r.refs.Default)
 	if r.refs.Branches[branch] != "" {
 		return branch, nil

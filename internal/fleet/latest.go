@@ -3,12 +3,14 @@ package fleet
 // Publishing what the workspace has, with no report.
 
 import (
+	"cmp"
 	"fmt"
 
 	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
+	"wvbatch/internal/run"
 )
 
 // FromWorkspace takes the latest outcome of each of the spec's repositories. It also
@@ -27,23 +29,13 @@ func FromWorkspace(spec *Spec, dir string) (_ *Reviewed, notRun []string, err er
 			return nil, nil, err
 		}
 	}
-	recipe, verifier := wantedRecipe(spec, outcomes), spec.verifierDigest()
+	present := spec.presentRecipe()
+	if len(spec.Steps) == 0 {
+		present.Digest = lastRecipe(outcomes)
+	}
 	for i, repository := range spec.Chosen {
-		o, result := outcomes[i], &report.Result{Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base}
-		if o != nil {
-			o.describeAnew(result)
-		}
-		switch {
-		case r.workspace.IsUnfinished(repository.ID()):
-			r.refuse(result, "its latest run was stopped, or could not fetch it")
-		case o == nil:
+		if !r.addLatest(repository, outcomes[i], present) {
 			notRun = append(notRun, repository.Name)
-		case o.Recipe != recipe, !variable.Equal(o.Variables, repository.Variables):
-			r.refuse(result, madeByOtherSteps)
-		case o.Ready && verifier != "" && o.Verifier != verifier:
-			r.refuse(result, "its latest run did not pass the verify command that the migration has now")
-		default:
-			r.addKept(result)
 		}
 	}
 	if len(r.pending) == 0 {
@@ -52,11 +44,77 @@ func FromWorkspace(spec *Spec, dir string) (_ *Reviewed, notRun []string, err er
 	return r, notRun, nil
 }
 
-// wantedRecipe is that of the spec's steps or, where it has none, that of the last run.
-func wantedRecipe(spec *Spec, outcomes []*Outcome) string {
-	if len(spec.Steps) > 0 {
-		return spec.Recipe().Digest
+// addLatest takes a repository's outcome, which may be nil, and reports whether there is anything to say of it.
+func (r *Reviewed) addLatest(repository roster.Repository, o *Outcome, present presentRecipe) bool {
+	result := &report.Result{Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base, Status: report.Unchanged}
+	// A run keeps no outcome where ready-made jobs leave nothing to fetch.
+	if edits, err := editsFor(r.spec.Steps, repository.Name, false); len(r.spec.Steps) > 0 && len(edits) == 0 {
+		task := run.Task{Result: *result}
+		if err != nil {
+			task.Fail(err)
+		}
+		r.add(task, nil, "")
+		return true
 	}
+	if r.workspace.IsUnfinished(repository.ID()) {
+		r.refuse(result, "its latest run was stopped, or could not fetch it")
+		return true
+	}
+	if o == nil {
+		return false
+	}
+	o.describeAnew(result)
+	if why := present.whyOutdated(o, repository); why != "" {
+		r.refuse(result, why)
+	} else {
+		r.addKept(result)
+	}
+	return true
+}
+
+// presentRecipe is what an outcome must have been made by. Its Digest is empty if any steps will do.
+type presentRecipe struct {
+	Recipe
+	verifier string
+}
+
+func (s *Spec) presentRecipe() presentRecipe {
+	present := presentRecipe{verifier: s.verifierDigest()}
+	if len(s.Steps) > 0 {
+		present.Recipe = s.Recipe()
+	}
+	return present
+}
+
+func (p presentRecipe) whyOutdated(o *Outcome, listed roster.Repository) string {
+	switch {
+	case p.Digest != "" && o.Recipe != p.Digest:
+		return cmp.Or(p.Mismatch(o.RecipeTag, listed.Values("")), otherSteps)
+	case !variable.Equal(o.Variables, listed.Variables):
+		return otherSteps
+	case o.Ready && p.verifier != "" && o.Verifier != p.verifier:
+		return "its latest run did not pass the verify command that the migration has now"
+	}
+	return ""
+}
+
+// whyReportIsOutdated takes from the workspace what a result does not tell.
+func (r *Reviewed) whyReportIsOutdated(present presentRecipe, result *report.Result, listed roster.Repository) string {
+	if r.workspace == nil {
+		return ""
+	}
+	o := &Outcome{Recipe: result.Recipe, Variables: result.Variables}
+	if present.verifier != "" {
+		// Publishing tells of an error, or of another change in the workspace.
+		if latest, _ := r.latestOf(roster.Repository{URL: result.Remote, Base: result.Base}); latest != nil {
+			o.Ready, o.Verifier = latest.Ready, latest.Verifier
+		}
+	}
+	return present.whyOutdated(o, listed)
+}
+
+// lastRecipe keeps a command without steps from publishing the results of different ones together.
+func lastRecipe(outcomes []*Outcome) string {
 	last := new(Outcome)
 	for _, o := range outcomes {
 		if o != nil && o.Started >= last.Started {

@@ -73,7 +73,7 @@ const emptyRemote = "the remote has no commit, and gets no branch, since that wo
 // review, for publish and for the next run.
 func (r *repoRun) run(ctx context.Context) (err error) {
 	var badSteps error
-	r.edits, badSteps = editsFor(r.spec, r.Name)
+	r.edits, badSteps = editsFor(r.spec.Steps, r.Name, r.spec.proposes())
 	if len(r.edits) == 0 && !r.spec.proposes() {
 		return badSteps
 	}
@@ -110,16 +110,16 @@ func (r *repoRun) run(ctx context.Context) (err error) {
 	return cmp.Or(err, keepErr)
 }
 
-func editsFor(spec *Spec, name string) (edits []*edit, err error) {
-	for i, step := range spec.Steps {
+func editsFor(steps []Step, name string, proposes bool) (edits []*edit, err error) {
+	for i, step := range steps {
 		edit, err := step.edit(name)
 		if err != nil {
 			return nil, err
 		}
-		if edit == nil || edit == noChange && !spec.proposes() {
+		if edit == nil || edit == noChange && !proposes {
 			continue
 		}
-		if len(spec.Steps) > 1 && edit != noChange {
+		if len(steps) > 1 && edit != noChange {
 			edit.label = fmt.Sprintf("step %d (%s)", i+1, edit.kind)
 		}
 		edits = append(edits, edit)

@@ -62,7 +62,8 @@ func portableName(path, dir string) string {
 // tag is the recipe as a commit has it, for a repository with these values. Its first part
 // stands for the outline. Each further one has a file's name, and then its contents.
 func (r Recipe) tag(values variable.Values) string {
-	values.Base = "" // the commit names that
+	// The commit names the base, and forges ignore case.
+	values.Base, values.Repository = "", strings.ToLower(values.Repository)
 	tag := fmt.Sprintf("%.16s", digestOf(r.outline, digestOf(values.Env()...)))
 	for _, file := range r.files {
 		tag += fmt.Sprintf("-%.*s%.16s", nameDigits, digestOf(file.path), digestOf(file.digest))
@@ -72,26 +73,26 @@ func (r Recipe) tag(values variable.Values) string {
 
 const nameDigits = 8
 
-// Matches compares a file by its contents or, where this machine lacks it, by its name.
-func (r Recipe) Matches(tag string, values variable.Values) bool {
+// Mismatch says how a tag differs from the recipe, or returns "". It compares a file by its
+// contents or, where this machine lacks it, by its name.
+func (r Recipe) Mismatch(tag string, values variable.Values) string {
 	own, other := strings.Split(r.tag(values), "-"), strings.Split(tag, "-")
 	if len(own) != len(other) || own[0] != other[0] {
-		return false
+		return otherSteps
 	}
 	for i, file := range r.files {
 		name, contents := own[i+1][:nameDigits], own[i+1][nameDigits:]
-		if file.digest == "" && !strings.HasPrefix(other[i+1], name) || file.digest != "" && !strings.HasSuffix(other[i+1], contents) {
-			return false
+		switch {
+		case file.digest == "" && !strings.HasPrefix(other[i+1], name):
+			return otherSteps
+		case file.digest != "" && !strings.HasSuffix(other[i+1], contents):
+			return otherSteps + ", as " + file.path + " has changed"
 		}
 	}
-	return true
+	return ""
 }
 
-// Contradicts reports whether a result is known to be of other steps.
-func (r Recipe) Contradicts(digest string) bool {
-	lacksFiles := slices.ContainsFunc(r.files, func(file recipeFile) bool { return file.digest == "" })
-	return digest != "" && digest != r.Digest && !lacksFiles
-}
+const otherSteps = "it was made by other steps or variables than the migration has now"
 
 // digestOf keeps its words apart, whatever they hold.
 func digestOf(words ...string) string {

@@ -81,45 +81,51 @@ func (r *Reviewed) addReportsOfRun(dir string, reports []*report.Report) error {
 	results := report.LatestOfEach(reports)
 	// Shards each hold some of the list.
 	slices.SortStableFunc(results, func(a, b *report.Result) int { return a.Index - b.Index })
-	recipe := r.spec.Recipe()
 	for _, result := range results {
-		if len(r.spec.Steps) > 0 && recipe.Contradicts(result.Recipe) {
-			r.refuse(result, madeByOtherSteps)
-		} else {
-			r.addKept(result)
-		}
+		r.addKept(result)
 	}
 	return nil
 }
 
-// Prepare finds what would stop every repository, and leaves out those that a filter does not take.
-func (r *Reviewed) Prepare(ctx context.Context, forges *forge.Set, filter roster.Filter) error {
-	var all []roster.Repository
-	var taken []pending
-	var remotes []string
-	for _, p := range r.pending {
-		repository := roster.OfResult(&p.task.Result, p.url, forges.PathPrefix())
-		if all = append(all, repository); !filter.Takes(repository) {
-			r.passedOver = append(r.passedOver, repository)
+// Choose leaves out the repositories of the reports that a command does not take, and
+// refuses the results that the migration would no longer give.
+func (r *Reviewed) Choose(choice roster.Choice, forgePrefix string) error {
+	if r.workspace == nil { // the user's checkouts need not be in the list
+		choice.Members = nil
+	}
+	present, all := r.spec.presentRecipe(), r.pending
+	reported := make([]roster.Repository, len(all))
+	r.pending = nil
+	for i, p := range all {
+		reported[i] = roster.OfResult(&p.task.Result, p.url, forgePrefix)
+		listed, isTaken := choice.Take(reported[i])
+		if !isTaken {
+			if choice.Members == nil { // otherwise the spec says which are passed over
+				r.passedOver = append(r.passedOver, reported[i])
+			}
 			continue
 		}
-		if taken = append(taken, p); p.url != "" {
-			r.reported, remotes = append(r.reported, repository), append(remotes, p.url)
+		r.reported = append(r.reported, reported[i])
+		if why := r.whyReportIsOutdated(present, &p.task.Result, listed); why != "" && p.candidate != nil {
+			r.refuse(&p.task.Result, why)
+		} else {
+			r.pending = append(r.pending, p)
 		}
 	}
-	r.pending = taken
-	if err := filter.CheckMatches(all); err != nil {
-		return err
-	}
+	return choice.CheckMatches(reported)
+}
+
+// Prepare finds what would stop every repository.
+func (r *Reviewed) Prepare(ctx context.Context, forges *forge.Set) error {
 	if r.spec.proposes() {
-		if err := census.RequireTokens(forges, remotes); err != nil {
+		if err := census.RequireTokens(forges, r.Remotes()); err != nil {
 			return err
 		}
 	}
 	if r.workspace == nil { // each of the user's checkouts may have its own identity
 		return nil
 	}
-	return requireIdentity(ctx, r.workspace, remotes)
+	return requireIdentity(ctx, r.workspace, r.Remotes())
 }
 
 func requireShardsOfOneRecipe(reports []*report.Report) error {
@@ -149,8 +155,6 @@ func (r *Reviewed) refuse(result *report.Result, why string) {
 	task.Fail(&plan.Error{Code: plan.ErrOutdatedRun, Phase: plan.PhaseValidate, Message: why + "; repeat the run, and review it"})
 	r.pending = append(r.pending, pending{task: task})
 }
-
-const madeByOtherSteps = "its latest run had other steps, scripts or variables than the migration has now"
 
 // Remotes returns the URLs of the repositories that may be published.
 func (r *Reviewed) Remotes() (urls []string) {

@@ -30,13 +30,11 @@ func (s *scope) wholeRoster(services Services) *roster.Roster {
 	if s.workspace != nil {
 		former = repositoriesOf(s.workspace, services.Forges.PathPrefix())
 	}
-	seen := map[remote.RepoID]bool{}
+	seen := roster.Index{}
 	unseen := func(lists ...[]roster.Repository) []roster.Repository {
 		return slices.DeleteFunc(slices.Concat(lists...), func(r roster.Repository) bool {
-			asNamed := remote.RepoID{Location: remote.ForgePlace(r.URL), Base: r.Base}
-			asDefault := remote.RepoID{Location: asNamed.Location}
-			wasSeen := seen[asNamed] || r.IsDefaultBase && seen[asDefault]
-			seen[asNamed] = true
+			_, wasSeen := seen.Find(r)
+			seen.Add(r)
 			return wasSeen
 		})
 	}
@@ -49,7 +47,7 @@ func (s *scope) wholeRoster(services Services) *roster.Roster {
 func repositoriesOf(w *workspace.Workspace, forgePrefix string) (repositories []roster.Repository) {
 	for _, text := range w.AllOutcomes() {
 		if o, _ := parseOutcome(text); o != nil { // whoever works on it tells of an error
-			result := report.Result{Remote: o.Remote, Base: o.Base, DefaultBase: o.DefaultBase, Variables: o.Variables}
+			result := report.Result{Remote: o.Remote, Base: o.Base, DefaultBase: o.DefaultBase, Variables: o.Variables, Recipe: o.Recipe}
 			repositories = append(repositories, roster.OfResult(&result, "", forgePrefix))
 		}
 	}
@@ -62,6 +60,7 @@ func (s *scope) Strays(ctx context.Context, services Services) []string {
 	if hasList := len(s.spec.Chosen) > 0; !hasList || !s.spec.proposes() {
 		return nil
 	}
-	left := slices.DeleteFunc(s.wholeRoster(services).Left, func(r roster.Repository) bool { return !services.Shard.Owns(remote.Location(r.URL)) })
-	return s.query(services).Strays(ctx, left)
+	whole := s.wholeRoster(services)
+	whole.Left = slices.DeleteFunc(whole.Left, func(r roster.Repository) bool { return !services.Shard.Owns(remote.Location(r.URL)) })
+	return s.query(services).Strays(ctx, whole)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"wvbatch/internal/fleet/variable"
@@ -38,7 +39,7 @@ func (s *shell) runCommands(ctx context.Context, lines []string, start func(env 
 		return err
 	}
 	defer done()
-	env = append(env, s.values.Env()...)
+	env = slices.Concat(env, variable.Blanks(os.Environ()), s.values.Env())
 	env = append(env, "WVBATCH_REMOTE="+remote.WithoutUser(s.clone.URL()), "WVBATCH_DIR="+s.spec.Dir, "GIT_CEILING_DIRECTORIES="+filepath.Dir(s.checkout.Dir))
 	history, err := s.clone.WatchHistory(ctx)
 	if err != nil {

@@ -91,7 +91,7 @@ func (s *Spec) verifierDigest() string {
 	if s.Verifier == nil {
 		return ""
 	}
-	return commandsRecipe([]string{s.Verifier.Command.Shell}, s.Dir).Digest
+	return commandsRecipe([]string{s.Verifier.Command.Shell}, s.Dir).outline
 }
 
 // isMetBy reports whether an earlier result for a repository leaves nothing to do.

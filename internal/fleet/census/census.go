@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -124,10 +125,15 @@ func foremost(pulls ...*forge.PullRequest) (best *forge.PullRequest) {
 	return best
 }
 
-// Strays returns a sentence for each of the repositories that has an open pull request.
-func (q Query) Strays(ctx context.Context, left []roster.Repository) (sentences []string) {
-	for _, e := range q.Take(ctx, left) {
-		if e.IsOpen {
+// Strays returns a sentence for each repository that has left a roster, and has an open pull request.
+func (q Query) Strays(ctx context.Context, r *roster.Roster) (sentences []string) {
+	members := roster.IndexOf(slices.Concat(r.Chosen, r.PassedOver))
+	for _, e := range q.Take(ctx, r.Left) {
+		if !e.IsOpen {
+			continue
+		}
+		e.URL = forge.RemoteOf(e.Pull.URL)
+		if _, wasOnlyRenamed := members.Find(e.Repository); !wasOnlyRenamed {
 			sentences = append(sentences, fmt.Sprintf("the migration does not have the base %s of %s, and leaves its open pull request as it is: %s", e.FoundBase, e.Path, e.Pull.URL))
 		}
 	}

@@ -144,6 +144,9 @@ func parsePairs(text string) (map[string]string, error) {
 		if found := secret.Find([]byte(pair[0])); found != nil {
 			return nil, fmt.Errorf("the value of %s holds %s, and pairs are stored; let your commands read it from the environment", key, found[0].Origin)
 		}
+		if secret.MaskLogins(pair[0]) != pair[0] {
+			return nil, fmt.Errorf("the value of %s has a password, and pairs are stored; let your commands read it from the environment", key)
+		}
 		pairs[key], seen[variable.EnvName(key)] = pair[2]+pair[3]+pair[4], true
 		text = text[len(pair[0]):]
 	}

@@ -98,6 +98,7 @@ func TestBadLists(t *testing.T) {
 	for list, want := range map[string]string{
 		"h:a\nh:b main extra":              "line 2: it has more than two words",
 		"h:a x=1\n\nh:a.git x=2":           "lines 1 and 3 give one repository different KEY=VALUE pairs",
+		"h:a x=http://me:pw@h":             "the value of x has a password",
 		"h:a x=1 main":                     "put the base branch before them",
 		`h:a x="1 2`:                       "a value with spaces in quotes",
 		"h:a a-b=1 A_B=2":                  "the key A_B twice",

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"wvbatch/internal/input"
+	"wvbatch/internal/secret"
 	"wvbatch/internal/ui/words"
 )
 
@@ -52,7 +53,7 @@ func (f *File) UnknownKey(s Setting, keys []string) error {
 	nearest := slices.MinFunc(keys, func(a, b string) int {
 		return cmp.Compare(levenshtein.ComputeDistance(typed, a), levenshtein.ComputeDistance(typed, b))
 	})
-	return f.Errorf(s.Line, "there is no key %s; did you mean %s?", words.Quote(s.Key), nearest)
+	return f.Errorf(s.Line, "there is no key %s; did you mean %s?", words.Quote(secret.MaskLogins(s.Key)), nearest)
 }
 
 // Fill gives a flag a setting's values, in addition to those that it has. f may be nil
@@ -90,7 +91,7 @@ func (f *File) resolvePath(name string) string {
 			return filepath.Join(home, rest)
 		}
 	}
-	if name == "" || name == input.Stdin || filepath.IsAbs(name) {
+	if name == "" || name == input.Stdin || filepath.IsAbs(name) || strings.Contains(name, "://") {
 		return name
 	}
 	return filepath.Join(filepath.Dir(f.Name), name)

@@ -33,21 +33,24 @@ func (e *Entry) finding() lifecycle.Finding {
 
 // whyStepsDisagree returns "" unless the migration's present steps are not known to give the change.
 func (e *Entry) whyStepsDisagree() string {
-	const otherSteps = "it was made by other steps, scripts or variables than the migration has now; repeat the run with --pull-request"
-	if e.recipe != nil && e.recipe.Contradicts(e.latest.Recipe) {
-		return otherSteps
-	}
-	if !e.isUnreported || e.held.Ours == nil {
+	if !e.goesByCommit() || e.held.Ours == nil {
 		return ""
 	}
-	switch tag, isRevoked := e.held.Recipe(e.status.LastRun()); {
-	case isRevoked:
+	tag, isRevoked := e.held.Recipe(e.status.LastRun())
+	if isRevoked {
 		return "the last run failed, or could not update it"
-	case e.recipe != nil && !e.recipe.Matches(tag, e.values):
-		return otherSteps
+	}
+	if e.recipe == nil {
+		return ""
+	}
+	if why := e.recipe.Mismatch(tag, e.values); why != "" {
+		return why + "; repeat the run with --pull-request"
 	}
 	return ""
 }
+
+// goesByCommit reports whether what the branch's commit says of its steps counts.
+func (e *Entry) goesByCommit() bool { return e.isUnreported || e.recipe != nil }
 
 func (e *Entry) lastRanOnOtherBase() bool {
 	return e.latest.Base != "" && e.named.Base != "" && e.latest.Base != e.named.Base
@@ -117,7 +120,7 @@ func (e *Entry) onlyWaits() bool {
 	return code == "check_pending" || code == "approval_missing"
 }
 
-// examine learns what the pull request holds. It needs git only if the branch has
+// examine learns what the pull request holds. With reports alone, it needs git only if the branch has
 // left the commit that was published, or the base may have lost the one below that.
 func (e *Entry) examine(ctx context.Context) error {
 	pr := e.status
@@ -125,7 +128,7 @@ func (e *Entry) examine(ctx context.Context) error {
 	if e.examined == state || e.isRetargeted() {
 		return nil
 	}
-	isAsPublished := pr.Commit == e.published.Commit
+	isAsPublished := pr.Commit == e.published.Commit && !e.goesByCommit()
 	switch {
 	case e.isFromOtherBranch():
 		e.branch = lifecycle.Foreign

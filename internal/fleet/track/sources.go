@@ -18,7 +18,7 @@ import (
 
 // FromReports finds each pull request's forge, without connecting. The reports are oldest
 // first. recipe may be nil.
-func FromReports(reports []*report.Report, config forge.Config, filter roster.Filter, recipe *fleet.Recipe) (*List, error) {
+func FromReports(reports []*report.Report, config forge.Config, choice roster.Choice, recipe *fleet.Recipe) (*List, error) {
 	l := &List{history: historyOf(reports)}
 	if len(l.history.urls) == 0 {
 		return nil, errors.New("the report has no pull request; give the output of run or publish with --pull-request --json")
@@ -38,14 +38,15 @@ func FromReports(reports []*report.Report, config forge.Config, filter roster.Fi
 	repositories, isTaken := make([]roster.Repository, len(remotes)), map[*Entry]bool{}
 	for i, e := range l.entries {
 		repositories[i] = roster.OfResult(e.named, remotes[i], forges.PathPrefix())
-		e.values, isTaken[e] = repositories[i].Values(e.named.Base), filter.Takes(repositories[i])
+		listed, takes := choice.Take(repositories[i])
+		e.values, isTaken[e] = listed.Values(e.named.Base), takes
 		e.repo, e.err = forges.Repo(remotes[i])
 	}
 	if !slices.ContainsFunc(l.entries, func(e *Entry) bool { return e.err == nil }) {
 		return nil, l.entries[0].err
 	}
 	l.entries = slices.DeleteFunc(l.entries, func(e *Entry) bool { return !isTaken[e] })
-	return l, filter.CheckMatches(repositories)
+	return l, choice.CheckMatches(repositories)
 }
 
 // FromForge asks for the pull request of each repository. recipe may be nil.

@@ -113,5 +113,15 @@ func Env(listed map[string]string) []string {
 	return env
 }
 
+// Blanks returns what keeps the values in an environment from passing for a repository's.
+func Blanks(environment []string) (blanks []string) {
+	for _, entry := range environment {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, EnvName("")) {
+			blanks = append(blanks, name+"=")
+		}
+	}
+	return blanks
+}
+
 // Equal compares the listed pairs of two lines.
 func Equal(a, b map[string]string) bool { return slices.Equal(Env(a), Env(b)) }
