@@ -60,6 +60,10 @@ func TestTheLifeOfAPullRequest(t *testing.T) {
 		"file-revert-squash":  func(c trial) { revertsWhatWasMerged(c, "squash") },
 		"file-revert-rebase":  func(c trial) { revertsWhatWasMerged(c, "rebase") },
 	}
+	// In these the forge only stores what it is told, so the real one is enough.
+	alikeEverywhere := []string{
+		"added-work", "failure", "file-revoked", "resolved", "rewritten-base", "stale-publish", "withdrawn-jobs", "withdrawn-own", "withdrawn-publish",
+	}
 	for kind, start := range map[string]func(testing.TB) forgetest.Forge{
 		"github": func(t testing.TB) forgetest.Forge { return forgetest.StartGitHub(t) },
 		"gitlab": func(t testing.TB) forgetest.Forge { return forgetest.StartGitLab(t) },
@@ -69,7 +73,9 @@ func TestTheLifeOfAPullRequest(t *testing.T) {
 			t.Parallel()
 			forge := start(t)
 			for _, name := range slices.Sorted(maps.Keys(scenarios)) {
-				t.Run(name, func(t *testing.T) { scenarios[name](newTrial(t, forge)) })
+				if kind == "gitea" || !slices.Contains(alikeEverywhere, name) {
+					t.Run(name, func(t *testing.T) { scenarios[name](newTrial(t, forge)) })
+				}
 			}
 		})
 	}

@@ -98,7 +98,7 @@ func TestBadLists(t *testing.T) {
 	for list, want := range map[string]string{
 		"h:a\nh:b main extra":              "line 2: it has more than two words",
 		"h:a x=1\n\nh:a.git x=2":           "lines 1 and 3 give one repository different KEY=VALUE pairs",
-		"h:a x=http://me:pw@h":             "the value of x has a password",
+		"h:a x=http://you:only-here@h":     "the value of x has a password",
 		"h:a x=1 main":                     "put the base branch before them",
 		`h:a x="1 2`:                       "a value with spaces in quotes",
 		"h:a a-b=1 A_B=2":                  "the key A_B twice",
@@ -118,6 +118,7 @@ func TestLinesAreReadAndWrittenAlike(t *testing.T) {
 	for line, want := range map[string]string{
 		"h:a team=x":                             "h:a team=x",
 		"h:a\tmain \t b=2  a=1=# # c=3":          "h:a main a=1=# b=2",
+		"h:a x=ssh://git@h/b y=a@h":              "h:a x=ssh://git@h/b y=a@h",
 		"h:a # x=1":                              "h:a",
 		`h:a a="x #1" b='"y" z' c= d=it's e="'"`: `h:a a="x #1" b='"y" z' c= d=it's e="'"`,
 		"h:a refs/heads/a=b c=d":                 "h:a refs/heads/a=b c=d",
