@@ -78,7 +78,8 @@ func (h *hints) afterFailures() {
 	s := h.summary
 	if left := s.Counts[report.Failed] + s.Counts[report.Skipped] - s.Failures[plan.ErrNotApproved] - s.Failures[plan.ErrOutdatedRun] - h.failedBefore; left > 0 {
 		command := h.again()
-		if h.saved != "" && h.cmd.Name() == "run" {
+		// A file's steps may be corrected before the command is pasted, and then --retry would be refused.
+		if h.saved != "" && h.cmd.Name() == "run" && h.file == nil {
 			command = command.without("retry").with("--retry", h.saved)
 		}
 		h.add("To try the failures again:", h.savedAgain(command))
