@@ -22,6 +22,11 @@ func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 // hasSources reports whether the settings say where the repositories come from.
 func (m *migrationFlags) hasSources() bool { return m.isGiven("repos") || m.isGiven("org") }
 
+// goesByList reports whether the migration's own repositories take the place of reports.
+func (m *migrationFlags) goesByList(reports []string) bool {
+	return len(reports) == 0 && (m.file != nil || m.hasSources())
+}
+
 // chooseRepositories gives the spec its roster. The forges also serve some other remotes.
 func (m *migrationFlags) chooseRepositories(ctx context.Context, otherRemotes []string) (*forge.Set, error) {
 	from := &m.sources

@@ -43,7 +43,7 @@ func (m *migrationFlags) publish(ctx context.Context, reports []string) error {
 	if err := m.completeSteps(ctx, toCompare); err != nil {
 		return err
 	}
-	if len(reports) == 0 && (m.file != nil || m.hasSources()) {
+	if m.goesByList(reports) {
 		return m.publishLatest(ctx)
 	}
 	return m.publishReports(ctx, reports)

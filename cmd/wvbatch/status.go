@@ -85,13 +85,9 @@ func (o *statusOptions) run(ctx context.Context, reports []string) error {
 	return nil
 }
 
-func (o *statusOptions) asksForge(reports []string) bool {
-	return len(reports) == 0 && (o.file != nil || o.hasSources())
-}
-
 func (o *statusOptions) hintAtMerge(reports []string) {
 	command := o.typedFor("status").without("yes").with("--merge")
-	if !o.asksForge(reports) {
+	if !o.goesByList(reports) {
 		command = command.withInputs(namesOrStdin(reports)...)
 	}
 	if o.yes || !stdinIsTerminal() {
@@ -111,7 +107,7 @@ func (o *statusOptions) find(ctx context.Context, reports []string) (*track.List
 	if len(o.spec.Steps) > 0 {
 		recipe = new(o.spec.Recipe())
 	}
-	if o.asksForge(reports) {
+	if o.goesByList(reports) {
 		return o.askForge(ctx, recipe)
 	}
 	return o.readReports(ctx, reports, recipe)

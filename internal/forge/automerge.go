@@ -23,7 +23,7 @@ func (r *Repo) AutoMerge(ctx context.Context, pr *Status, method MergeMethod) (*
 			return now, nil
 		case obstacle.Code == "":
 			return r.Merge(ctx, now, method)
-		case obstacle.Code != checkPending && obstacle.Code != approvalMissing:
+		case !obstacle.CanBeWaitedOut():
 			return now, nil
 		case !now.AwaitsCheck && !now.LacksApproval:
 			pending := strings.Join(obstacle.Details, ", ")

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Found is the pull requests of a branch.
@@ -127,20 +125,15 @@ func FindAll(ctx context.Context, searches []Search, done func(index int, found 
 		}
 	}
 	var reporting sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(AtOnce)
-	for _, repo := range repos { // each is for one goroutine at a time
-		group.Go(func() error {
-			for _, i := range single[repo] {
-				found, err := repo.Find(ctx, searches[i].Head, searches[i].Base)
-				reporting.Lock()
-				done(i, found, err)
-				reporting.Unlock()
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
+	InParallel(len(repos), func(at int) { // each is for one goroutine at a time
+		repo := repos[at]
+		for _, i := range single[repo] {
+			found, err := repo.Find(ctx, searches[i].Head, searches[i].Base)
+			reporting.Lock()
+			done(i, found, err)
+			reporting.Unlock()
+		}
+	})
 }
 
 func findBatch(ctx context.Context, lister BatchLister, searches []Search, batch []int, done func(int, Found, error)) {

@@ -122,11 +122,13 @@ type Obstacle struct {
 	Details []string
 }
 
-// These are the obstacles that auto-merge can wait out.
 const (
 	checkPending    = "check_pending"
 	approvalMissing = "approval_missing"
 )
+
+// CanBeWaitedOut reports whether nothing is amiss but checks and approvals that have yet to come.
+func (o Obstacle) CanBeWaitedOut() bool { return o.Code == checkPending || o.Code == approvalMissing }
 
 // Obstacle returns the first that the forge knows of.
 func (s *Status) Obstacle() Obstacle {

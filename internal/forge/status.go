@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // RemoteOf returns the repository's address that a pull request's URL begins
@@ -30,9 +28,6 @@ func RemoteOf(pullRequestURL string) string {
 // a query after ten seconds, and looks for the conflicts of each meanwhile.
 const BatchSize = 20
 
-// AtOnce bounds the requests that are under way together. Forges count those against their limits.
-const AtOnce = 8
-
 // Reading is a pull request's status, or why it could not be read.
 type Reading struct {
 	Status *Status
@@ -42,15 +37,9 @@ type Reading struct {
 // ReadEach is [Client.Statuses] for a forge that is asked for one pull request at a time.
 func ReadEach(ctx context.Context, refs []Ref, read func(context.Context, Ref) (*Status, error)) []Reading {
 	readings := make([]Reading, len(refs))
-	var group errgroup.Group
-	group.SetLimit(AtOnce)
-	for i, ref := range refs {
-		group.Go(func() error {
-			readings[i].Status, readings[i].Err = read(ctx, ref)
-			return nil
-		})
-	}
-	_ = group.Wait()
+	InParallel(len(refs), func(i int) {
+		readings[i].Status, readings[i].Err = read(ctx, refs[i])
+	})
 	return readings
 }
 

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/forge"
 )
@@ -52,7 +50,7 @@ type Entry struct {
 // Take returns an entry for each repository, in their order.
 func (q Query) Take(ctx context.Context, repositories []roster.Repository) []Entry {
 	entries, heads := make([]Entry, len(repositories)), make([][]forge.Head, len(repositories))
-	inParallel(len(entries), func(i int) {
+	forge.InParallel(len(entries), func(i int) {
 		entries[i].Repository = repositories[i]
 		heads[i], entries[i].Err = q.headsOf(ctx, &entries[i])
 	})
@@ -68,23 +66,11 @@ func (q Query) Take(ctx context.Context, repositories []roster.Repository) []Ent
 		e := askers[i]
 		e.Pull, e.Err = foremost(e.Pull, found.IntoBase, found.Moved), cmp.Or(e.Err, err)
 	})
-	inParallel(len(entries), func(i int) {
+	forge.InParallel(len(entries), func(i int) {
 		e := &entries[i]
 		e.IsOpen = e.Pull != nil && e.Pull.State == forge.Open && e.Repo.MayHaveOpened(ctx, e.Pull)
 	})
 	return entries
-}
-
-func inParallel(n int, do func(int)) {
-	var group errgroup.Group
-	group.SetLimit(forge.AtOnce)
-	for i := range n {
-		group.Go(func() error {
-			do(i)
-			return nil
-		})
-	}
-	_ = group.Wait()
 }
 
 // headsOf completes an entry as far as a search needs.

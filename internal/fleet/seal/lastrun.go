@@ -23,10 +23,12 @@ func (b Branch) began() *Commit { return cmp.Or(b.Ours, b.Altered, new(Commit)) 
 // subject is the change, or the very commit where the seal cannot vouch for that.
 func (b Branch) subject() string {
 	if b.isAdopted {
-		return fmt.Sprintf("%.16s.", b.Commits[0])
+		return subjectOf(b.Commits[0])
 	}
-	return fmt.Sprintf("%.16s.", cmp.Or(b.began().Digest, b.began().Plan))
+	return subjectOf(cmp.Or(b.began().Digest, b.began().Plan))
 }
+
+func subjectOf(hash string) string { return fmt.Sprintf("%.16s.", hash) }
 
 // Confirm returns the word of a run whose steps give what a branch of ours holds. It is
 // empty if the commit says so itself.
@@ -61,7 +63,7 @@ func (b Branch) Recipe(word string) (tag string, isRevoked bool) {
 
 // AdoptIfConfirmed follows a run that has adopted the branch as it is now.
 func (b *Branch) AdoptIfConfirmed(word string) {
-	if b.Tree != "" && b.Altered != nil && strings.HasPrefix(word, fmt.Sprintf("%.16s.", b.Commits[0])) {
+	if b.Tree != "" && b.Altered != nil && strings.HasPrefix(word, subjectOf(b.Commits[0])) {
 		b.Adopt()
 	}
 }

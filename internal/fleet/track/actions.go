@@ -29,8 +29,6 @@ func Merge(method forge.MergeMethod) Action {
 
 func (e *Entry) takeAfterMerge(ctx context.Context, after *forge.Status) error {
 	switch {
-	case after == nil:
-		return nil
 	case after.State == forge.Merged:
 		e.note("merged now")
 	case after.MergesByItself:
@@ -48,7 +46,7 @@ func AutoMerge(method forge.MergeMethod) Action {
 	}
 	return Action{
 		question: "Set auto-merge for %s: on where only checks or approvals are missing, and off where it is held back?",
-		changes:  func(e *Entry) bool { return e.isReady() || e.onlyWaits() || isHeld(e) },
+		changes:  func(e *Entry) bool { return e.isReady() || e.obstacle().CanBeWaitedOut() || isHeld(e) },
 		tidies:   atOnce.tidies,
 		change: func(ctx context.Context, e *Entry) error {
 			switch {

@@ -114,12 +114,6 @@ func (e *Entry) whyOutdated() string {
 
 func (e *Entry) isReady() bool { return e.err == nil && e.is(forge.Open) && e.obstacle().Code == "" }
 
-// onlyWaits reports whether nothing is amiss but checks and approvals that have yet to come.
-func (e *Entry) onlyWaits() bool {
-	code := e.obstacle().Code
-	return code == "check_pending" || code == "approval_missing"
-}
-
 // examine learns what the pull request holds. With reports alone, it needs git only if the branch has
 // left the commit that was published, or the base may have lost the one below that.
 func (e *Entry) examine(ctx context.Context) error {

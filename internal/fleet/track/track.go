@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"wvbatch/internal/fleet"
 	"wvbatch/internal/fleet/lifecycle"
 	"wvbatch/internal/fleet/seal"
@@ -67,17 +65,11 @@ func (l *List) Look(ctx context.Context, done func(*report.Result)) {
 		done(e.result(0))
 	})
 	l.followRenames()
-	var examining errgroup.Group
-	examining.SetLimit(forge.AtOnce)
-	for _, e := range l.entries {
-		if e.err == nil {
-			examining.Go(func() error {
-				e.err = e.take(ctx, e.status)
-				return nil
-			})
+	forge.InParallel(len(l.entries), func(i int) {
+		if e := l.entries[i]; e.err == nil {
+			e.err = e.take(ctx, e.status)
 		}
-	}
-	_ = examining.Wait()
+	})
 	listed := len(l.entries)
 	l.entries = slices.DeleteFunc(l.entries, (*Entry).isSomeoneElses)
 	l.without += listed - len(l.entries)

@@ -112,7 +112,7 @@ func (c client) List(ctx context.Context, repo *forge.Repository, head forge.Hea
 	return found, nil
 }
 
-// History reads all pull requests into base. Older versions ignore even that filter.
+// History reads all the repository's pull requests, and keeps those from the branch.
 func (c client) History(ctx context.Context, repo *forge.Repository, branch string) (all []*forge.PullRequest, err error) {
 	for listed, err := range c.pulls(ctx, repo.Path, "&state=all&sort=oldest") {
 		if err != nil {
