@@ -25,6 +25,7 @@ require (
 
 require (
 	github.com/agnivade/levenshtein v1.2.2
+	github.com/pkg/browser v0.0.0-20240102092130-5ac0b6a4141c
 	go.yaml.in/yaml/v3 v3.0.5
 )
 

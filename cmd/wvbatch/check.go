@@ -56,5 +56,10 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 		// No copy is made before its command can run.
 		check, r.options.MaxRoots = trials.After(check), o.workers
 	}
-	return newOutput(cmd, &o.runFlags, o.diff, false).run(cmd.Context(), r.records, check, r.options)
+	out := newOutput(cmd, &o.runFlags, o.diff, false)
+	if o.json && o.diff { // and so one to review
+		applying := retyped(cmd, typedFlags(cmd), "apply").without("json", "shard", "workers", "verify", "verify-timeout")
+		out.summary.Next = applying.withInputs(namesOrStdin(args)...).arguments()
+	}
+	return out.run(cmd.Context(), r.records, check, r.options)
 }

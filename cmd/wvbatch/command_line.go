@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"wvbatch/internal/fleet/specfile"
 	"wvbatch/internal/input"
 	"wvbatch/internal/secret"
@@ -32,10 +34,12 @@ type spelledFlag struct {
 }
 
 // typedFor returns another command with those of the typed flags that it has too.
-func (m *migrationFlags) typedFor(name string) commandLine {
-	target, _, _ := m.cmd.Root().Find([]string{name}) // each is one of ours
+func (m *migrationFlags) typedFor(name string) commandLine { return retyped(m.cmd, m.typed, name) }
+
+func retyped(cmd *cobra.Command, typed []specfile.Setting, name string) commandLine {
+	target, _, _ := cmd.Root().Find([]string{name}) // each is one of ours
 	line := commandLine{name: name}
-	for _, s := range m.typed {
+	for _, s := range typed {
 		if flag := target.Flag(s.Key); flag != nil {
 			line.flags = append(line.flags, spellFlag(s, flag.NoOptDefVal))
 		}
@@ -83,30 +87,39 @@ func (c commandLine) pipedTo(next commandLine) commandLine {
 	return c
 }
 
-// String returns "" for a line that could not be run, because it needs a pipe or a secret.
-func (c commandLine) String() string {
+// arguments returns nil for a line that could not be run, because it needs a pipe or a secret.
+func (c commandLine) arguments() []string {
 	words := []string{c.name}
 	for _, flag := range c.flags {
 		if flag.isGone {
-			return ""
+			return nil
 		}
 		words = append(words, flag.words...)
 	}
 	for _, name := range c.inputs {
 		if lastingName(name) == "" {
-			return ""
+			return nil
 		}
 		if strings.HasPrefix(name, "-") {
 			name = "./" + name
 		}
 		words = append(words, name)
 	}
-	line := programName()
-	for _, word := range words {
-		line += " " + quoteForShell(word)
+	if line := strings.Join(words, " "); secret.Mask(line) != line {
+		return nil
 	}
-	if secret.Mask(line) != line {
+	return words
+}
+
+// String returns "" if there are no arguments.
+func (c commandLine) String() string {
+	arguments := c.arguments()
+	if arguments == nil {
 		return ""
+	}
+	line := programName()
+	for _, word := range arguments {
+		line += " " + quoteForShell(word)
 	}
 	return line + c.tail
 }

@@ -94,6 +94,7 @@ func TestReportsFitTheirSchema(t *testing.T) {
 		run $RENAME --shard 1/1 | tee run.jsonl
 		publish run.jsonl
 		push $RENAME --verify false
+		sed s/applied/turned_down/ run.jsonl | push $RENAME --approved /dev/stdin
 		cd src
 		wvbatch plan replace $RENAME --roots api > plans.jsonl
 		echo '{"root":"api","plan":1}' | wvbatch validate --json --shard 1/1 - plans.jsonl

@@ -50,7 +50,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageErrorf("%v; see %s --help", err, cmd.CommandPath())
 	})
-	addGroup(root, "From remotes to pull requests", newInitCommand(), newReposCommand(), newRunCommand(), newPublishCommand(), newStatusCommand())
+	addGroup(root, "From remotes to pull requests", newInitCommand(), newReposCommand(), newRunCommand(), newReviewCommand(), newPublishCommand(), newStatusCommand())
 	addGroup(root, "In your own checkouts", newPlanCommand(), newCheckCommand(), newApplyCommand(), newRecoverCommand(), newUndoCommand())
 	addGroup(root, "Plans and reports", newReportCommand(), newValidateCommand(), newCanonCommand())
 	root.AddCommand(newMCPCommand(), newCatalogCommand())

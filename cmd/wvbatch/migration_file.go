@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,7 +27,7 @@ func (m *migrationFlags) readFile() (err error) {
 	if m.file, err = specfile.Read(m.fileName); err != nil {
 		return err
 	}
-	m.spec.Dir = m.file.Dir
+	m.spec.Dir, m.spec.ReviewFile = m.file.Dir, m.file.ReviewName()
 	// The whole file is checked, also where a flag wins.
 	asWritten := newMigrationFlags()
 	for _, setting := range m.file.Settings {
@@ -48,6 +49,16 @@ func (m *migrationFlags) readFile() (err error) {
 	m.sources.Lasting = roster.Filter{Only: asWritten.sources.Filter.Only, Skip: asWritten.sources.Filter.Skip}
 	_, err = m.stepsOfFile()
 	return err
+}
+
+// readAgain returns the settings of the same command line, with the file as it is now.
+func (m *migrationFlags) readAgain() (*migrationFlags, error) {
+	fresh := newMigrationFlags()
+	fresh.cmd, fresh.typed, fresh.fileName, fresh.output.to = m.cmd, m.typed, m.fileName, io.Discard
+	for _, s := range m.typed {
+		_ = fresh.keys.Flags().Set(s.Key, s.Values[0]) // it has passed once, or is no key
+	}
+	return fresh, fresh.readFile()
 }
 
 func (m *migrationFlags) unknownKey(setting specfile.Setting) error {

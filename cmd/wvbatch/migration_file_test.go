@@ -193,7 +193,7 @@ func TestHintsCanBePasted(t *testing.T) {
 
 	const first = `wvbatch run --repos repos.txt --root 'my work' --literal old --with "it's" --json > run.jsonl`
 	retry := f.hint(exitFailed, first, "To try the failures")
-	f.shell(exitFailed, f.hint(exitFailed, first, "To review")+"; test -s review.html")
+	f.shell(0, f.hint(exitFailed, first, "To review")+" --html | grep -q \"it's\"")
 	f.shell(0, "mv web.git remotes; "+f.hint(0, "mv web.git remotes; "+retry+"; mv remotes/web.git .", "To publish"))
 	f.prints(`on web show "$(on web branch --list 'migration-*' | cut -c 3-):a"`, "it's")
 
@@ -205,5 +205,5 @@ func TestHintsCanBePasted(t *testing.T) {
 	f.reports("mv web.git remotes; "+corrected+" --json", "published OUTDATED_RUN")
 	const spoiled = "cd src; wvbatch plan replace $RENAME --roots web | wvbatch apply --verify 'echo >> a'"
 	f.prints("rm src/web/a; "+f.hint(exitRecovery, spoiled, "To recover")+" > /dev/null; cat src/web/a", "old")
-	f.prints(`cat repos.txt | wvbatch run --repos - --root plain $RENAME 2>&1 | grep -c wvbatch || :`, "0")
+	f.prints(`cat repos.txt | wvbatch run --repos - --root plain $RENAME 2>&1 | grep wvbatch`, "To review: wvbatch review --root plain")
 }

@@ -29,9 +29,6 @@ type hints struct {
 }
 
 func (h *hints) afterWork() []string {
-	if h.json {
-		h.saved = stdoutName()
-	}
 	counts := h.summary.Counts
 	if h.file != nil && !h.isGiven("root") && counts[report.Applied]+counts[report.Failed] > 0 {
 		h.lines = append(h.lines, "The checkouts are in "+h.root)
@@ -41,7 +38,7 @@ func (h *hints) afterWork() []string {
 	case h.summary.Shard != nil && h.json:
 		h.lines = append(h.lines, "This is one shard. When all have ended, join their reports with the command report.")
 	case counts[report.Applied] > 0:
-		h.toReview()
+		h.add("To review: ", h.reviewing())
 		h.toPublish()
 	case h.publication.PullRequest && counts[report.Published]+counts[report.Waiting] > 0:
 		h.toFollow()
@@ -84,6 +81,9 @@ func (h *hints) afterFailures() {
 		}
 		h.add("To try the failures again:", h.savedAgain(command))
 	}
+	if s.Failures[plan.ErrNotApproved] > 0 && h.spec.Approvals == nil && h.failedBefore < s.Counts[report.Failed] {
+		h.add("To approve what is new:", h.reviewing())
+	}
 	switch {
 	case h.failedBefore == 0 && s.Failures[plan.ErrOutdatedRun] == 0:
 	case h.file != nil:
@@ -94,13 +94,13 @@ func (h *hints) afterFailures() {
 	}
 }
 
-func (h *hints) toReview() {
-	switch {
-	case h.saved != "":
-		h.add("To review: ", commandLine{name: "report"}.with("--format", "html").withInputs(h.saved).into("review.html"))
-	case !h.diff:
-		h.add("To review: ", h.again().without("json").with("--diff"))
+func (h *hints) reviewing() commandLine {
+	command := h.typedFor("review")
+	if h.file != nil {
+		return command
 	}
+	// The workspace knows all that these would tell.
+	return command.without(h.groups[recipeFlags]...).without(h.groups[verifyingFlags]...).without("repos", "org", "topic", "forge", "forge-url")
 }
 
 // later is another command for the same migration. Without a file, it goes by the saved report if there is one.
@@ -113,7 +113,9 @@ func (h *hints) later(name string) commandLine {
 	return command.without("repos", "org", "topic", "only", "skip").withInputs(h.saved)
 }
 
-func (h *hints) toPublish() {
+func (h *hints) toPublish() { h.add("To publish:", h.publishing()) }
+
+func (h *hints) publishing() commandLine {
 	command := h.later("publish")
 	branch, message := h.suggestions()
 	if h.publication.Branch == "" {
@@ -125,7 +127,18 @@ func (h *hints) toPublish() {
 	if h.hasForge && h.file == nil {
 		command = command.with("--pull-request")
 	}
-	h.add("To publish:", command)
+	return command
+}
+
+// afterApproval is what a report names as the command to go on with, once it has been reviewed.
+func (h hints) afterApproval(shard *report.Shard) []string {
+	if h.spec.Publication != nil {
+		return nil
+	}
+	if shard != nil { // whose report has only some of the repositories
+		h.saved = ""
+	}
+	return h.publishing().without("approved").arguments()
 }
 
 func (h *hints) suggestions() (branch, message string) {

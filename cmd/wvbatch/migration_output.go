@@ -58,6 +58,11 @@ func (m *migrationFlags) runFleet(ctx context.Context, work fleetWork, services 
 		}
 		hasForge = hasForge || mayPropose(services.Forges, &tasks[i].Result)
 	}
+	hints := hints{migrationFlags: m, summary: out.summary, reports: reports, hasForge: hasForge, failedBefore: work.FailedBefore()}
+	if m.json {
+		hints.saved = stdoutName()
+		out.summary.Next = hints.afterApproval(services.Shard)
+	}
 	out.meter.Expect(own, work.Stages()...)
 	err := out.run(ctx, tasks, step, run.Options{FailFast: m.failFast, Shard: services.Shard, MaxRoots: m.spec.MaxRoots()})
 	if m.json {
@@ -67,7 +72,6 @@ func (m *migrationFlags) runFleet(ctx context.Context, work fleetWork, services 
 		return err
 	}
 	m.warn(work.Strays(ctx, services))
-	hints := hints{migrationFlags: m, summary: out.summary, reports: reports, hasForge: hasForge, failedBefore: work.FailedBefore()}
 	m.advise(hints.afterWork())
 	return err
 }

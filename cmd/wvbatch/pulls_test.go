@@ -54,6 +54,7 @@ func TestTheLifeOfAPullRequest(t *testing.T) {
 		"file-waves":          goesThroughAnOrganisationInWaves,
 		"file-recipe":         mergesOnlyWhatTheFileMakes,
 		"file-revoked":        publishesNothingThatALaterRunRevoked,
+		"file-review":         holdsWhatIsTurnedDownLater,
 		"file-actions":        actsOnPullRequests,
 		"file-auto-merge":     turnsAutoMergeOffForAnotherChange,
 		"file-revert-merge":   func(c trial) { revertsWhatWasMerged(c, "merge") },
@@ -62,7 +63,7 @@ func TestTheLifeOfAPullRequest(t *testing.T) {
 	}
 	// In these the forge only stores what it is told, so the real one is enough.
 	alikeEverywhere := []string{
-		"added-work", "failure", "file-revoked", "resolved", "rewritten-base", "stale-publish", "withdrawn-jobs", "withdrawn-own", "withdrawn-publish",
+		"added-work", "failure", "file-review", "file-revoked", "resolved", "rewritten-base", "stale-publish", "withdrawn-jobs", "withdrawn-own", "withdrawn-publish",
 	}
 	for kind, start := range map[string]func(testing.TB) forgetest.Forge{
 		"github": func(t testing.TB) forgetest.Forge { return forgetest.StartGitHub(t) },

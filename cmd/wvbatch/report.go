@@ -1,23 +1,30 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"wvbatch/internal/report"
-	"wvbatch/internal/report/html"
 	"wvbatch/internal/report/junit"
 	"wvbatch/internal/report/markdown"
 	"wvbatch/internal/report/text"
+	"wvbatch/internal/review"
+	"wvbatch/internal/review/decision"
+	"wvbatch/internal/review/page"
 )
 
 type reportOptions struct {
 	format string
 	json   bool
 	latest bool
+
+	decisionFiles []string
+	decisions     *decision.Set
 }
 
 // reportFormat reads the diffs and the lists of files only if it shows them.
@@ -26,13 +33,27 @@ type reportFormat struct {
 	write func(io.Writer, *report.Report) error
 }
 
-var reportFormats = map[string]reportFormat{
-	"text":     {report.ReadFiles, func(w io.Writer, r *report.Report) error { return r.Print(text.New(w, text.Options{})) }},
-	"json":     {report.ReadFiles, func(w io.Writer, r *report.Report) error { return r.Print(report.NewJSON(w)) }},
-	"markdown": {report.SkimFiles, markdown.Write},
-	"html":     {report.ReadFiles, html.Write},
-	"junit":    {report.SkimFiles, junit.Write},
+func (o *reportOptions) formats() map[string]reportFormat {
+	return map[string]reportFormat{
+		"text":     {report.ReadFiles, func(w io.Writer, r *report.Report) error { return r.Print(text.New(w, text.Options{})) }},
+		"json":     {report.ReadFiles, func(w io.Writer, r *report.Report) error { return r.Print(report.NewJSON(w)) }},
+		"markdown": {report.SkimFiles, markdown.Write},
+		"html":     {report.ReadFiles, o.writePage},
+		"junit":    {report.SkimFiles, junit.Write},
+	}
 }
+
+func (o *reportOptions) writePage(w io.Writer, r *report.Report) error {
+	run := review.OfReport(r)
+	// A report may be anyone's, so it must not have people paste a command that runs another.
+	if next := r.Summary.Next; len(next) > 1 && (next[0] == "publish" || next[0] == "apply" && !slices.ContainsFunc(next, runsCommand)) {
+		run.Next = commandLine{name: next[0]}.with(next[1:]...).String()
+	}
+	return page.Write(w, run, cmp.Or(o.decisions, run.Decisions()))
+}
+
+// runsCommand is true of the flag with which apply does. publish only compares its own.
+func runsCommand(argument string) bool { return strings.HasPrefix(argument, "--verify") }
 
 func newReportCommand() *cobra.Command {
 	options := reportOptions{format: "text"}
@@ -48,9 +69,10 @@ func newReportCommand() *cobra.Command {
 			"  wvbatch report --format markdown shard-*.jsonl >> \"$GITHUB_STEP_SUMMARY\"",
 		RunE: options.run,
 	}
-	optionalChoiceFlag(cmd, &options.format, "format", "the form of the output", slices.Sorted(maps.Keys(reportFormats))...)
+	optionalChoiceFlag(cmd, &options.format, "format", "the form of the output", slices.Sorted(maps.Keys(options.formats()))...)
 	cmd.Flags().BoolVar(&options.json, "json", false, "the same as --format json")
 	cmd.Flags().BoolVar(&options.latest, "latest", false, "join a run with its retries; implied for reports of run and publish")
+	cmd.Flags().StringArrayVar(&options.decisionFiles, "decisions", nil, "start the review page from the decisions in `FILE`, which a page or wvbatch review has saved (repeatable)")
 	return cmd
 }
 
@@ -65,7 +87,13 @@ func (o *reportOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	format := reportFormats[o.format]
+	if len(o.decisionFiles) > 0 && o.format != "html" {
+		return usageErrorf("--decisions needs --format html")
+	}
+	if o.decisions, err = readDecisions(cmd.Context(), "--decisions", o.decisionFiles); err != nil {
+		return err
+	}
+	format := o.formats()[o.format]
 	reports, err := format.read(names, cmd.InOrStdin())
 	if err != nil {
 		return err
@@ -75,6 +103,7 @@ func (o *reportOptions) run(cmd *cobra.Command, args []string) error {
 		merge = report.Latest
 	}
 	merged := merge(reports)
+	merged.Summary.Next = report.NextOf(reports, merged)
 	if err := format.write(cmd.OutOrStdout(), merged); err != nil || merged.Summary.Failed() {
 		return &exitError{exitFailed, err}
 	}

@@ -15,6 +15,7 @@ import (
 	"wvbatch/internal/fleet/track"
 	"wvbatch/internal/input"
 	"wvbatch/internal/report"
+	"wvbatch/internal/review/decision"
 	"wvbatch/internal/ui/progress"
 )
 
@@ -58,6 +59,13 @@ func (o *statusOptions) run(ctx context.Context, reports []string) error {
 	list, err := o.find(ctx, reports)
 	if err != nil {
 		return err
+	}
+	if o.file != nil {
+		decisions, err := decision.NewStore(o.spec.ReviewFile).Load(ctx)
+		if err != nil {
+			return err
+		}
+		list.Heed(decisions)
 	}
 	o.withProgress(list.Len(), func(done func(*report.Result)) { list.Look(ctx, done) })
 	actions := o.actions()

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"wvbatch/internal/fleet/lifecycle"
 	"wvbatch/internal/fleet/roster"
@@ -70,7 +71,7 @@ func (s *session) openUnfetched(ctx context.Context, clones *workspace.Clones, r
 
 // FindingOf returns what a result says about its repository's change.
 func FindingOf(r *report.Result) lifecycle.Finding {
-	isHeldBack := r.Error != nil && r.Error.Code == plan.ErrPartialChange
+	isHeldBack := r.Status == report.TurnedDown || r.Error != nil && (r.Error.Code == plan.ErrPartialChange || r.Error.Code == plan.ErrNotApproved)
 	switch {
 	case hasChange(r) && !isHeldBack:
 		return lifecycle.Change
@@ -88,7 +89,8 @@ func mayHavePullRequest(r *report.Result) bool {
 
 // hasChange reports whether a result has a change for publish to take.
 func hasChange(r *report.Result) bool {
-	return r.Status == report.Applied || r.Status == report.Published || r.Status == report.Waiting || failedOnlyToPublish(r) || r.IsDeclined()
+	isReady := slices.Contains([]report.Status{report.Applied, report.Published, report.Waiting, report.TurnedDown}, r.Status)
+	return isReady || failedOnlyToPublish(r) || r.IsDeclined()
 }
 
 // leftOver is a result of run that has no change for publish.

@@ -45,7 +45,7 @@ func taskAnew(result *report.Result) run.Task {
 	task.Status, task.Error, task.Copied = "", nil, false
 	task.Branch, task.Commit, task.PullRequest, task.MessageDigest, task.Action = "", "", nil, "", ""
 	task.BaseCommit, task.OwnBaseCommit = cmp.Or(result.OwnBaseCommit, result.BaseCommit), ""
-	if result.Action != "" || result.IsDeclined() || result.Status == report.Waiting {
+	if result.Action != "" || result.IsDeclined() || result.Status == report.Waiting || result.Status == report.TurnedDown {
 		task.Message = ""
 	}
 	return task
@@ -80,12 +80,19 @@ func (k *keptChange) publish(ctx context.Context, s *session, result *report.Res
 	}
 
 	latest, extent, err := loadOutcome(clones, result.Base)
-	applied := folder.Applied()
+	isKept, applied := latest != nil && latest.Ready, folder.Applied()
 	values := s.valuesOf(&Outcome{Remote: result.Remote, Base: result.Base, Variables: result.Variables})
 	switch {
 	case err != nil:
 		return err
-	case latest != nil && latest.Ready:
+	// The report may be the only place that has the decision.
+	case k.reviewed.Status == report.TurnedDown && isKept && latest.Change.Digest == result.ChangeDigest:
+		latest.whyTurnedDown = "its report has it as turned down"
+		return publishOutcome(ctx, s, keptOutcome{latest, clones, extent, folder}, result, log)
+	case k.reviewed.Status == report.TurnedDown:
+		*result = copyOf(k.reviewed)
+		return nil
+	case isKept:
 		return publishOutcome(ctx, s, keptOutcome{latest, clones, extent, folder}, result, log)
 	case latest == nil && applied != nil && remote.ID(applied.Remote, applied.Base) == result.RepoID():
 		return publishApplied(ctx, s, folder, result, log)

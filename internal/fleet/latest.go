@@ -8,6 +8,7 @@ import (
 
 	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/fleet/variable"
+	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
@@ -23,11 +24,9 @@ func FromWorkspace(spec *Spec, dir string) (_ *Reviewed, notRun []string, err er
 	if err := r.openWorkspace(dir); err != nil {
 		return nil, nil, err
 	}
-	outcomes := make([]*Outcome, len(spec.Chosen))
-	for i, repository := range spec.Chosen {
-		if outcomes[i], err = r.latestOf(repository); err != nil {
-			return nil, nil, err
-		}
+	outcomes, err := latestOfEach(r.workspace, spec.Chosen)
+	if err != nil {
+		return nil, nil, err
 	}
 	present := spec.presentRecipe()
 	if len(spec.Steps) == 0 {
@@ -56,8 +55,8 @@ func (r *Reviewed) addLatest(repository roster.Repository, o *Outcome, present p
 		r.add(task, nil, "")
 		return true
 	}
-	if r.workspace.IsUnfinished(repository.ID()) {
-		r.refuse(result, "its latest run was stopped, or could not fetch it")
+	if isUnfinished(r.workspace, repository) {
+		r.refuse(result, unfinishedRun)
 		return true
 	}
 	if o == nil {
@@ -70,6 +69,13 @@ func (r *Reviewed) addLatest(repository roster.Repository, o *Outcome, present p
 		r.addKept(result)
 	}
 	return true
+}
+
+const unfinishedRun = "its latest run was stopped, or could not fetch it"
+
+// isUnfinished also serves a repository that is known from its outcome, and so by its base's name.
+func isUnfinished(w *workspace.Workspace, repository roster.Repository) bool {
+	return w.IsUnfinished(repository.ID()) || repository.IsDefaultBase && w.IsUnfinished(remote.ID(repository.URL, ""))
 }
 
 // presentRecipe is what an outcome must have been made by. Its Digest is empty if any steps will do.
@@ -106,7 +112,7 @@ func (r *Reviewed) whyReportIsOutdated(present presentRecipe, result *report.Res
 	o := &Outcome{Recipe: result.Recipe, Variables: result.Variables}
 	if present.verifier != "" {
 		// Publishing tells of an error, or of another change in the workspace.
-		if latest, _ := r.latestOf(roster.Repository{URL: result.Remote, Base: result.Base}); latest != nil {
+		if latest, _ := latestOf(r.workspace, roster.Repository{URL: result.Remote, Base: result.Base}); latest != nil {
 			o.Ready, o.Verifier = latest.Ready, latest.Verifier
 		}
 	}
@@ -133,9 +139,19 @@ func (o *Outcome) describeAnew(result *report.Result) {
 	}
 }
 
+func latestOfEach(w *workspace.Workspace, repositories []roster.Repository) (outcomes []*Outcome, err error) {
+	outcomes = make([]*Outcome, len(repositories))
+	for i, repository := range repositories {
+		if outcomes[i], err = latestOf(w, repository); err != nil {
+			return nil, err
+		}
+	}
+	return outcomes, nil
+}
+
 // latestOf returns nil if there is none. The default branch may have changed between runs.
-func (r *Reviewed) latestOf(repository roster.Repository) (latest *Outcome, err error) {
-	for _, text := range r.workspace.Outcomes(remote.Location(repository.URL)) {
+func latestOf(w *workspace.Workspace, repository roster.Repository) (latest *Outcome, err error) {
+	for _, text := range w.Outcomes(remote.Location(repository.URL)) {
 		o, err := parseOutcome(text)
 		if err != nil {
 			return nil, err

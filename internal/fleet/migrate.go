@@ -189,7 +189,7 @@ func (r *repoRun) recentRefs() *git.Refs {
 // keep stores the outcome, and leaves the checkout showing the change.
 func (r *repoRun) keep(ctx context.Context, failed error) error {
 	o := r.outcome
-	isDone := failed == nil && o.Delivery != nil
+	isDone := failed == nil && o.Delivery != nil && o.whyTurnedDown == ""
 	awaitsPublishing := o.Ready && !isDone
 	if r.spec.Discard && !awaitsPublishing {
 		if err := errors.Join(r.clones.RemoveOutcome(o.Base), r.folder.Discard()); err != nil {
@@ -202,6 +202,9 @@ func (r *repoRun) keep(ctx context.Context, failed error) error {
 	}
 	if err := o.save(r.clones, r.extent); err != nil {
 		return err
+	}
+	if o.Change != nil && !isDone {
+		keepDiff(r.workspace.DiffOf(o.repoID(), o.Change.Digest), o.diff, r.Name)
 	}
 	holdsSecret := errors.Is(failed, plan.ErrSecretAdded) || r.checkout.HoldsNewSecret()
 	if holdsSecret {

@@ -61,6 +61,9 @@ func NewMigration(ctx context.Context, spec *Spec, forges *forge.Set, dir string
 	if m.workspace, err = workspace.Create(dir); err != nil {
 		return nil, fmt.Errorf("--root: %w", err)
 	}
+	if err := m.openReview(ctx); err != nil {
+		return nil, err
+	}
 	if spec.Publication != nil {
 		if err := requireIdentity(ctx, m.workspace, remotes); err != nil {
 			return nil, err
@@ -159,7 +162,7 @@ func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
 				return m.workspace.Finish(repository.ID())
 			}
 			r.outcome = &Outcome{
-				Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Variables: repository.Variables,
+				Name: t.Root, Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Variables: repository.Variables,
 				Recipe: m.recipe.Digest, RecipeTag: m.recipe.tag(repository.Values("")), Started: time.Now().Unix(),
 			}
 			if repository.Login.Exists() {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
@@ -18,6 +19,8 @@ const outcomeSchema = "wvbatch.outcome.v1"
 // are written from it.
 type Outcome struct {
 	Schema string `json:"schemaVersion"`
+	// Name is the one that the run's list gave it.
+	Name string `json:"name,omitempty"`
 	// Remote has any password masked.
 	Remote      string `json:"remote"`
 	Base        string `json:"base"`
@@ -54,6 +57,8 @@ type Outcome struct {
 
 	diff  string
 	notes []string // of this run alone
+	// whyTurnedDown is empty unless this command has found it so.
+	whyTurnedDown string
 }
 
 // Delivery is what publishing did with a change.
@@ -80,6 +85,11 @@ func (o *Outcome) deliverNothing(why string) {
 }
 
 func (o *Outcome) repoID() remote.RepoID { return remote.ID(o.Remote, o.Base) }
+
+func (o *Outcome) repository(forgePrefix string) roster.Repository {
+	result := report.Result{Root: o.Name, Remote: o.Remote, Base: o.Base, DefaultBase: o.DefaultBase, Variables: o.Variables, Recipe: o.Recipe}
+	return roster.OfResult(&result, "", forgePrefix)
+}
 
 // loadOutcome returns the latest outcome for a base and the clone that has its
 // objects. It is nil if there is none.
@@ -146,15 +156,20 @@ func (w *Work) describe(r *report.Result) {
 
 // describeDelivery adds what this command has done and noted to a result.
 func (o *Outcome) describeDelivery(r *report.Result) {
-	for _, note := range o.notes {
+	for _, note := range append([]string{o.whyTurnedDown}, o.notes...) {
 		if !strings.Contains(r.Message, note) {
 			r.Message = strings.TrimPrefix(r.Message+"; "+note, "; ")
 		}
 	}
-	d := o.Delivery
-	if d == nil {
-		return
+	if o.Delivery != nil {
+		o.Delivery.describe(r)
 	}
+	if o.whyTurnedDown != "" {
+		r.Status = report.TurnedDown
+	}
+}
+
+func (d *Delivery) describe(r *report.Result) {
 	r.Status, r.Branch, r.Commit, r.PullRequest = report.Published, d.Branch, d.Commit, d.PullRequest
 	r.Action, r.MessageDigest = d.Action, d.MessageDigest
 	if d.BaseCommit != "" && d.BaseCommit != r.BaseCommit {

@@ -139,7 +139,11 @@ func (o *ownCheckout) task(base string) run.Task {
 			task.Root = filepath.ToSlash(name)
 		}
 	}
-	if i := slices.IndexFunc(o.records, func(r ownRecord) bool { return !r.Status.Succeeded() }); i >= 0 {
+	i := slices.IndexFunc(o.records, func(r ownRecord) bool { return !r.Status.Succeeded() })
+	if i < 0 {
+		i = slices.IndexFunc(o.records, func(r ownRecord) bool { return r.Status == report.TurnedDown })
+	}
+	if i >= 0 {
 		task.Status, task.Error, task.Message = o.records[i].Status, o.records[i].Error, o.records[i].Message
 		return task
 	}

@@ -185,7 +185,7 @@ func (p *Publication) proposal(head forge.Head, base, commit string) forge.Propo
 // isMetBy is that of [Spec], as far as publishing goes. p may be nil.
 func (p *Publication) isMetBy(r *report.Result, values variable.Values) bool {
 	if p == nil {
-		return r.Status.Succeeded()
+		return r.Status.Succeeded() && r.Status != report.TurnedDown
 	}
 	// A closed pull request says nothing about another branch.
 	if r.Status == report.Unchanged && !r.IsDeclined() {

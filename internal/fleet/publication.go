@@ -55,6 +55,9 @@ type publisher struct {
 
 // publish commits and pushes the change of an outcome, and gives that its delivery.
 func (s *session) publish(ctx context.Context, from source, o *Outcome) error {
+	if err := s.consultReview(ctx, from, o); err != nil || o.whyTurnedDown != "" {
+		return s.holdBack(ctx, from, o, err)
+	}
 	if o.Work.isPartial() && !o.PartialAllowed && !s.spec.AllowPartial {
 		return s.holdBack(ctx, from, o, &plan.Error{Code: plan.ErrPartialChange, Phase: plan.PhaseCommit,
 			Message: "the change leaves work undone, so it is not pushed; complete it, or add --allow-partial"})
@@ -62,8 +65,8 @@ func (s *session) publish(ctx context.Context, from source, o *Outcome) error {
 	return s.settle(ctx, from, o, lifecycle.Change)
 }
 
-// holdBack returns the reason why a change is not published, and has the outcome name
-// the pull request that an earlier run has left open.
+// holdBack returns the failure for which a change is not published, if it is one, and has
+// the outcome name the pull request that an earlier run has left open.
 func (s *session) holdBack(ctx context.Context, from source, o *Outcome, why error) error {
 	p := &publisher{source: from, session: s, outcome: o, finding: lifecycle.Unsure, hasFailed: true}
 	if from.forge != nil && p.settle(ctx) != nil {
@@ -255,7 +258,7 @@ func forgeFailed(err error) error { return failure(plan.ErrForgeFailed, plan.Pha
 
 // failedOnlyToPublish reports whether a change was verified, and failed only later.
 func failedOnlyToPublish(r *report.Result) bool {
-	later := []plan.Code{plan.ErrCommandFailed, plan.ErrPartialChange, plan.ErrPushRejected, plan.ErrBranchDiverged, plan.ErrForgeFailed, plan.ErrInvalidVariable}
+	later := []plan.Code{plan.ErrNotApproved, plan.ErrCommandFailed, plan.ErrPartialChange, plan.ErrPushRejected, plan.ErrBranchDiverged, plan.ErrForgeFailed, plan.ErrInvalidVariable}
 	namesChange := r.ChangeDigest != "" || r.Recipe == "" && r.Fingerprint != ""
 	return r.Error != nil && namesChange && r.Error.Phase == plan.PhaseCommit && slices.Contains(later, r.Error.Code)
 }

@@ -117,6 +117,9 @@ func (r *Reviewed) Choose(choice roster.Choice, forgePrefix string) error {
 
 // Prepare finds what would stop every repository.
 func (r *Reviewed) Prepare(ctx context.Context, forges *forge.Set) error {
+	if err := r.openReview(ctx); err != nil {
+		return err
+	}
 	if r.spec.proposes() {
 		if err := census.RequireTokens(forges, r.Remotes()); err != nil {
 			return err
@@ -152,8 +155,12 @@ func (r *Reviewed) add(task run.Task, c candidate, url string) {
 // refuse takes a result that is not of the migration as it is now.
 func (r *Reviewed) refuse(result *report.Result, why string) {
 	task := run.Task{Result: report.Result{Root: result.Root, Remote: result.Remote, Base: result.Base, DefaultBase: result.DefaultBase}}
-	task.Fail(&plan.Error{Code: plan.ErrOutdatedRun, Phase: plan.PhaseValidate, Message: why + "; repeat the run, and review it"})
+	task.Fail(outdatedRun(why))
 	r.pending = append(r.pending, pending{task: task})
+}
+
+func outdatedRun(why string) error {
+	return &plan.Error{Code: plan.ErrOutdatedRun, Phase: plan.PhaseValidate, Message: why + "; repeat the run, and review it"}
 }
 
 // Remotes returns the URLs of the repositories that may be published.

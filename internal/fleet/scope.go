@@ -8,7 +8,7 @@ import (
 	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git/remote"
-	"wvbatch/internal/report"
+	"wvbatch/internal/review/decision"
 )
 
 // scope is all that a command knows of the repositories in which its migration may
@@ -16,6 +16,8 @@ import (
 type scope struct {
 	spec      *Spec
 	workspace *workspace.Workspace // nil in the user's own checkouts
+	review    *decision.Store      // may be nil
+	hasReview bool
 	// reported and passedOver come from reports, which may have others than the spec.
 	reported, passedOver []roster.Repository
 }
@@ -47,8 +49,7 @@ func (s *scope) wholeRoster(services Services) *roster.Roster {
 func repositoriesOf(w *workspace.Workspace, forgePrefix string) (repositories []roster.Repository) {
 	for _, text := range w.AllOutcomes() {
 		if o, _ := parseOutcome(text); o != nil { // whoever works on it tells of an error
-			result := report.Result{Remote: o.Remote, Base: o.Base, DefaultBase: o.DefaultBase, Variables: o.Variables, Recipe: o.Recipe}
-			repositories = append(repositories, roster.OfResult(&result, "", forgePrefix))
+			repositories = append(repositories, o.repository(forgePrefix))
 		}
 	}
 	return repositories

@@ -39,6 +39,8 @@ type Spec struct {
 	AllowPartial, AllowDeleteAll bool
 	// Approvals, unless nil, are the only changes that may go ahead.
 	Approvals *report.Approvals
+	// ReviewFile is where a review lies beside the migration's file, or "" without that.
+	ReviewFile string
 	// Publication is nil for a run that pushes nothing.
 	Publication *Publication
 

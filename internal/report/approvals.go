@@ -34,29 +34,37 @@ type approval struct {
 // with the summary's counts: a reviewer turns a plan down by deleting its line, and
 // may add one from another report.
 func ReadApprovals(r io.Reader) (*Approvals, error) {
-	reports, err := Skim(r)
+	reports, err := SkimApproving(r)
 	if err != nil {
 		return nil, err
 	}
-	a := &Approvals{results: map[approval]*Result{}, roots: map[string]*Result{}, repos: map[remote.RepoID]bool{}}
-	if reports[len(reports)-1].Summary == nil {
-		return nil, errors.New("the report has no summary, so it was cut short; make it again")
+	a := &Approvals{results: map[approval]*Result{}, roots: map[string]*Result{}, repos: map[remote.RepoID]bool{}, command: "run"}
+	if reports[len(reports)-1].Summary.Command == "check" {
+		a.command = "check"
 	}
 	for _, report := range reports {
-		switch s := report.Summary; {
-		case s == nil:
-		case s.Command == "check":
-			a.command = "check"
-		case s.OfRepositories():
-			a.command = "run"
-		default:
-			return nil, fmt.Errorf("this is a report of %s; only a report of check, run or publish approves plans", words.Quote(s.Command))
-		}
 		for _, result := range report.Results {
 			a.add(result)
 		}
 	}
 	return a, nil
+}
+
+// SkimApproving is [Skim], and refuses reports that cannot approve anything.
+func SkimApproving(r io.Reader) ([]*Report, error) {
+	reports, err := Skim(r)
+	if err != nil {
+		return nil, err
+	}
+	if reports[len(reports)-1].Summary == nil {
+		return nil, errors.New("the report has no summary, so it was cut short; make it again")
+	}
+	for _, report := range reports {
+		if s := report.Summary; s != nil && s.Command != "check" && !s.OfRepositories() {
+			return nil, fmt.Errorf("this is a report of %s; only a report of check, run or publish approves plans", words.Quote(s.Command))
+		}
+	}
+	return reports, nil
 }
 
 func (a *Approvals) add(result *Result) {
@@ -72,7 +80,9 @@ func (a *Approvals) add(result *Result) {
 		keys = append(keys, approval{repo: repo, digest: result.ChangeDigest})
 	}
 	for _, key := range keys {
-		if key.fingerprint+key.digest != "" && !a.passed(key) {
+		// Of several reports, one that turns a change down outweighs one that lets it through.
+		outweighs := result.Status == TurnedDown || !a.passed(key) && !a.turnsDown(key)
+		if key.fingerprint+key.digest != "" && outweighs {
 			a.results[key] = result
 		}
 	}
@@ -82,6 +92,29 @@ func (a *Approvals) passed(key approval) bool {
 	result := a.results[key]
 	return result != nil && slices.Contains([]Status{Ready, Applied, AlreadyApplied, Published, Waiting, Unchanged}, result.Status)
 }
+
+func (a *Approvals) turnsDown(key approval) bool {
+	return a != nil && a.results[key] != nil && a.results[key].Status == TurnedDown
+}
+
+// TurnsDown reports whether this plan was turned down for this root. a may be nil.
+func (a *Approvals) TurnsDown(root, fingerprint string) bool {
+	return a.turnsDown(approval{root: path.Clean(root), fingerprint: fingerprint})
+}
+
+// TurnsDownChecked is like TurnsDown, but only for a result of check.
+func (a *Approvals) TurnsDownChecked(root, fingerprint string) bool {
+	return a.turnsDown(approval{root: path.Clean(root), checked: true, fingerprint: fingerprint})
+}
+
+// TurnsDownChange reports whether this change was turned down for this repository. A
+// result of 1.1.0 goes by the fingerprint of its plans.
+func (a *Approvals) TurnsDownChange(repo remote.RepoID, digest, fingerprint string) bool {
+	return a.turnsDown(approval{repo: repo, digest: digest}) || a.turnsDown(approval{repo: repo, fingerprint: fingerprint})
+}
+
+// TurnedDownInApprovals is the message of a result that they turn down.
+const TurnedDownInApprovals = "the approved report has turned it down"
 
 // Allows reports whether this plan passed for this root, named as in a [Result].
 func (a *Approvals) Allows(root, fingerprint string) bool {

@@ -44,6 +44,9 @@ func (r *Result) Whole() (*Result, error) {
 	return &whole, nil
 }
 
+// HasDiff reports whether the result has one, wherever that is.
+func (r *Result) HasDiff() bool { return r.Diff != "" || r.aside != nil && r.aside.diffSize > 0 }
+
 // DropDetails forgets Diff and Changes, wherever they are. Copies of r keep theirs.
 func (r *Result) DropDetails() { r.Diff, r.Changes, r.aside = "", nil, nil }
 

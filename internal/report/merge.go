@@ -51,6 +51,16 @@ func mergeShards(reports []*Report) *Report {
 	return merged
 }
 
+// NextOf returns [Summary.Next] for the merge of some reports: that of the last which speaks for all of it.
+func NextOf(reports []*Report, merged *Report) []string {
+	for _, r := range slices.Backward(reports) {
+		if s := r.Summary; s != nil && s.Next != nil && (s.Shard != nil || len(r.Results) == len(merged.Results)) {
+			return s.Next
+		}
+	}
+	return nil
+}
+
 // Print writes the whole report.
 func (r *Report) Print(p Printer) error {
 	for _, result := range r.Results {

@@ -22,6 +22,7 @@ const (
 	AlreadyApplied Status = "already_applied"
 	Published      Status = "published"
 	Waiting        Status = "waiting"
+	TurnedDown     Status = "turned_down"
 	Unchanged      Status = "unchanged"
 	Clean          Status = "clean"
 	Recovered      Status = "recovered"
@@ -34,7 +35,7 @@ const (
 
 // Statuses lists every status, in the order that a summary names them.
 func Statuses() []Status {
-	return []Status{Valid, Ready, Applied, AlreadyApplied, Published, Waiting, Unchanged, Clean, Recovered, Undone, AlreadyUndone, Discarded, Failed, Skipped}
+	return []Status{Valid, Ready, Applied, AlreadyApplied, Published, Waiting, TurnedDown, Unchanged, Clean, Recovered, Undone, AlreadyUndone, Discarded, Failed, Skipped}
 }
 
 // Succeeded reports whether a record with this status needs no more work.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"encoding/json"
 	"slices"
 
 	"wvbatch/plan"
@@ -26,6 +27,11 @@ type Summary struct {
 
 	Shard *Shard `json:"shard,omitempty"`
 	Input *Input `json:"input,omitempty"`
+
+	// Next has the arguments of the command that carries out what a review of the report approves.
+	Next []string `json:"next,omitempty"`
+	// Review is only in a file that the review page has saved. It has the lines of a review's own file.
+	Review []json.RawMessage `json:"review,omitempty"`
 
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Error says why records may be missing: the input broke off or could not be

@@ -96,6 +96,16 @@ func readText(name string) ([]byte, error) {
 	return text, nil
 }
 
+// ReviewName is the absolute name of the file beside this one that has the decisions of its review.
+func (f *File) ReviewName() string {
+	name := filepath.Join(f.Dir, filepath.Base(f.Name))
+	// All the ways to one migration must lead to one review.
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		name = resolved
+	}
+	return strings.TrimSuffix(name, filepath.Ext(name)) + ".review.jsonl"
+}
+
 // Errorf returns an error that names a line of the file.
 func (f *File) Errorf(line int, format string, args ...any) error {
 	return fmt.Errorf("%s, line %d: %w", f.Name, line, fmt.Errorf(format, args...))

@@ -13,6 +13,7 @@ import (
 	"wvbatch/internal/forge"
 	"wvbatch/internal/git"
 	"wvbatch/internal/report"
+	"wvbatch/internal/review/decision"
 )
 
 func (e *Entry) facts() lifecycle.Facts {
@@ -25,7 +26,7 @@ func (e *Entry) facts() lifecycle.Facts {
 
 // finding is unsure after a run on another base, as when the default branch has changed.
 func (e *Entry) finding() lifecycle.Finding {
-	if e.lastRanOnOtherBase() || e.whyStepsDisagree() != "" {
+	if e.lastRanOnOtherBase() || e.whyStepsDisagree() != "" || e.whyTurnedDown() != "" {
 		return lifecycle.Unsure
 	}
 	return fleet.FindingOf(e.latest)
@@ -47,6 +48,20 @@ func (e *Entry) whyStepsDisagree() string {
 		return why + "; repeat the run with --pull-request"
 	}
 	return ""
+}
+
+func (e *Entry) whyTurnedDown() string {
+	if e.latest.Status == report.TurnedDown {
+		return "it has been turned down"
+	}
+	if e.review == nil {
+		return ""
+	}
+	digest := e.published.ChangeDigest
+	if e.held.Ours != nil {
+		digest = e.held.Ours.Digest
+	}
+	return e.review.WhyNotToMerge(decision.SubjectOf(e.named.RepoID(), digest))
 }
 
 // goesByCommit reports whether what the branch's commit says of its steps counts.
@@ -93,7 +108,7 @@ func (e *Entry) obstacle() forge.Obstacle {
 }
 
 func (e *Entry) whyOutdated() string {
-	switch why := e.whyStepsDisagree(); {
+	switch why := cmp.Or(e.whyTurnedDown(), e.whyStepsDisagree()); {
 	case why != "":
 		return why
 	case e.isUnreported:

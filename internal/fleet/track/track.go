@@ -13,6 +13,7 @@ import (
 	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/forge"
 	"wvbatch/internal/report"
+	"wvbatch/internal/review/decision"
 )
 
 // Entry is one pull request.
@@ -22,6 +23,8 @@ type Entry struct {
 	values variable.Values
 	// recipe is what the migration's steps are now, or nil if they are not given.
 	recipe *fleet.Recipe
+	// review is nil unless it is known.
+	review *decision.Memory
 	// isUnreported says that it was found by its branch, so that only its commits tell what it is.
 	isUnreported bool
 
@@ -45,6 +48,14 @@ type List struct {
 
 // Len returns the number of pull requests.
 func (l *List) Len() int { return len(l.entries) }
+
+// Heed holds back the pull requests whose change a review has turned down.
+func (l *List) Heed(review *decision.Set) {
+	memory := review.Memory()
+	for _, e := range l.entries {
+		e.review = memory
+	}
+}
 
 // Look reads the pull requests, calls done after each, and then learns what their branches hold.
 func (l *List) Look(ctx context.Context, done func(*report.Result)) {

@@ -38,7 +38,9 @@ func (c *Clones) Unlock() {
 			_ = c.Remove(extent) // the next run tries again
 		}
 	}
-	_ = os.Remove(c.dir) // if it is empty
+	if len(c.extents()) == 0 {
+		_ = os.RemoveAll(c.dir) // with any diffs
+	}
 	c.lock.Close()
 }
 
@@ -127,6 +129,7 @@ func (c *Clones) SetOutcome(base string, text []byte, extent git.Extent) error {
 
 // RemoveOutcome forgets a base.
 func (c *Clones) RemoveOutcome(base string) error {
+	_ = os.Remove(diffName(c.dir, base)) // if there is one
 	for _, extent := range c.extents() {
 		err := os.Remove(filepath.Join(c.outcomesIn(extent), keyOf(base)))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

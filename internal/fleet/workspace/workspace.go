@@ -5,9 +5,11 @@
 //	.wvbatch/v2/checkouts/KEY.d/     its index and the stamps of its files
 //	.wvbatch/v2/remotes/KEY          a remote's lock; KEY is a hash of its location
 //	.wvbatch/v2/remotes/KEY.d/EXTENT a bare clone, and in it an outcome for each base
+//	.wvbatch/v2/remotes/KEY.d/diff-* the diff of each outcome, for a review
 //	.wvbatch/v2/remotes/KEY.begun-*  an empty file while a run of a base is unfinished
+//	.wvbatch/v2/review*              the decisions of a review, or where they are
 //
-// All that counts lies in the clones, which no command is given. A checkout only
+// All else that counts lies in the clones, which no command is given. A checkout only
 // shows a change, so it can be damaged, deleted or given to another repository of
 // the same name without loss.
 //
@@ -21,6 +23,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
@@ -145,11 +148,11 @@ func lock(ctx context.Context, name string) (*lockedfile.File, error) {
 }
 
 // writeWhole leaves the old file or the new, also after a kill.
-func writeWhole(name string, data []byte) error {
+func writeWhole(name string, parts ...[]byte) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	if err := os.WriteFile(name+".new", data, 0o666); err != nil {
+	if err := os.WriteFile(name+".new", slices.Concat(parts...), 0o666); err != nil {
 		return err
 	}
 	return os.Rename(name+".new", name)

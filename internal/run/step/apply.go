@@ -24,6 +24,10 @@ import (
 func Apply(engine *commit.Engine, listFiles bool, approvals *report.Approvals, verifier *proc.Verifier) run.Step {
 	series := engine.NewSeries()
 	return func(ctx context.Context, t *run.Task) error {
+		if approvals.TurnsDown(t.Root, t.Fingerprint) {
+			t.Status, t.Message = report.TurnedDown, report.TurnedDownInApprovals
+			return nil
+		}
 		if approvals != nil && !approvals.Allows(t.Root, t.Fingerprint) {
 			return &plan.Error{Code: plan.ErrNotApproved, Phase: plan.PhaseValidate, Message: approvals.WhyNot(t.Root, t.Fingerprint)}
 		}

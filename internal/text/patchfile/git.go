@@ -109,10 +109,17 @@ func (p *parser) binaryPatch(e *Entry) (err error) {
 	} else if e.Forward == nil {
 		return p.errorf(`"literal" or "delta" must follow "GIT binary patch"`)
 	}
-	if e.Backward, err = p.block(); err == nil && strings.HasPrefix(p.peek(0), "# @@ -") {
+	if e.Backward, err = p.block(); err != nil {
+		return err
+	}
+	if strings.HasPrefix(p.peek(0), "# @@ -") {
 		p.readable(e)
 	}
-	return err
+	if encodings, isThere := strings.CutPrefix(p.peek(0), EncodingsComment); isThere {
+		e.Encodings = encodings
+		p.next++
+	}
+	return nil
 }
 
 // block reads one side of a binary patch, if one comes next.
@@ -137,7 +144,7 @@ func (p *parser) block() (*gitbinary.Block, error) {
 // comment, they cannot be wrong.
 func (p *parser) readable(e *Entry) {
 	var comment parser
-	for ; strings.HasPrefix(p.peek(0), "# "); p.next++ {
+	for ; strings.HasPrefix(p.peek(0), "# ") && !strings.HasPrefix(p.peek(0), EncodingsComment); p.next++ {
 		comment.lines = append(comment.lines, p.lines[p.next][len("# "):])
 	}
 	for comment.next < len(comment.lines) {

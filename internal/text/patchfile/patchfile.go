@@ -61,7 +61,16 @@ type Entry struct {
 	// Readable holds the hunks that package unidiff prints after the binary patch
 	// of a text file. They are for people, and cannot be applied.
 	Readable []diff.Hunk
+	// Encodings is as in "UTF-16LE to UTF-8", where that package says that the encoding changes.
+	Encodings string
 }
+
+const (
+	// EncodingsComment starts the line that has [Entry.Encodings], after the readable hunks.
+	EncodingsComment = "# encoding: "
+	// NoText stands there for a side that has no encoding.
+	NoText = "binary data"
+)
 
 // Paths returns the paths of an entry that has git's usual prefixes. The one of
 // a missing side is empty.

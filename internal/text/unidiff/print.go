@@ -9,11 +9,13 @@ import (
 	"wvbatch/internal/secret"
 	"wvbatch/internal/text/diff"
 	"wvbatch/internal/text/gitbinary"
+	"wvbatch/internal/text/patchfile"
 )
 
 // Bytes returns the patch as git diff --binary would print it, so the lines of a
 // Latin-1 file are there as they are. After the binary patch of a UTF-16 file
-// come its hunks as text, on lines that start with "# ", which git apply skips.
+// come its hunks as text and any change of encoding, on lines that start with "# ",
+// which git apply skips.
 func (p Patch) Bytes() []byte { return p.appendTo(nil, false) }
 
 // Text is like [Patch.Bytes], but valid UTF-8, as JSON needs. Lines that are not
@@ -124,6 +126,9 @@ func (b *binaryChange) appendTo(out []byte) []byte {
 			}
 			line = line[size:]
 		}
+	}
+	if b.encodings != "" {
+		out = append(out, patchfile.EncodingsComment+b.encodings+"\n"...)
 	}
 	return out
 }

@@ -7,6 +7,7 @@ package unidiff
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io/fs"
 	"strings"
 	"unicode/utf8"
@@ -14,6 +15,7 @@ import (
 	"wvbatch/internal/input"
 	"wvbatch/internal/text/diff"
 	"wvbatch/internal/text/gitbinary"
+	"wvbatch/internal/text/patchfile"
 )
 
 // File is one operation. A path is empty on the side where the file is absent.
@@ -53,6 +55,8 @@ type binaryChange struct {
 	delta *gitbinary.Block
 	// readable shows the change to people.
 	readable []diff.Hunk
+	// encodings is empty unless the encoding changes, which readable does not show.
+	encodings string
 }
 
 // blob is contents with git's name for them.
@@ -107,6 +111,7 @@ func compare(h header, before, after blob) *entry {
 		if !allUTF8(e.hunks) {
 			e.binary = &binaryChange{old: blob{id: id(h.oldPath, before)}, new: blob{id: id(h.newPath, after)}, readable: e.hunks}
 			e.binary.useDelta(before.data, after.data)
+			e.binary.encodings = encodingChange(before.data, after.data)
 		}
 		return e
 	}
@@ -114,6 +119,7 @@ func compare(h header, before, after blob) *entry {
 		old: blob{id: id(h.oldPath, before), dropped: true},
 		new: blob{id: id(h.newPath, after), data: bytes.Clone(after.data)},
 	}
+	e.binary.encodings = encodingChange(before.data, after.data)
 	oldText, oldReadable := asText(before.data)
 	if oldReadable && !before.dropped {
 		e.binary.old.data, e.binary.old.dropped = bytes.Clone(before.data), false
@@ -157,6 +163,30 @@ func asText(contents []byte) ([]byte, bool) {
 	}
 	// Source code can have a zero byte in a string, but not many.
 	return contents, isText(contents) || utf8.Valid(contents) && bytes.Count(contents, []byte{0}) <= 1+len(contents)/100
+}
+
+// encodingChange returns "" if there is none, or if one side is empty or not known.
+func encodingChange(before, after []byte) string {
+	from, to := encodingOf(before), encodingOf(after)
+	if from == to || len(before) == 0 || len(after) == 0 {
+		return ""
+	}
+	return from + " to " + to
+}
+
+func encodingOf(contents []byte) string {
+	_, isReadable := asText(contents)
+	switch order := input.UTF16Order(contents); {
+	case !isReadable:
+		return patchfile.NoText
+	case order == binary.LittleEndian:
+		return "UTF-16LE"
+	case order == binary.BigEndian:
+		return "UTF-16BE"
+	case utf8.Valid(contents):
+		return "UTF-8"
+	}
+	return "text that is not UTF-8"
 }
 
 func allUTF8(hunks []diff.Hunk) bool {

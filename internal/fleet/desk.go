@@ -1,0 +1,204 @@
+package fleet
+
+// Laying out a workspace's latest outcomes for a review.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/fleet/workspace"
+	"wvbatch/internal/git"
+	"wvbatch/internal/report"
+	"wvbatch/internal/review"
+	"wvbatch/internal/review/changes"
+	"wvbatch/internal/review/decision"
+	"wvbatch/internal/run"
+	"wvbatch/internal/secret"
+)
+
+// Desk is a workspace with its review. It connects to no remote.
+type Desk struct {
+	scope
+	dir string
+}
+
+// OpenDesk needs of the spec only where its review lies.
+func OpenDesk(ctx context.Context, spec *Spec, dir string) (*Desk, error) {
+	d := &Desk{scope{spec: spec}, dir}
+	var err error
+	if d.workspace, err = workspace.Open(dir); errors.Is(err, workspace.ErrNone) {
+		return nil, fmt.Errorf("%s is not a workspace; make the change with wvbatch run first, or give the --root of that run", dir)
+	} else if err != nil {
+		return nil, err
+	}
+	return d, d.openReview(ctx)
+}
+
+// Name is that of the file that gets the decisions.
+func (d *Desk) Name() string { return d.review.Name() }
+
+// Decisions returns nil if there is no review.
+func (d *Desk) Decisions(ctx context.Context) (*decision.Set, error) { return d.review.Load(ctx) }
+
+// Decide returns once the decisions are durable.
+func (d *Desk) Decide(ctx context.Context, decisions []decision.Decision) error {
+	if d.spec.ReviewFile != "" {
+		if err := d.workspace.ExpectReview(d.spec.ReviewFile); err != nil {
+			return err
+		}
+	}
+	if err := d.review.Add(ctx, decisions); err != nil {
+		return fmt.Errorf("%s cannot be written: %w", d.Name(), err)
+	}
+	return nil
+}
+
+// Latest takes the outcomes of the spec's repositories or, if it has chosen none, all that pass a filter.
+func (d *Desk) Latest(ctx context.Context, spec *Spec, filter roster.Filter, forgePrefix string) (*review.Run, error) {
+	listed, outcomes, err := d.choose(spec, filter, forgePrefix)
+	if err != nil {
+		return nil, err
+	}
+	present, repositories := spec.presentRecipe(), make([]*review.Repository, len(listed))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, o := range outcomes {
+		workers.Go(func() error {
+			repositories[i] = d.layOut(ctx, listed[i], o, present)
+			return ctx.Err()
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
+	latest := &review.Run{Command: "run"}
+	var notRun []string
+	for i, repository := range repositories {
+		if repository == nil {
+			notRun = append(notRun, listed[i].Name)
+			continue
+		}
+		repository.Results[0].Index = len(latest.Repositories)
+		latest.Repositories = append(latest.Repositories, repository)
+	}
+	if len(latest.Repositories) == 0 {
+		return nil, fmt.Errorf("the workspace %s has no run of these repositories; make the change with wvbatch run first", d.dir)
+	}
+	if len(notRun) > 0 {
+		latest.Warnings = append(latest.Warnings, fmt.Sprintf("The workspace has no run of %s: %s.", report.Count(len(notRun), "repository"), report.Some(notRun)))
+	}
+	last := lastRecipe(outcomes)
+	if present.Digest == "" && slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o != nil && o.Recipe != last }) {
+		latest.Warnings = append(latest.Warnings, "Some of these changes are from an earlier run, which had other steps than the last.")
+	}
+	return latest, nil
+}
+
+// choose returns an outcome, which may be nil, for each repository.
+func (d *Desk) choose(spec *Spec, filter roster.Filter, forgePrefix string) (listed []roster.Repository, outcomes []*Outcome, err error) {
+	if listed = spec.Chosen; len(listed) > 0 {
+		outcomes, err = latestOfEach(d.workspace, listed)
+		return listed, outcomes, err
+	}
+	for _, text := range d.workspace.AllOutcomes() {
+		o, err := parseOutcome(text)
+		if err != nil {
+			return nil, nil, err
+		}
+		if o != nil {
+			o.Name = cmp.Or(o.Name, roster.PathOf(o.Remote, forgePrefix))
+			outcomes = append(outcomes, o)
+		}
+	}
+	slices.SortFunc(outcomes, func(a, b *Outcome) int { return cmp.Compare(a.Name, b.Name) })
+	var all []roster.Repository
+	outcomes = slices.DeleteFunc(outcomes, func(o *Outcome) bool {
+		repository := o.repository(forgePrefix)
+		all = append(all, repository)
+		if !filter.Takes(repository) {
+			return true
+		}
+		listed = append(listed, repository)
+		return false
+	})
+	return listed, outcomes, filter.CheckMatches(all)
+}
+
+// layOut returns nil if the workspace knows nothing of the repository. o may be nil.
+func (d *Desk) layOut(ctx context.Context, listed roster.Repository, o *Outcome, present presentRecipe) *review.Repository {
+	task := &run.Task{Result: report.Result{Root: listed.Name, Remote: listed.ShownURL(), Base: listed.Base}}
+	defer task.Mask()
+	repository := &review.Repository{Results: []*report.Result{&task.Result}}
+	if isUnfinished(d.workspace, listed) {
+		task.Fail(outdatedRun(unfinishedRun))
+		return repository
+	}
+	if o == nil {
+		return nil
+	}
+	delivery := cmp.Or(o.Delivery, new(Delivery))
+	o.describeAnew(&task.Result)
+	if pr := delivery.PullRequest; pr != nil {
+		task.PullRequest = &report.PullRequest{URL: pr.URL, Number: pr.Number}
+	}
+	if why := present.whyOutdated(o, listed); why != "" {
+		task.Fail(outdatedRun(why))
+		return repository
+	}
+	if task.ChangeDigest == "" {
+		return repository
+	}
+	kept := d.workspace.DiffOf(o.repoID(), o.Change.Digest)
+	index, err := kept.Index()
+	if err != nil {
+		_, index, err = d.makeDiff(ctx, o, listed.Name)
+	}
+	if err != nil {
+		task.Fail(err)
+		return repository
+	}
+	repository.Index, repository.Diff = index, func() (string, error) {
+		diff, err := kept.Text()
+		if err != nil {
+			diff, _, err = d.makeDiff(context.WithoutCancel(ctx), o, index.Root)
+		}
+		return diff, err
+	}
+	return repository
+}
+
+// makeDiff serves a change whose run has kept no diff, or one that is damaged.
+func (d *Desk) makeDiff(ctx context.Context, o *Outcome, root string) (string, *changes.Index, error) {
+	clones, err := d.workspace.LockClones(ctx, o.repoID().Location)
+	if err != nil {
+		return "", nil, err
+	}
+	defer clones.Unlock()
+	latest, extent, err := loadOutcome(clones, o.Base)
+	if err != nil {
+		return "", nil, err
+	}
+	if latest == nil || latest.Change == nil || latest.Change.Digest != o.Change.Digest {
+		return "", nil, fmt.Errorf("a later run has replaced the change of %s, so reload the page", secret.MaskValues(root))
+	}
+	clone, err := clones.Open(ctx, "", extent, git.Access{})
+	if err == nil {
+		err = latest.Change.compare(ctx, clone)
+	}
+	var diff string
+	if err == nil {
+		diff, err = latest.Change.diff(ctx, clone, root)
+	}
+	if err != nil {
+		return "", nil, fmt.Errorf("the workspace has lost the change, so run it again: %w", err)
+	}
+	index := indexOf(diff, root)
+	return diff, index, d.workspace.DiffOf(o.repoID(), o.Change.Digest).Set(diff, index)
+}

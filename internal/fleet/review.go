@@ -1,0 +1,86 @@
+package fleet
+
+// Holding back what a review has turned down, or has yet to see.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"wvbatch/internal/fleet/workspace"
+	"wvbatch/internal/report"
+	"wvbatch/internal/review/changes"
+	"wvbatch/internal/review/decision"
+	"wvbatch/plan"
+)
+
+// openReview also refuses to publish with one that is lost or damaged, before any work is done.
+func (s *scope) openReview(ctx context.Context) (err error) {
+	switch {
+	case s.workspace != nil:
+		s.review, err = s.workspace.Review(s.spec.ReviewFile)
+	case s.spec.ReviewFile != "":
+		s.review = decision.NewStore(s.spec.ReviewFile)
+	}
+	if s.spec.Publication == nil && (err == nil || errors.Is(err, workspace.ErrReviewGone)) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	decisions, err := s.review.Load(ctx)
+	s.hasReview = decisions != nil
+	return err
+}
+
+// isTurnedDownInApprovals takes the plans that a report of check may have.
+func (s *session) isTurnedDownInApprovals(o *Outcome, checked []rootPlan) bool {
+	approvals := s.spec.Approvals
+	isTurnedDown := func(p rootPlan) bool { return approvals.TurnsDownChecked(p.root, p.fingerprint) }
+	if approvals.TurnsDownChange(o.repoID(), o.Change.Digest, seriesFingerprint(o.Work.Plans)) || slices.ContainsFunc(checked, isTurnedDown) {
+		o.whyTurnedDown = report.TurnedDownInApprovals
+	}
+	return o.whyTurnedDown != ""
+}
+
+// consultReview returns an error for a change that awaits approval, and marks one that is
+// turned down. It reads the review anew, since people may be deciding while this runs.
+func (s *session) consultReview(ctx context.Context, from source, o *Outcome) error {
+	decisions, err := s.review.Load(ctx)
+	if err != nil || o.whyTurnedDown != "" {
+		return err
+	}
+	if decisions == nil && s.hadReview {
+		return fmt.Errorf("the review %s has gone while this command ran; restore it, and run the command again", s.review.Name())
+	}
+	var index *changes.Index
+	if decisions.RefusesChanges() {
+		diff := o.diff
+		if diff == "" {
+			if diff, err = o.Change.diff(ctx, from.repo, from.name); err != nil {
+				return err
+			}
+		}
+		index = indexOf(diff, from.name)
+	}
+	verdict := decisions.Judge(decision.SubjectOf(o.repoID(), o.Change.Digest), index)
+	o.whyTurnedDown = verdict.WhyTurnedDown
+	// A change that has come this far with --approved has someone's approval there.
+	if verdict.IsApproved || o.whyTurnedDown != "" || s.spec.Approvals != nil {
+		return nil
+	}
+	return &plan.Error{Code: plan.ErrNotApproved, Phase: plan.PhaseCommit, Message: fmt.Sprintf(
+		"the change is new or different since the review in %s; approve it with wvbatch review", s.review.Name())}
+}
+
+func indexOf(diff, root string) *changes.Index {
+	return changes.IndexOf(changes.Parse(diff, root), root)
+}
+
+// keepDiff lets a review start at once. If it fails, the review makes the diff itself.
+func keepDiff(kept workspace.KeptDiff, diff, root string) {
+	if diff != "" && !kept.Exists() {
+		_ = kept.Set(diff, indexOf(diff, root))
+	}
+}

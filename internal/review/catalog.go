@@ -1,0 +1,162 @@
+package review
+
+// Finding where each change is made. There may be millions of variants, so they hold
+// no text, and those of a group are counted only when it is shown.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"wvbatch/internal/digest"
+	"wvbatch/internal/review/changes"
+	"wvbatch/internal/review/decision"
+)
+
+// Catalog is the groups of a run. It is safe for concurrent use.
+type Catalog struct {
+	run *Run
+	// subjects has one for each repository, which is zero if there is nothing to decide.
+	subjects []decision.Subject
+	groups   []*group // in the order in which they are shown
+	byKey    map[changes.Key]*group
+}
+
+// group is one change, wherever it is made.
+type group struct {
+	key      changes.Key
+	isLayout bool
+	members  []member // one for each repository
+	places   int
+
+	count    sync.Once
+	variants []variant // the rare first
+	chain    []link
+}
+
+type member struct {
+	repo        int32
+	occurrences []changes.Occurrence
+}
+
+// variant has its occurrences as a list in the group's chain.
+type variant struct {
+	key           changes.Key
+	repos, places int32
+	first, last   int32
+}
+
+type link struct {
+	location
+	next int32 // zero after the last
+}
+
+// location is the indexes of a repository and a file, and the number of places there.
+type location [3]int32
+
+// NewCatalog needs the index of each repository that has a diff.
+func NewCatalog(run *Run) *Catalog {
+	c := &Catalog{run: run, byKey: map[changes.Key]*group{}}
+	for i, repo := range run.Repositories {
+		c.subjects = append(c.subjects, repo.subject())
+		// The changes of a repository that failed go nowhere, so they are in no group.
+		if c.isDecidable(i) {
+			c.add(int32(i), repo.Index)
+		}
+	}
+	slices.SortStableFunc(c.groups, func(a, b *group) int {
+		return cmp.Or(falseFirst(a.isLayout, b.isLayout), len(a.members)-len(b.members), a.places-b.places)
+	})
+	return c
+}
+
+func (c *Catalog) isDecidable(repo int) bool { return c.subjects[repo] != decision.Subject{} }
+
+func (c *Catalog) add(repo int32, index *changes.Index) {
+	for _, found := range index.Groups {
+		g := c.byKey[found.Key]
+		if g == nil {
+			g = &group{key: found.Key, isLayout: found.IsLayout}
+			c.byKey[found.Key], c.groups = g, append(c.groups, g)
+		}
+		g.members = append(g.members, member{repo, found.Occurrences})
+		for _, occurrence := range found.Occurrences {
+			g.places += int(occurrence.Places)
+		}
+	}
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// ID is the same for runs that have the same repositories with the same changes.
+func (c *Catalog) ID() string {
+	hash := digest.New()
+	for i, subject := range c.subjects {
+		fmt.Fprintf(hash, "%q %q\n", nameOf(c.run.Repositories[i].Results[0]), subject)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+func (g *group) sortedVariants() []variant {
+	g.count.Do(func() {
+		placeOf := map[changes.Key]int{}
+		for _, m := range g.members {
+			for _, occurrence := range m.occurrences {
+				at, isKnown := placeOf[occurrence.Variant]
+				if !isKnown {
+					at = len(g.variants)
+					placeOf[occurrence.Variant] = at
+					g.variants = append(g.variants, variant{key: occurrence.Variant})
+				}
+				g.extend(&g.variants[at], location{m.repo, occurrence.File, occurrence.Places})
+			}
+		}
+		slices.SortFunc(g.variants, func(a, b variant) int {
+			return int(cmp.Or(a.repos-b.repos, a.places-b.places, a.first-b.first))
+		})
+	})
+	return g.variants
+}
+
+// extend takes the repositories in order.
+func (g *group) extend(v *variant, at location) {
+	next := int32(len(g.chain))
+	g.chain = append(g.chain, link{location: at})
+	if v.places == 0 {
+		v.first, v.repos = next, 1
+	} else {
+		last := &g.chain[v.last]
+		last.next = next
+		if last.location[0] != at[0] {
+			v.repos++
+		}
+	}
+	v.last, v.places = next, v.places+at[2]
+}
+
+// Variant is the places at which a group's change gives exactly the same lines.
+type Variant struct {
+	Key   changes.Key `json:"key"`
+	Files []location  `json:"files"`
+}
+
+func (g *group) describe(variants []variant) []Variant {
+	described := make([]Variant, len(variants))
+	for i, v := range variants {
+		files := []location{g.chain[v.first].location}
+		for at := g.chain[v.first].next; at != 0; at = g.chain[at].next {
+			files = append(files, g.chain[at].location)
+		}
+		described[i] = Variant{v.key, files}
+	}
+	return described
+}

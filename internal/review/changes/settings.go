@@ -1,0 +1,103 @@
+package changes
+
+// Where a change lies. An edit that is right in code is often wrong in a comment or in
+// someone else's file, and must not hide in the code's group. All this is guessed, and a
+// wrong guess only splits or joins two groups.
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	inQuotes        = "in quotes"
+	inComment       = "in a comment"
+	inDocumentation = "in documentation"
+)
+
+// placeOf returns "" for ordinary code.
+func placeOf(name string) string {
+	name = strings.ToLower(name)
+	folders, base := strings.Split(path.Dir(name), "/"), path.Base(name)
+	liesIn := func(names ...string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return slices.Contains(names, folder) })
+	}
+	isNamed := func(patterns ...string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			matches, _ := path.Match(pattern, base) // they are well formed
+			return matches
+		})
+	}
+	switch {
+	case liesIn("vendor", "_vendor", "vendored", "node_modules", "bower_components", "third_party", "third-party", "thirdparty", "3rdparty", "site-packages", "pods"):
+		return "in a vendored file"
+	case liesIn("generated", "__generated__", "dist"),
+		isNamed("*.pb.*", "*_pb2.py", "*[._]gen.*", "*[._]generated.*", "zz_generated*", "*.min.js", "*.min.css", "*.map"):
+		return "in a generated file"
+	case isNamed("*.lock", "*-lock.json", "*-lock.yaml", "go.sum"):
+		return "in a lock file"
+	case liesIn("testdata", "fixtures", "__fixtures__", "__snapshots__"), isNamed("*.golden", "*.snap"):
+		return "in test data"
+	case isNamed("*.md", "*.markdown", "*.rst", "*.adoc", "license", "license.txt", "changelog", "readme", "readme.txt"):
+		return inDocumentation
+	}
+	return ""
+}
+
+func indentationCounts(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	return base == "makefile" || slices.Contains([]string{".py", ".pyi", ".yml", ".yaml", ".mk", ".hs", ".nim", ".coffee", ".sass", ".pug", ".fs"}, path.Ext(base))
+}
+
+// joinSettings takes the setting in a line, and the place of its file.
+func joinSettings(setting, place string) string {
+	if setting == "" || place == inDocumentation { // prose has neither comments nor strings
+		return place
+	}
+	return strings.TrimSpace(setting + " " + place)
+}
+
+// lineReader follows a text from the start of each line.
+type lineReader struct {
+	text      string
+	done      int
+	quote     byte
+	isComment bool
+	hasCode   bool
+}
+
+// settingAt takes offsets that do not go back.
+func (r *lineReader) settingAt(offset int) string {
+	for ; r.done < offset; r.done++ {
+		switch c := r.text[r.done]; {
+		case c == '\n':
+			r.quote, r.isComment, r.hasCode = 0, false, false
+		case r.isComment:
+		case r.quote != 0 && c == '\\' && !strings.HasPrefix(r.text[r.done:], "\\\n"):
+			r.done++
+		case r.quote != 0:
+			if c == r.quote {
+				r.quote = 0
+			}
+		case c == '"' || c == '\'' || c == '`':
+			r.quote, r.hasCode = c, true
+		case !isBlank(rune(c)):
+			r.isComment, r.hasCode = r.atComment(), true
+		}
+	}
+	switch {
+	case r.isComment:
+		return inComment
+	case r.quote != 0:
+		return inQuotes
+	}
+	return ""
+}
+
+func (r *lineReader) atComment() bool {
+	rest := r.text[r.done:]
+	followsBlank := !r.hasCode || isBlank(rune(r.text[r.done-1]))
+	isOpening := strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") || strings.HasPrefix(rest, "# ")
+	return followsBlank && isOpening || !r.hasCode && strings.HasPrefix(rest, "* ")
+}
