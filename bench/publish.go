@@ -34,6 +34,7 @@ var pageTopics = []figures.Topic{
 		{ID: "filesystem/overlayfs/roots", Work: "on overlayfs"},
 	}},
 	{Title: "Changing remotes", Lines: fleetLines},
+	{Title: "Reviewing", Lines: reviewLines},
 	{Title: "Validating and fingerprinting", Lines: []figures.Line{
 		{ID: "plan/real-500/js", Work: "A plan for 500 files"},
 		{ID: "plan/real-500/js-by-hand", Work: "The same"},

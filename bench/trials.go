@@ -58,7 +58,7 @@ const (
 func allTrials(s size) []trial {
 	in := newInputs(s)
 	return slices.Concat(
-		planTrials(in), checkTrials(in), treeTrials(in), startUpTrials(), fleetTrials(in), filesystemTrials(in),
+		planTrials(in), checkTrials(in), treeTrials(in), startUpTrials(), fleetTrials(in), reviewTrials(in), filesystemTrials(in),
 		dependencyTrials(), streamTrials(in), phaseTrials(in), workerTrials(in), scalingTrials(in), memoryTrials(in), refusalTrials(in),
 	)
 }

@@ -92,7 +92,7 @@ var codeTable = []codeRow{
 	{ErrEvidenceInvalid, "evidence breaks another rule"},
 	{ErrFingerprintMismatch, "a job's fingerprint is not its plan's"},
 	{ErrProducerFailed, "the program that makes the plans failed, and wrote why"},
-	{ErrNotApproved, "the approved report does not have this change for this root or repository"},
+	{ErrNotApproved, "no review or approved report has this change for this root or repository"},
 	{ErrInvalidRoot, "the root is missing or is not a directory"},
 	{ErrInvalidOptions, "an option or argument has no meaning"},
 	{ErrRootBusy, "another process holds the root's lock"},

@@ -204,6 +204,10 @@ func (a *api) addJSON(t *testing.T) {
 }
 
 func (a *api) addMembers(path string, of reflect.Type) {
+	if of == reflect.TypeFor[json.RawMessage]() {
+		a.addf("json %s object", path)
+		return
+	}
 	switch of.Kind() {
 	case reflect.Pointer:
 		a.addMembers(path, of.Elem())

@@ -13,9 +13,9 @@ import (
 	"wvbatch/internal/review/browsertest"
 )
 
-// serve starts a script that ends in wvbatch review, and returns its address. stop sends a
+// startReview runs a script that ends in wvbatch review, and returns its address. stop sends a
 // signal, and returns what the command has said.
-func (f testFleet) serve(script string) (address string, stop func(syscall.Signal) string) {
+func (f testFleet) startReview(script string) (address string, stop func(syscall.Signal) string) {
 	f.Helper()
 	cmd := f.command(script)
 	var said strings.Builder
@@ -54,12 +54,12 @@ func TestReviewGuide(t *testing.T) {
 	f.write("migration.yaml", renameFile)
 	f.reports("wvbatch run -f migration.yaml --json | tee run.jsonl", "applied applied applied unchanged")
 
-	address, stop := f.serve("exec " + steps[0])
+	address, stop := f.startReview("exec " + steps[0])
 	tab.Open(address)
 	tab.Shows("main h2", "old → new in quotes", "old → new")
 	tab.Type("jx")
 	tab.Shows("#decision .command", "wvbatch publish -f migration.yaml")
-	tab.Open("data:text/html,<body aria-busy=false>")
+	tab.Leave()
 	stop(syscall.SIGKILL)
 
 	f.shell(0, steps[1])
@@ -83,21 +83,21 @@ func TestAReviewOutlastsACorrection(t *testing.T) {
 	f.write("m.yaml", renameFile)
 	f.prelude = `m() { name=$1; shift; wvbatch "$name" -f m.yaml --root work --json "$@"; }; `
 	f.reports("m run", "applied applied applied")
-	address, stop := f.serve("exec wvbatch review -f m.yaml --root work")
+	address, stop := f.startReview("exec wvbatch review -f m.yaml --root work")
 	tab.Open(address)
 	tab.Type("jx")
 	tab.Shows("h2:has(~ [aria-pressed=true])", "old → new in a vendored file")
 
 	// The file is corrected while the page is open, and the list gets longer.
 	f.write("m.yaml", renameFile+`  - exec: if test "$WVBATCH_NAME" = cli; then iconv -f UTF-8 -t UTF-16 a > b; mv b a; ln -s /etc out; fi`)
-	f.reports("remote late 'mkdir -p x/vendor; echo old > x/vendor/b'; m run --push | tee pushed.jsonl", "published NOT_APPROVED turned_down turned_down")
-	f.shell(0, "rm work/.wvbatch/v2/remotes/*.d/diff-*")
+	f.reports("remote late 'mkdir -p x/vendor; echo old > x/vendor/b'; m run --push", "published NOT_APPROVED turned_down turned_down")
+	f.shell(0, "cp last.jsonl pushed.jsonl; rm work/.wvbatch/v2/remotes/*.d/diff-*")
 	tab.Open(address)
 	tab.Shows("main h2:has(+ .new)", "Change the encoding from UTF-8 to UTF-16LE", "Create the symbolic link out")
 	tab.Shows("#warnings p", "A link leads out of the repository: cli")
 	f.reports("publish pushed.jsonl", "published NOT_APPROVED turned_down turned_down")
 	tab.Click(".approve-all")
-	tab.Open("data:text/html,<body aria-busy=false>")
+	tab.Leave()
 	if said := stop(syscall.SIGINT); !strings.Contains(said, "review: 4 repositories: 2 approved, 2 turned down, 0 to approve\nTo publish: ") {
 		t.Error(said)
 	}

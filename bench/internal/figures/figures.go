@@ -49,7 +49,7 @@ type Measure string
 
 // The measures. A target is the least Speedup, or the most of the others.
 const (
-	Time    Measure = "time"    // the subject's time, with no target
+	Time    Measure = "time"    // the subject's time, in seconds
 	Speedup Measure = "speedup" // the peer's time over the subject's
 	Cost    Measure = "cost"    // the subject's time over the peer's
 	Memory  Measure = "memory"  // the subject's highest peak, in bytes

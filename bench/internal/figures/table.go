@@ -131,6 +131,8 @@ func (r Row) targetText() string {
 		return fmt.Sprintf("≥ %g×", r.Target)
 	case r.Measure == Memory:
 		return fmt.Sprintf("≤ %g MiB", r.Target/mib)
+	case r.Measure == Time:
+		return fmt.Sprintf("≤ %g s", r.Target)
 	default:
 		return fmt.Sprintf("≤ %g×", r.Target)
 	}

@@ -98,6 +98,18 @@ func MadeUp(first, count, edits int) iter.Seq[File] {
 	return generate(count, func(i int) File { return madeUp(first+i, edits) })
 }
 
+// Distinct is like MadeUp, but no two changed lines are alike, and others lie between them.
+func Distinct(first, count, edits int) iter.Seq[File] {
+	between := strings.Repeat("\tlog.Println(\"this line stays just as it has been\")\n", 4)
+	return generate(count, func(i int) File {
+		file := madeUp(first+i, 0)
+		for edit := range edits {
+			file.Text = fmt.Appendf(file.Text, "\treturn wrapped(%s, number%d, place%d, details)\n%s", OldWord, first+i, edit, between)
+		}
+		return file
+	})
+}
+
 // NonASCII returns count files with one edit each, at paths in several scripts.
 func NonASCII(count int) iter.Seq[File] {
 	directories := []string{"größe", "модуль", "模块", "ΟΔΟΣ", "cafe\u0301", "🚀"}

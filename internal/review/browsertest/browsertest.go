@@ -99,6 +99,9 @@ func (tab *Tab) Open(address string) {
 	tab.Do(chromedp.Navigate(address), chromium.AwaitRest())
 }
 
+// Leave closes the page, which would otherwise miss its server.
+func (tab *Tab) Leave() { tab.Do(chromedp.Navigate("about:blank")) }
+
 // Front turns to the tab.
 func (tab *Tab) Front() {
 	tab.t.Helper()

@@ -44,7 +44,8 @@ func (s testSource) Decide(ctx context.Context, d []decision.Decision) error {
 
 func serve(t *testing.T, store *decision.Store, run *review.Run) (_ *Server, stop func()) {
 	server := must(Listen(0, testSource{store, run}, review.NewCatalog(run)))
-	ctx, stop := context.WithCancel(t.Context())
+	ctx, stop := context.WithCancel(context.Background())
+	t.Cleanup(stop)
 	go server.Serve(ctx) //nolint:errcheck // The requests would fail.
 	return server, stop
 }
@@ -76,6 +77,7 @@ func (r *reviewer) show(results ...*report.Result) {
 		server, _ := serve(r.t, r.store, r.run)
 		r.address = server.Address()
 		r.Open(r.address)
+		r.t.Cleanup(r.Leave) // before the server stops
 		return
 	}
 	var file bytes.Buffer

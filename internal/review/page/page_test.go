@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"wvbatch/internal/report"
@@ -107,6 +106,7 @@ func decideInTwoTabs(r *reviewer) {
 	r.show(applied("one", common("one")), applied("two", common("two")), applied("three", common("three")))
 	other := r.Another()
 	other.Open(r.address)
+	defer other.Leave()
 	r.Front()
 	r.Type("2jx")
 	other.Front()
@@ -191,5 +191,4 @@ func tellOfAFailedSave(t *testing.T, tab *browsertest.Tab) {
 	}
 	stop()
 	tab.Shows("#problem", "wvbatch review does not answer. Start it again, and open its new address.")
-	tab.Do(chromedp.Navigate("about:blank"))
 }
