@@ -1,7 +1,6 @@
 package review
 
-// Finding where each change is made. There may be millions of variants, so they hold
-// no text, and those of a group are counted only when it is shown.
+// Finding where each change is made.
 
 import (
 	"cmp"
@@ -39,21 +38,6 @@ type member struct {
 	repo        int32
 	occurrences []changes.Occurrence
 }
-
-// variant has its occurrences as a list in the group's chain.
-type variant struct {
-	key           changes.Key
-	repos, places int32
-	first, last   int32
-}
-
-type link struct {
-	location
-	next int32 // zero after the last
-}
-
-// location is the indexes of a repository and a file, and the number of places there.
-type location [3]int32
 
 // NewCatalog needs the index of each repository that has a diff.
 func NewCatalog(run *Run) *Catalog {
@@ -104,59 +88,4 @@ func (c *Catalog) ID() string {
 		fmt.Fprintf(hash, "%q %q\n", nameOf(c.run.Repositories[i].Results[0]), subject)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
-}
-
-func (g *group) sortedVariants() []variant {
-	g.count.Do(func() {
-		placeOf := map[changes.Key]int{}
-		for _, m := range g.members {
-			for _, occurrence := range m.occurrences {
-				at, isKnown := placeOf[occurrence.Variant]
-				if !isKnown {
-					at = len(g.variants)
-					placeOf[occurrence.Variant] = at
-					g.variants = append(g.variants, variant{key: occurrence.Variant})
-				}
-				g.extend(&g.variants[at], location{m.repo, occurrence.File, occurrence.Places})
-			}
-		}
-		slices.SortFunc(g.variants, func(a, b variant) int {
-			return int(cmp.Or(a.repos-b.repos, a.places-b.places, a.first-b.first))
-		})
-	})
-	return g.variants
-}
-
-// extend takes the repositories in order.
-func (g *group) extend(v *variant, at location) {
-	next := int32(len(g.chain))
-	g.chain = append(g.chain, link{location: at})
-	if v.places == 0 {
-		v.first, v.repos = next, 1
-	} else {
-		last := &g.chain[v.last]
-		last.next = next
-		if last.location[0] != at[0] {
-			v.repos++
-		}
-	}
-	v.last, v.places = next, v.places+at[2]
-}
-
-// Variant is the places at which a group's change gives exactly the same lines.
-type Variant struct {
-	Key   changes.Key `json:"key"`
-	Files []location  `json:"files"`
-}
-
-func (g *group) describe(variants []variant) []Variant {
-	described := make([]Variant, len(variants))
-	for i, v := range variants {
-		files := []location{g.chain[v.first].location}
-		for at := g.chain[v.first].next; at != 0; at = g.chain[at].next {
-			files = append(files, g.chain[at].location)
-		}
-		described[i] = Variant{v.key, files}
-	}
-	return described
 }

@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -56,6 +57,30 @@ func TestTheRareComeFirstAndWhiteSpaceLast(t *testing.T) {
 		"Make a .go file executable: 1 places, 1 variants, in [2]",
 		"interface{} any: 4 places, 2 variants, in [0 1 2]",
 		"Change white space: 1 places, 1 variants, in [0]")
+}
+
+func TestManyVariantsAreEachCountedOnce(t *testing.T) {
+	// Repository n has the first 3,000 × n of the same lines.
+	var results []*report.Result
+	for n := 1; n <= 3; n++ {
+		var lines strings.Builder
+		for i := range 3000 * n {
+			fmt.Fprintf(&lines, "old(%d)\nstays\n", i)
+		}
+		root := fmt.Sprint("r", n)
+		results = append(results, applied(root, edit(root+"/f", lines.String(), strings.ReplaceAll(lines.String(), "old", "new"))))
+	}
+	g := catalogOf(t, results...).groups[0]
+	variants := g.describe(g.sortedVariants())
+	if len(variants) != 9000 {
+		t.Fatalf("there are %d variants", len(variants))
+	}
+	everywhere := []location{{0, 0, 1}, {1, 0, 1}, {2, 0, 1}}
+	for i, v := range variants {
+		if want := everywhere[2-i/3000:]; !slices.Equal(v.Files, want) {
+			t.Fatalf("variant %d lies at %v, want %v", i, v.Files, want)
+		}
+	}
 }
 
 func TestARootIsOneWithAllItsResults(t *testing.T) {

@@ -1,6 +1,6 @@
 package review
 
-// Searching the changed lines. The single file has the same in script/packed.js.
+// Searching the changed lines. The single file has the same in script/search.js.
 
 import (
 	"context"
@@ -28,8 +28,8 @@ type search struct {
 	*View
 	query string
 	// matches has a variant's group and its first file that matches, and misses the variants whose lines do not.
-	matches map[changes.Key]match
-	misses  map[changes.Key]bool
+	matches map[changes.Sum]match
+	misses  map[changes.Sum]bool
 	isCut   bool
 }
 
@@ -40,7 +40,7 @@ type match struct {
 
 // Search looks in names, paths and changed lines, and ignores case.
 func (v *View) Search(ctx context.Context, query string) (*Found, error) {
-	s := &search{View: v, query: strings.ToLower(query), matches: map[changes.Key]match{}, misses: map[changes.Key]bool{}}
+	s := &search{View: v, query: strings.ToLower(query), matches: map[changes.Sum]match{}, misses: map[changes.Sum]bool{}}
 	candidates, err := s.findFiles(ctx)
 	if err != nil {
 		return nil, err
@@ -134,16 +134,16 @@ func (s *search) findVariants(ctx context.Context, index int, files map[int32]bo
 	for _, file := range slices.Compact(toRead) {
 		for block, change := range repo.Index.File(diff, int(file)).Changes() {
 			if removed, added := block.Sides(); s.isIn(removed) || s.isIn(added) {
-				s.add(change.Variant, match{change.Group, int32(index), file})
+				s.add(change.Variant.Sum(), match{change.Group, int32(index), file})
 			} else {
-				s.misses[change.Variant] = true
+				s.misses[change.Variant.Sum()] = true
 			}
 		}
 	}
 	return ctx.Err()
 }
 
-func (s *search) add(variant changes.Key, at match) {
+func (s *search) add(variant changes.Sum, at match) {
 	switch _, isKnown := s.matches[variant]; {
 	case isKnown:
 	case len(s.matches) == mostFound:
@@ -171,7 +171,7 @@ func (s *search) matchingGroups() []Group {
 		}
 		described := s.describeGroup(g, matching)
 		for _, v := range described.Variants {
-			at := s.matches[v.Key]
+			at := s.matches[v.Key.Sum()]
 			first := max(slices.IndexFunc(v.Files, func(l location) bool { return l[0] == at.repo && l[1] == at.file }), 0)
 			v.Files[0], v.Files[first] = v.Files[first], v.Files[0]
 		}

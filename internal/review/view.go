@@ -1,6 +1,6 @@
 package review
 
-// The pieces of a page's data. script/types.js of package page has their types.
+// The pieces of a page's data. script/types.d.ts of package page has their types.
 
 import (
 	"errors"

@@ -8,13 +8,7 @@
 // Reviews store these keys, so the same diff must go on giving the same ones.
 package changes
 
-import (
-	"encoding/binary"
-	"encoding/hex"
-	"strings"
-
-	"wvbatch/internal/digest"
-)
+import "strings"
 
 // File is one entry of a diff.
 type File struct {
@@ -62,27 +56,6 @@ type Change struct {
 	Setting string `json:"setting,omitempty"`
 
 	isLayout bool
-}
-
-// Key stands for a group or a variant. It is 160 bits of a SHA-256, because a change
-// with the key of another would be approved unseen.
-type Key string
-
-const keySize = 20
-
-// IsValid reports whether it is spelled as a key is.
-func (k Key) IsValid() bool {
-	return len(k) == 2*keySize && strings.Trim(string(k), "0123456789abcdef") == ""
-}
-
-func keyOf(texts ...string) Key {
-	var joined []byte
-	for _, text := range texts {
-		joined = binary.AppendUvarint(joined, uint64(len(text)))
-		joined = append(joined, text...)
-	}
-	sum := digest.Sum(joined)
-	return Key(hex.EncodeToString(sum[:keySize]))
 }
 
 // worded returns a change that is told by its title. Its identity, which starts with

@@ -104,7 +104,7 @@ func TestAnEditKeepsItsKeysBesideOthers(t *testing.T) {
 	} {
 		hasVariant := false
 		for key := range IndexOf(Parse(diff, "s"), "s").Keys() {
-			hasVariant = hasVariant || key == alone.Variant
+			hasVariant = hasVariant || key.Key() == alone.Variant
 		}
 		if !hasVariant {
 			t.Errorf("the variant is not in\n%s", diff)

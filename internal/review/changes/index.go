@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"encoding/binary"
 	"iter"
 
 	"wvbatch/internal/secret"
@@ -26,13 +27,43 @@ type IndexedGroup struct {
 	Key Key
 	// IsLayout marks the white space that a formatter changes.
 	IsLayout    bool
-	Occurrences []Occurrence
+	Occurrences Occurrences
 }
 
 // Occurrence is the places of a variant in one file.
 type Occurrence struct {
-	Variant      Key
+	Variant      Sum
 	File, Places int32
+}
+
+// Occurrences has its own stored form, since reading it by reflection would be most of a review's start.
+type Occurrences []Occurrence
+
+const occurrenceSize = keySize + 4 + 4
+
+// MarshalBinary never fails.
+func (all Occurrences) MarshalBinary() ([]byte, error) {
+	data := make([]byte, 0, len(all)*occurrenceSize)
+	for _, o := range all {
+		data = append(data, o.Variant[:]...)
+		data = binary.LittleEndian.AppendUint32(data, uint32(o.File))
+		data = binary.LittleEndian.AppendUint32(data, uint32(o.Places))
+	}
+	return data, nil
+}
+
+// UnmarshalBinary takes what MarshalBinary has returned.
+func (all *Occurrences) UnmarshalBinary(data []byte) error {
+	*all = make(Occurrences, len(data)/occurrenceSize)
+	for i := range *all {
+		stored := data[i*occurrenceSize:]
+		(*all)[i] = Occurrence{
+			Variant: Sum(stored[:keySize]),
+			File:    int32(binary.LittleEndian.Uint32(stored[keySize:])),
+			Places:  int32(binary.LittleEndian.Uint32(stored[keySize+4:])),
+		}
+	}
+	return nil
 }
 
 // IndexOf takes what [Parse] has returned for that root.
@@ -50,7 +81,7 @@ func IndexOf(files []*File, root string) *Index {
 			group := &index.Groups[groupAt[change.Group]]
 			if _, isKnown := occurrenceAt[change.Variant]; !isKnown {
 				occurrenceAt[change.Variant] = len(group.Occurrences)
-				group.Occurrences = append(group.Occurrences, Occurrence{Variant: change.Variant, File: int32(i)})
+				group.Occurrences = append(group.Occurrences, Occurrence{Variant: change.Variant.Sum(), File: int32(i)})
 			}
 			group.Occurrences[occurrenceAt[change.Variant]].Places++
 		}
@@ -65,10 +96,10 @@ func (x *Index) File(diff string, index int) *File {
 }
 
 // Keys yields those of the groups and of their variants, some more than once.
-func (x *Index) Keys() iter.Seq[Key] {
-	return func(yield func(Key) bool) {
+func (x *Index) Keys() iter.Seq[Sum] {
+	return func(yield func(Sum) bool) {
 		for _, group := range x.Groups {
-			if !yield(group.Key) {
+			if !yield(group.Key.Sum()) {
 				return
 			}
 			for _, occurrence := range group.Occurrences {

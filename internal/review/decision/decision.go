@@ -70,12 +70,12 @@ type Set struct {
 	switches map[switchID]*Decision
 	// holders has the changes that are turned down, by the digests that are known to hold them.
 	holders map[string][]*Decision
-	refused map[changes.Key]*Decision
+	refused map[changes.Sum]*Decision
 }
 
 // With returns a review that has some more decisions.
 func (s *Set) With(decisions ...Decision) *Set {
-	joined := &Set{switches: map[switchID]*Decision{}, holders: map[string][]*Decision{}, refused: map[changes.Key]*Decision{}}
+	joined := &Set{switches: map[switchID]*Decision{}, holders: map[string][]*Decision{}, refused: map[changes.Sum]*Decision{}}
 	if s != nil {
 		maps.Copy(joined.switches, s.switches)
 	}
@@ -89,7 +89,7 @@ func (s *Set) With(decisions ...Decision) *Set {
 		if d.Change == "" || d.TakenBack {
 			continue
 		}
-		joined.refused[d.Change] = d
+		joined.refused[d.Change.Sum()] = d
 		for _, digest := range d.In {
 			joined.holders[digest] = append(joined.holders[digest], d)
 		}

@@ -24,7 +24,7 @@ func at(second int64) time.Time { return time.Unix(second, 0).UTC() }
 func TestVerdictsDoNotDependOnTheOrderOfDecisions(t *testing.T) {
 	approval, refusal := Decision{Kind: Approved, Subject: api, At: at(1)}, Decision{Kind: TurnedDown, Subject: api, At: at(2)}
 	against := Decision{Kind: TurnedDown, Change: rename, At: at(2)}
-	index := &changes.Index{Groups: []changes.IndexedGroup{{Key: "group", Occurrences: []changes.Occurrence{{Variant: rename}}}}}
+	index := &changes.Index{Groups: []changes.IndexedGroup{{Key: "group", Occurrences: []changes.Occurrence{{Variant: rename.Sum()}}}}}
 	for i, c := range []struct {
 		want      string
 		decisions []Decision
