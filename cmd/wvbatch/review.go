@@ -41,7 +41,7 @@ func newReviewCommand() *cobra.Command {
 			"  wvbatch review --root work --html > review.html\n" +
 			"  wvbatch review --root work --import approved.jsonl",
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
+			if len(args) > 0 && len(o.imports) == 0 {
 				return usageErrorf("unexpected argument %q; give -f with a migration file or --root with a workspace, and for a report use wvbatch report --format html", args[0])
 			}
 			return nil
@@ -53,13 +53,14 @@ func newReviewCommand() *cobra.Command {
 	flags.Lookup("root").Usage, flags.Lookup("root").DefValue = "the `DIR` of the run's workspace", ""
 	flags.IntVar(&o.port, "port", 0, "listen on port `N` of 127.0.0.1 (default: any that is free)")
 	flags.BoolVar(&o.html, "html", false, "serve nothing, and write the page as one file to send to someone")
-	flags.StringArrayVar(&o.imports, "import", nil, "serve nothing, and take in the decisions that such a page has saved in `FILE` (repeatable)")
+	flags.StringArrayVar(&o.imports, "import", nil, "serve nothing, and take in the decisions that such a page has saved in `FILE`; more files may follow")
 	o.offerGroups(choosingFlags)
 	o.accept(recipeFlags, verifyingFlags)
 	return cmd
 }
 
-func (o *reviewOptions) review(ctx context.Context, _ []string) (err error) {
+func (o *reviewOptions) review(ctx context.Context, moreImports []string) (err error) {
+	o.imports = append(o.imports, moreImports...) // from a shell's pattern
 	switch {
 	case o.file == nil && !o.isGiven("root"):
 		return usageErrorf("give -f with a migration file, or --root with the workspace of a run; see %s --help", o.cmd.CommandPath())

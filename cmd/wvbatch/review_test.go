@@ -64,7 +64,9 @@ func TestReviewGuide(t *testing.T) {
 
 	f.shell(0, steps[1])
 	f.openFile(tab, "review.html")
-	tab.Type("2jjx")
+	tab.Type("2jx")
+	tab.Save()
+	tab.Type("xjx")
 	tab.Shows(".link.down", "cli", "web")
 	tab.Save()
 	f.shell(0, "cp Downloads/* .; "+steps[2])
