@@ -37,26 +37,65 @@ func (e editing) splitHunk(from diff.Hunk) Hunk {
 			s.usualEnds |= lineEndsOf(line.Text)
 		}
 	}
-	var removed, added []string
-	for _, line := range from.Lines {
-		switch line.Op {
-		case '-':
-			removed = append(removed, line.Text)
-		case '+':
-			added = append(added, line.Text)
-		default:
-			s.addRun(removed, added)
-			removed, added = removed[:0], added[:0]
-			s.addSame(line.Text)
+	for rest := from.Lines; len(rest) > 0; {
+		size := slices.IndexFunc(rest, isAnchor)
+		if size < 0 {
+			size = len(rest)
 		}
+		size = max(size, 1)
+		s.addSection(rest[:size])
+		rest = rest[size:]
 	}
-	s.addRun(removed, added)
 	for i := range s.parts {
 		if s.parts[i].Changes != nil {
 			s.parts[i].nameVariants()
 		}
 	}
 	return Hunk{Old: max(from.OldStart, 1), New: max(from.NewStart, 1), Parts: s.parts}
+}
+
+// isAnchor is true of a line that stays, unless it is one such as "}", which a diff may have matched by chance.
+func isAnchor(line diff.Line) bool {
+	return line.Op == ' ' && (strings.ContainsFunc(line.Text, isInWord) || mayHideBytes(line.Text))
+}
+
+// addSection takes an anchor, or the lines between two. Where a formatter has been, a diff
+// may match the wrong empty line, and so add some lines before it and remove them after it.
+func (s *splitter) addSection(lines []diff.Line) {
+	isMatchedAnew := countUnevenRuns(lines) > 1
+	var removed, added []string
+	for _, line := range lines {
+		if line.Op == ' ' && !isMatchedAnew {
+			s.addRun(removed, added)
+			removed, added = removed[:0], added[:0]
+			s.addSame(line.Text)
+			continue
+		}
+		if line.Op != '+' {
+			removed = append(removed, line.Text)
+		}
+		if line.Op != '-' {
+			added = append(added, line.Text)
+		}
+	}
+	s.addRun(removed, added)
+}
+
+// countUnevenRuns counts those that do not add as many lines as they remove.
+func countUnevenRuns(lines []diff.Line) (count int) {
+	growth := 0
+	for i, line := range lines {
+		switch line.Op {
+		case '-':
+			growth--
+		case '+':
+			growth++
+		}
+		if endsRun := line.Op == ' ' || i == len(lines)-1; endsRun && growth != 0 {
+			count, growth = count+1, 0
+		}
+	}
+	return count
 }
 
 func (s *splitter) addSame(line string) {

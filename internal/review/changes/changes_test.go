@@ -71,6 +71,8 @@ func TestWhatAnEditIsSaidToDo(t *testing.T) {
 
 		{"a.go", "  a:=old( 1 )\n  b\n\n\n", "\ta := new(1)\n\tb\n", "[old|new]; " + layout},
 		{"a.js", "f(old, b)\n", "f(\n  new,\n  b\n)\n", "[old|new]; " + layout},
+		{"a.go", "  a\n  b\n    \n  c\n  d\n\n  e\n", "\ta\n\tb\n\n\tc\n\td\n\te\n", layout},
+		{"a.go", "// note\ncheck()\n", "// note check()\n", "Join or split lines in a comment"},
 		{"a.go", "a b\n", "ab\n", "[a b|ab]"},
 		{"a.go", `f("a b")` + "\n", `f("a  b")` + "\n", layout + " in quotes"},
 		{"a.py", "if a:\n  b\n  c\n", "if a:\n  b\nc\n", "Change the indentation, which has a meaning here"},

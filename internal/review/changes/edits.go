@@ -72,11 +72,14 @@ func (e editing) spacingChanges(changed spacing, isAllThereIs bool) (found []Cha
 	if changed&spacingInQuotes != 0 {
 		found = append(found, worded("Change white space", joinSettings(inQuotes, e.place), "white space"))
 	}
+	if changed&endOfComment != 0 { // which may turn code into a comment
+		found = append(found, worded("Join or split lines", joinSettings(inComment, e.place), "line break"))
+	}
 	if changed&indentation != 0 && e.indentationCounts {
 		found = append(found, worded("Change the indentation, which has a meaning here", e.place, "indentation"))
 		changed &^= indentation
 	}
-	if changed&^spacingInQuotes != 0 || isAllThereIs && found == nil {
+	if changed&^(spacingInQuotes|endOfComment) != 0 || isAllThereIs && found == nil {
 		layout := worded("Change white space", e.place, "white space")
 		layout.isLayout = e.place == ""
 		found = append(found, layout)

@@ -82,6 +82,8 @@ func (m *marker) markBlank(i, j int) {
 	case before == after:
 	case !isLast && oldStartsLine && newStartsLine && oldIndent != newIndent:
 		m.spacing |= indentation
+	case !isLast && oldStartsLine != newStartsLine && m.reader.settingAt(m.a.endBefore(i)) == inComment:
+		m.spacing |= endOfComment
 	case !isLast && !oldStartsLine && m.reader.settingAt(m.a.start(i)) == inQuotes:
 		m.spacing |= spacingInQuotes
 	default:

@@ -19,6 +19,7 @@ type spacing int
 const (
 	spacingInQuotes spacing = 1 << iota
 	indentation
+	endOfComment
 	otherSpacing
 )
 
