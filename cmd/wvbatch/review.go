@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
@@ -125,10 +126,15 @@ func (o *reviewOptions) layOut(ctx context.Context, m *migrationFlags) (*review.
 		return nil, err
 	}
 	latest, err := o.Latest(ctx, &m.spec, m.sources.Filter, forges.PathPrefix())
-	if err == nil && m.file != nil {
-		latest.Next = (&hints{migrationFlags: m}).publishing().String()
+	if err != nil {
+		return nil, err
 	}
-	return latest, err
+	next := &hints{migrationFlags: m}
+	latest.TakeIn = next.reviewing().without("html", "import").with("--import").String()
+	if m.file != nil {
+		latest.Next = next.publishing().String()
+	}
+	return latest, nil
 }
 
 // chooseOffline chooses no repositories where only a forge could list them, so that the workspace's count.
@@ -148,12 +154,16 @@ func (o *reviewOptions) takeIn(ctx context.Context, catalog *review.Catalog) err
 		return err
 	}
 	// A file of another migration would start a review that has approved nothing.
-	if len(catalog.Brief(imported).Decisions) == 0 {
+	if approved, turnedDown, _ := catalog.Tally(imported); approved+turnedDown == 0 {
 		return usageErrorf("--import: no decision there is about a change that the workspace has now; make a new page with --html, and have that reviewed")
 	}
-	all := imported.All()
-	catalog.AddSeen(all)
-	if err := o.Decide(ctx, all); err != nil {
+	earlier, err := o.Decisions(ctx)
+	if err != nil {
+		return err
+	}
+	news := earlier.ToImport(imported, time.Now().UTC().Truncate(time.Millisecond))
+	catalog.AddSeen(news)
+	if err := o.Decide(ctx, news); err != nil {
 		return &exitError{exitFailed, err}
 	}
 	return nil

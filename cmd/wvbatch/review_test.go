@@ -119,8 +119,10 @@ func TestNoCommandInAWorkspaceMissesItsReview(t *testing.T) {
 	f.reports("wvbatch run -f m.yaml --root other --json", "applied applied")
 	f.shell(0, "turn_down api -f m.yaml --root other; test \"$(ls -d m.*)\" = 'm.review.jsonl\nm.yaml'")
 	f.reports("ROOT=other publish run.jsonl", "turned_down published")
+	f.reports("cp m.yaml copy.yaml; wvbatch run -f copy.yaml --root other --push --json", "turned_down published")
 	f.refuses("mv m.review.jsonl kept; ROOT=other publish run.jsonl", "m.review.jsonl is gone")
 	f.refuses("wvbatch run -f m.yaml --root other --push", "m.review.jsonl is gone")
+	f.shell(0, "wvbatch review -f m.yaml --root other --html | grep -q 'Earlier decisions are missing'")
 	f.refuses("head -c 99 kept > m.review.jsonl; wvbatch run -f m.yaml --root fresh --push", "line 2 is no decision")
 
 	// Another remote of the same name has no approval.
@@ -142,9 +144,16 @@ func TestThePrintedCommandTakesTheLatestSave(t *testing.T) {
 	f.shell(0, `wvbatch run --repos repos.txt --root 'my work' $RENAME --json > run.jsonl; wvbatch report --format html run.jsonl > review.html`)
 	command := saveTwice()
 	f.reports(command, "turned_down turned_down published")
-	saved := command[strings.Index(command, "~/"):]
+	_, saved, _ := strings.Cut(command, "--approved ")
 	f.reports("ROOT='my work' publish "+saved, "turned_down turned_down published")
 	f.reports("push $RENAME --approved "+saved, "turned_down turned_down published")
+
+	// The page of a workspace has its decisions stored, and a status that was edited afterwards too.
+	f.write("m.yaml", renameFile+"  - exec: echo more > b")
+	f.shell(0, `wvbatch run -f m.yaml; wvbatch review -f m.yaml --html > review.html`)
+	f.reports(saveTwice(), "turned_down turned_down published")
+	f.shell(0, `ls Downloads/* | tail -1 | xargs sed 's/"applied"/"turned_down"/' | wvbatch review -f m.yaml --import -`)
+	f.reports("wvbatch publish -f m.yaml --json", "turned_down turned_down turned_down")
 
 	f.shell(0, `wvbatch plan replace $RENAME --root src --roots '*' > plans.jsonl
 		wvbatch check --root src --json --diff plans.jsonl | wvbatch report --format html > review.html`)

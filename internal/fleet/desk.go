@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,11 +28,13 @@ import (
 type Desk struct {
 	scope
 	dir string
+	// isReviewGone is as of the last call of Latest.
+	isReviewGone atomic.Bool
 }
 
 // OpenDesk needs of the spec only where its review lies.
 func OpenDesk(ctx context.Context, spec *Spec, dir string) (*Desk, error) {
-	d := &Desk{scope{spec: spec}, dir}
+	d := &Desk{scope: scope{spec: spec}, dir: dir}
 	var err error
 	if d.workspace, err = workspace.Open(dir); errors.Is(err, workspace.ErrNone) {
 		return nil, fmt.Errorf("%s is not a workspace; make the change with wvbatch run first, or give the --root of that run", dir)
@@ -44,8 +47,17 @@ func OpenDesk(ctx context.Context, spec *Spec, dir string) (*Desk, error) {
 // Name is that of the file that gets the decisions.
 func (d *Desk) Name() string { return d.review.Name() }
 
+// noDecisions stands for a review that is gone, by which nothing is approved.
+var noDecisions = new(decision.Set).With()
+
 // Decisions returns nil if there is no review.
-func (d *Desk) Decisions(ctx context.Context) (*decision.Set, error) { return d.review.Load(ctx) }
+func (d *Desk) Decisions(ctx context.Context) (*decision.Set, error) {
+	decisions, err := d.review.Load(ctx)
+	if decisions == nil && d.isReviewGone.Load() {
+		return noDecisions, err
+	}
+	return decisions, err
+}
 
 // Decide returns once the decisions are durable.
 func (d *Desk) Decide(ctx context.Context, decisions []decision.Decision) error {
@@ -93,6 +105,10 @@ func (d *Desk) Latest(ctx context.Context, spec *Spec, filter roster.Filter, for
 	}
 	if len(notRun) > 0 {
 		latest.Warnings = append(latest.Warnings, fmt.Sprintf("The workspace has no run of %s: %s.", report.Count(len(notRun), "repository"), report.Some(notRun)))
+	}
+	_, err = d.workspace.Review(d.spec.ReviewFile)
+	if d.isReviewGone.Store(errors.Is(err, workspace.ErrReviewGone)); d.isReviewGone.Load() {
+		latest.Warnings = append(latest.Warnings, "Earlier decisions are missing, because "+err.Error()+".")
 	}
 	last := lastRecipe(outcomes)
 	if present.Digest == "" && slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o != nil && o.Recipe != last }) {

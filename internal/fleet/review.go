@@ -71,7 +71,7 @@ func (s *session) consultReview(ctx context.Context, from source, o *Outcome) er
 		return nil
 	}
 	return &plan.Error{Code: plan.ErrNotApproved, Phase: plan.PhaseCommit, Message: fmt.Sprintf(
-		"the change is new or different since the review in %s; approve it with wvbatch review", s.review.Name())}
+		"the change is new or different since the review in %s; approve it with wvbatch review", s.review.Existing())}
 }
 
 func indexOf(diff, root string) *changes.Index {

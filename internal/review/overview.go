@@ -16,6 +16,7 @@ import (
 type Overview struct {
 	Warnings []string `json:"warnings"`
 	Next     string   `json:"next,omitempty"`
+	TakeIn   string   `json:"takeIn,omitempty"`
 	Repos    []*Row   `json:"repos"`
 	Causes   []Cause  `json:"causes"`
 
@@ -50,7 +51,7 @@ type Warning struct {
 // Overview describes the run.
 func (v *View) Overview() *Overview {
 	o := &Overview{
-		Warnings: append([]string{}, v.run.Warnings...), Next: v.run.Next, Repos: []*Row{},
+		Warnings: append([]string{}, v.run.Warnings...), Next: v.run.Next, TakeIn: v.run.TakeIn, Repos: []*Row{},
 		Groups: len(v.order), NovelGroups: v.novelGroups, PageSize: pageSize,
 	}
 	namesakes := map[string]int{}

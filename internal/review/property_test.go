@@ -106,7 +106,11 @@ func reach(t *rapid.T, v *View) map[[2]int32]*changes.File {
 		g := piece[[]Group](t, v, "groups/%d", i/pageSize)[i%pageSize]
 		variants, places := g.Variants, 0
 		for page := 0; len(variants) < g.VariantCount; page++ {
-			variants = append(variants, piece[[]Variant](t, v, "variants/%s/%d", g.Key, page)...)
+			more := piece[[]Variant](t, v, "variants/%s/%d", g.Key, page)
+			if len(more) == 0 {
+				t.Fatalf("a group counts %d variants, and leads to %d", g.VariantCount, len(variants))
+			}
+			variants = append(variants, more...)
 		}
 		for _, variant := range variants {
 			for _, at := range variant.Files {

@@ -28,6 +28,8 @@ type Run struct {
 	Repositories []*Repository
 	// Next is the command line that takes the decisions, or "" if that is not known.
 	Next string
+	// TakeIn is the command line that stores a saved file, without its name. It is "" for a report.
+	TakeIn string
 }
 
 // Repository is all the results of one root, of which there is at least one.

@@ -70,8 +70,8 @@ func TestManyVariantsAreEachCountedOnce(t *testing.T) {
 		root := fmt.Sprint("r", n)
 		results = append(results, applied(root, edit(root+"/f", lines.String(), strings.ReplaceAll(lines.String(), "old", "new"))))
 	}
-	g := catalogOf(t, results...).groups[0]
-	variants := g.describe(g.sortedVariants())
+	view := catalogOf(t, results...).View(nil)
+	variants := view.describeVariants(view.groups[0], view.groups[0].sortedVariants())
 	if len(variants) != 9000 {
 		t.Fatalf("there are %d variants", len(variants))
 	}

@@ -81,16 +81,24 @@ func decisionsIn(r *report.Report) (*decision.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	// As with --approved, someone who has deleted a result has taken its approval away.
-	isListed := map[decision.Subject]bool{}
+	// As with --approved, someone may have deleted a result, or changed it to turned down.
+	isListed, isDownByHand := map[decision.Subject]bool{}, map[decision.Subject]bool{}
+	var byHand []decision.Decision
 	for _, repo := range repositories {
-		isListed[repo.subject()] = true
+		subject := repo.subject()
+		isListed[subject] = true
+		if subject.Digest != "" && slices.ContainsFunc(repo.Results, isTurnedDown) && set.Judge(subject, nil).WhyTurnedDown == "" {
+			isDownByHand[subject] = true
+			byHand = append(byHand, decision.Decision{Kind: decision.TurnedDown, Subject: subject})
+		}
 	}
-	kept := slices.DeleteFunc(set.All(), func(d decision.Decision) bool { return d.Kind == decision.Approved && !isListed[d.Subject] })
-	return new(decision.Set).With(kept...), nil
+	kept := slices.DeleteFunc(set.All(), func(d decision.Decision) bool {
+		return d.Kind == decision.Approved && !isListed[d.Subject] || d.TakenBack && isDownByHand[d.Subject]
+	})
+	return new(decision.Set).With(append(kept, byHand...)...), nil
 }
 
-// decisionsShownBy gives them no time, so that any which someone has made stands above them.
+// decisionsShownBy gives them no time, since a report does not tell it.
 func decisionsShownBy(repositories []*Repository) *decision.Set {
 	var decisions []decision.Decision
 	for _, repo := range repositories {

@@ -164,7 +164,7 @@ func (s *search) matchingGroups() []Group {
 			continue
 		}
 		var matching []variant
-		for _, v := range g.sortedVariants() {
+		for _, v := range s.variantsOf(g) {
 			if _, matches := s.matches[v.key]; matches {
 				matching = append(matching, v)
 			}

@@ -111,20 +111,11 @@ func (g *group) extend(v *variant, at location) {
 	v.last, v.places = next, v.places+at[2]
 }
 
-// Variant is the places at which a group's change gives exactly the same lines.
-type Variant struct {
-	Key   changes.Key `json:"key"`
-	Files []location  `json:"files"`
-}
-
-func (g *group) describe(variants []variant) []Variant {
-	described := make([]Variant, len(variants))
-	for i, v := range variants {
-		files := []location{g.chain[v.first].location}
-		for at := g.chain[v.first].next; at != 0; at = g.chain[at].next {
-			files = append(files, g.chain[at].location)
+func (g *group) locations(v variant) iter.Seq[location] {
+	return func(yield func(location) bool) {
+		at := g.chain[v.first]
+		for yield(at.location) && at.next != 0 {
+			at = g.chain[at.next]
 		}
-		described[i] = Variant{v.key.Key(), files}
 	}
-	return described
 }

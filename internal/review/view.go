@@ -1,18 +1,13 @@
 package review
 
-// The pieces of a page's data. script/types.d.ts of package page has their types.
+// Putting first what is new since the review.
 
 import (
-	"errors"
-	"fmt"
-	"iter"
 	"slices"
-	"strconv"
-	"strings"
+	"sync"
 
 	"wvbatch/internal/review/changes"
 	"wvbatch/internal/review/decision"
-	"wvbatch/internal/secret"
 )
 
 // pageSize is how many groups, or variants, come in one piece.
@@ -21,17 +16,21 @@ const pageSize = 20
 // View is a catalog as it stands beside a review.
 type View struct {
 	*Catalog
+	// AsOpened is the review that the page has started from, and may be nil.
+	AsOpened *decision.Set
 	memory   *decision.Memory
 	novelty  []decision.Novelty // by repository
 	hasNovel bool
 	// order starts with novelGroups groups, which are in some repository that is new or different.
 	order       []*group
 	novelGroups int
+	// reordered has a []variant for each *group that has been shown, and is in such a repository.
+	reordered sync.Map
 }
 
 // View takes the review as it is when a page is opened, which may be nil.
 func (c *Catalog) View(decisions *decision.Set) *View {
-	v := &View{Catalog: c, memory: decisions.Memory(), novelty: make([]decision.Novelty, len(c.subjects))}
+	v := &View{Catalog: c, AsOpened: decisions, memory: decisions.Memory(), novelty: make([]decision.Novelty, len(c.subjects))}
 	for i, subject := range c.subjects {
 		if c.isDecidable(i) {
 			v.novelty[i] = v.memory.NoveltyOf(subject)
@@ -54,7 +53,53 @@ func (c *Catalog) View(decisions *decision.Set) *View {
 }
 
 func (v *View) isInNovel(g *group) bool {
-	return v.hasNovel && slices.ContainsFunc(g.members, func(m member) bool { return v.novelty[m.repo] != decision.Reviewed })
+	return v.hasNovel && slices.ContainsFunc(g.members, func(m member) bool { return v.isNovel(m.repo) })
+}
+
+func (v *View) isNovel(repo int32) bool { return v.novelty[repo] != decision.Reviewed }
+
+// variantsOf starts with those that only new or different repositories have, and ends with those that none has.
+func (v *View) variantsOf(g *group) []variant {
+	if !v.isInNovel(g) {
+		return g.sortedVariants()
+	}
+	if known, isKnown := v.reordered.Load(g); isKnown {
+		return known.([]variant)
+	}
+	var onlyNovel, inBoth, onlyReviewed []variant
+	for _, each := range g.sortedVariants() {
+		isInNovel, isInReviewed := false, false
+		for at := range g.locations(each) {
+			isInNovel, isInReviewed = isInNovel || v.isNovel(at[0]), isInReviewed || !v.isNovel(at[0])
+		}
+		switch {
+		case !isInReviewed:
+			onlyNovel = append(onlyNovel, each)
+		case isInNovel:
+			inBoth = append(inBoth, each)
+		default:
+			onlyReviewed = append(onlyReviewed, each)
+		}
+	}
+	all := slices.Concat(onlyNovel, inBoth, onlyReviewed)
+	v.reordered.Store(g, all)
+	return all
+}
+
+// Variant is the places at which a group's change gives exactly the same lines.
+type Variant struct {
+	Key changes.Key `json:"key"`
+	// Files starts with those of new or different repositories.
+	Files []location `json:"files"`
+}
+
+func (v *View) describeVariants(g *group, variants []variant) []Variant {
+	described := make([]Variant, len(variants))
+	for i, each := range variants {
+		files := slices.SortedStableFunc(g.locations(each), func(a, b location) int { return falseFirst(!v.isNovel(a[0]), !v.isNovel(b[0])) })
+		described[i] = Variant{each.key.Key(), files}
+	}
+	return described
 }
 
 func (v *View) isUnseen(g *group) bool { return v.isInNovel(g) && !v.memory.HasSeen(g.key) }
@@ -76,7 +121,7 @@ func (v *View) describeGroup(g *group, shown []variant) Group {
 	for i, m := range g.members {
 		repos[i] = m.repo
 	}
-	return Group{g.key, v.isUnseen(g), g.isLayout, repos, g.places, len(g.sortedVariants()), g.describe(shown)}
+	return Group{g.key, v.isUnseen(g), g.isLayout, repos, g.places, len(g.sortedVariants()), v.describeVariants(g, shown)}
 }
 
 func pageOf[Item any](items []Item, page int) []Item {
@@ -87,92 +132,12 @@ func pageOf[Item any](items []Item, page int) []Item {
 func (v *View) groupsOn(page int) []Group {
 	described := []Group{}
 	for _, g := range pageOf(v.order, page) {
-		described = append(described, v.describeGroup(g, g.sortedVariants()[:1]))
+		described = append(described, v.describeGroup(g, v.variantsOf(g)[:1]))
 	}
 	return described
 }
 
 // variantsOn leaves out the first, which comes with its group.
-func (g *group) variantsOn(page int) []Variant {
-	return g.describe(pageOf(g.sortedVariants()[1:], page))
-}
-
-// ErrNoPiece says that a page has asked for something that there is not.
-var ErrNoPiece = errors.New("the review has no such data")
-
-// Piece returns a value for JSON. Its name is one of these, with indexes from 0:
-//
-//	groups/PAGE  variants/GROUP/PAGE  file/REPOSITORY/FILE
-func (v *View) Piece(name string) (any, error) {
-	parts := strings.Split(name, "/")
-	last, err := strconv.Atoi(parts[len(parts)-1])
-	if err != nil || last < 0 {
-		return nil, ErrNoPiece
-	}
-	switch kind := fmt.Sprint(parts[0], len(parts)); {
-	case kind == "groups2":
-		return v.groupsOn(last), nil
-	case kind == "variants3" && v.byKey[changes.Key(parts[1])] != nil:
-		return v.byKey[changes.Key(parts[1])].variantsOn(last), nil
-	case kind == "file3" && v.indexed(parts[1]) != nil:
-		return v.indexed(parts[1]).file(last)
-	}
-	return nil, ErrNoPiece
-}
-
-// indexed returns nil unless a repository of that number has a diff.
-func (v *View) indexed(number string) *Repository {
-	i, err := strconv.Atoi(number)
-	if err != nil || i < 0 || i >= len(v.run.Repositories) || v.run.Repositories[i].Index == nil {
-		return nil
-	}
-	return v.run.Repositories[i]
-}
-
-func (r *Repository) file(index int) (*changes.File, error) {
-	if index >= len(r.Index.Files) {
-		return nil, ErrNoPiece
-	}
-	diff, err := r.Diff()
-	if err != nil {
-		return nil, err
-	}
-	return r.Index.File(diff, index), nil
-}
-
-// DiffPieces gives each repository its index, and yields the pieces of its diff. One diff is in memory at a time.
-func (r *Run) DiffPieces(yield func(name string, piece any)) error {
-	for i, repo := range r.Repositories {
-		if repo.Diff == nil {
-			continue
-		}
-		diff, err := repo.Diff()
-		if err != nil {
-			return err
-		}
-		files := changes.Parse(secret.MaskValues(diff), repo.root())
-		repo.Index = changes.IndexOf(files, repo.root())
-		for n, file := range files {
-			yield(fmt.Sprintf("file/%d/%d", i, n), file)
-		}
-	}
-	return nil
-}
-
-// GroupPieces yields all the pieces that [Run.DiffPieces] does not.
-func (v *View) GroupPieces() iter.Seq2[string, any] {
-	return func(yield func(string, any) bool) {
-		for page := 0; page*pageSize < len(v.order); page++ {
-			if !yield(fmt.Sprint("groups/", page), v.groupsOn(page)) {
-				return
-			}
-		}
-		for _, g := range v.order {
-			for page := 0; page*pageSize < len(g.sortedVariants())-1; page++ {
-				if !yield(fmt.Sprintf("variants/%s/%d", g.key, page), g.variantsOn(page)) {
-					return
-				}
-			}
-		}
-	}
+func (v *View) variantsOn(g *group, page int) []Variant {
+	return v.describeVariants(g, pageOf(v.variantsOf(g)[1:], page))
 }

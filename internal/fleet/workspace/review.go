@@ -1,7 +1,7 @@
 package workspace
 
-// Where the decisions of a review lie. A command without the migration file must find
-// those beside it too, or it would publish what they turn down.
+// Where the decisions of a review lie. A command without the migration file, or with another,
+// must find those beside it too, or it would publish what they turn down.
 
 import (
 	"cmp"
@@ -30,19 +30,17 @@ func (w *Workspace) Review(besideFile string) (*decision.Store, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	linked := string(text)
-	elsewhere := cmp.Or(besideFile, linked)
-	if elsewhere == "" {
-		return decision.NewStore(w.own(ownReview)), nil
-	}
-	store := decision.NewStore(elsewhere, w.own(ownReview))
+	own, linked := w.own(ownReview), string(text)
 	switch {
-	case exists(elsewhere):
-		return store, w.ExpectReview(elsewhere)
-	case elsewhere == linked:
-		return store, fmt.Errorf("the review %s %w; restore it, review the changes anew, or delete %s to publish without a review", linked, ErrReviewGone, link)
+	case besideFile != "" && exists(besideFile):
+		return decision.NewStore(besideFile, own), w.ExpectReview(besideFile)
+	case linked == "":
+		return decision.NewStore(cmp.Or(besideFile, own), own), nil
+	case exists(linked): // the migration file may be a copy of that one
+		return decision.NewStore(cmp.Or(besideFile, linked), linked, own), nil
 	}
-	return store, os.RemoveAll(link) // it is of another migration
+	return decision.NewStore(cmp.Or(besideFile, linked), own),
+		fmt.Errorf("the review %s %w; restore it, review the changes anew, or delete %s to publish without a review", linked, ErrReviewGone, link)
 }
 
 // ExpectReview comes before the first decision is written beside a migration file.

@@ -182,6 +182,7 @@ func (tab *Tab) Save() []byte {
 	tab.t.Helper()
 	tab.Type("s")
 	_, name, _ := strings.Cut(strings.Join(tab.Texts(".command"), ""), "~/Downloads/")
+	name, _, _ = strings.Cut(name, " ")
 	for ; ; time.Sleep(20 * time.Millisecond) {
 		if saved, _ := os.ReadFile(filepath.Join(tab.Downloads, name)); len(saved) > 0 { // it is written under another name
 			return saved

@@ -13,7 +13,7 @@ import (
 // editing is what the edits of one file have in common.
 type editing struct {
 	place             string
-	indentationCounts bool
+	spacingThatCounts spacing
 	// recoding is nil unless the file's encoding changes.
 	recoding *Change
 }
@@ -122,7 +122,11 @@ func (s *splitter) addRun(removed, added []string) {
 // addStretch goes line by line where it can. Lines that are written anew stay together.
 func (s *splitter) addStretch(removed, added []string) {
 	isReflowed := func() bool { return squeeze(strings.Join(removed, "")) == squeeze(strings.Join(added, "")) }
-	if len(removed) != len(added) || len(removed) < 2 || isReflowed() {
+	if len(removed) != len(added) {
+		s.addUneven(removed, added)
+		return
+	}
+	if len(removed) < 2 || isReflowed() {
 		s.addLines(removed, added)
 		return
 	}
@@ -135,6 +139,28 @@ func (s *splitter) addStretch(removed, added []string) {
 		}
 	}
 	s.addLines(removed[done:], added[done:])
+}
+
+// addUneven looks among lines that are written anew for those that have only been edited.
+func (s *splitter) addUneven(removed, added []string) {
+	const mostPairs = 400
+	before, after := strings.Join(removed, ""), strings.Join(added, "")
+	if whole := compareWords(before, after); !whole.isRewrite || len(removed)*len(added) > mostPairs {
+		s.addBlock(before, after, whole)
+		return
+	}
+	done, doneAdded := 0, 0
+	for i := range removed {
+		for j := doneAdded; j < len(added); j++ {
+			if compared := compareWords(removed[i], added[j]); compared.keepsHalf && !compared.isRewrite {
+				s.addLines(removed[done:i], added[doneAdded:j])
+				s.addBlock(removed[i], added[j], compared)
+				done, doneAdded = i+1, j+1
+				break
+			}
+		}
+	}
+	s.addLines(removed[done:], added[doneAdded:])
 }
 
 func (s *splitter) addLines(removed, added []string) {

@@ -36,7 +36,7 @@ func inUTF16(text string) string {
 
 func TestWhatAnEditIsSaidToDo(t *testing.T) {
 	const toCRLF, layout = "Change line ends from LF to CRLF", "Change white space"
-	long := strings.Repeat("x = 1; ", 20_000)
+	long, huge := strings.Repeat("x = 1; ", 20_000), strings.Repeat("x;", longestBlock/4)
 	for _, c := range []struct{ path, before, after, want string }{
 		{"a.go", "func f(a interface{}, b map[string]interface{}) {\n", "func f(a any, b map[string]any) {\n", "[interface{}|any]"},
 		{"a.go", "d := ioutil.TempDir()\n", "d := os.MkdirTemp()\n", "[ioutil.TempDir|os.MkdirTemp]"},
@@ -44,6 +44,9 @@ func TestWhatAnEditIsSaidToDo(t *testing.T) {
 		{"a.go", "f(a)\n", "f(ctx, a)\n", "[|ctx,]"},
 		{"a.go", "one(1, 2, 3)\ntwo[4] = five\n", "if all is different {\nreturn of the lines }\n", "Replace 2 lines with 2 lines"},
 		{"a.go", "a\n", "a\nb\nc\n", "Add 2 lines"},
+		{"a.go", "loadCfg()\nlog.Println(loaded, name)\n", "loadConfig()\n", "[loadCfg|loadConfig]; [log.Println(loaded, name)|]"},
+		{"a.rs", "let c: &'static str = old();\n", "let c: &'static str = new();\n", "[old|new]"},
+		{"a.js", huge + "loadCfg;", huge + "loadConfig;", "[loadCfg|loadConfig]"},
 		{"a.js", long + "old;" + long, long + "new;" + long, "[old|new]"},
 
 		{"a.go", `f(old, "\"", old, "a old", 'old') // old` + "\n", `f(new, "\"", new, "a new", 'new') // new` + "\n", "[old|new]; [old|new] in quotes; [old|new] in a comment"},
@@ -65,6 +68,8 @@ func TestWhatAnEditIsSaidToDo(t *testing.T) {
 		{"a.cs", inUTF16("a\n"), "a\n", "Change the encoding from UTF-16LE to UTF-8"},
 		{"a.cs", "\ufeffa\nold\n", inUTF16("a\nnew\n"), "Change the encoding from UTF-8 to UTF-16LE; [old|new]"},
 		{"a.cs", "caf\xe9\nx\nold\n", "café\nx\nnew\n", "Change the encoding from text that is not UTF-8 to UTF-8; [old|new]"},
+		{"a.cs", inUTF16("5 €\n"), "5 £\n", "Change the encoding from UTF-16LE to UTF-8; [€|£]"},
+		{"a.cs", "\xe9\n", "\ufffd\n", "Change the encoding from text that is not UTF-8 to UTF-8; [\\xe9|\ufffd]"},
 		{"a.cs", "a\n", "a\x00\n\x00", "Change the encoding from UTF-8 to binary data; Replace the binary file a.cs"},
 		{"a.cs", inUTF16("old\n"), inUTF16("new\n"), "Edit text that is not UTF-8; [old|new]"},
 		{"a.cs", "\xe9 \\xe9\n", "\xe9 \xe9\n", "Edit text that is not UTF-8; Change a secret, or bytes that are not UTF-8"},
@@ -73,6 +78,8 @@ func TestWhatAnEditIsSaidToDo(t *testing.T) {
 		{"a.js", "f(old, b)\n", "f(\n  new,\n  b\n)\n", "[old|new]; " + layout},
 		{"a.go", "  a\n  b\n    \n  c\n  d\n\n  e\n", "\ta\n\tb\n\n\tc\n\td\n\te\n", layout},
 		{"a.go", "// note\ncheck()\n", "// note check()\n", "Join or split lines in a comment"},
+		{"a.py", "x=1\nreturn\n  g()\n", "x = 1\nreturn g()\n", layout + "; Join or split lines, which has a meaning here"},
+		{"a.sh", "rm -r /tmp/x\n", "rm -r / tmp/x\n", "Add or remove a space, which may have a meaning here"},
 		{"a.go", "a b\n", "ab\n", "[a b|ab]"},
 		{"a.go", `f("a b")` + "\n", `f("a  b")` + "\n", layout + " in quotes"},
 		{"a.py", "if a:\n  b\n  c\n", "if a:\n  b\nc\n", "Change the indentation, which has a meaning here"},

@@ -21,7 +21,7 @@ func (s *splitter) changesOf(before, after string, compared comparison) (found [
 		compared = compareWords(before, after)
 	}
 	switch {
-	case s.recoding != nil && onlyASCII(before) == onlyASCII(after):
+	case s.recoding != nil && isRecoded(before, after):
 		return appendOnce(found, *s.recoding)
 	case before == after:
 		return append(found, worded("Change a secret, or bytes that are not UTF-8", s.place, "hidden"))
@@ -75,11 +75,17 @@ func (e editing) spacingChanges(changed spacing, isAllThereIs bool) (found []Cha
 	if changed&endOfComment != 0 { // which may turn code into a comment
 		found = append(found, worded("Join or split lines", joinSettings(inComment, e.place), "line break"))
 	}
-	if changed&indentation != 0 && e.indentationCounts {
+	meaningful := changed & e.spacingThatCounts
+	if meaningful&indentation != 0 {
 		found = append(found, worded("Change the indentation, which has a meaning here", e.place, "indentation"))
-		changed &^= indentation
 	}
-	if changed&^(spacingInQuotes|endOfComment) != 0 || isAllThereIs && found == nil {
+	if meaningful&lineBreak != 0 {
+		found = append(found, worded("Join or split lines, which has a meaning here", e.place, "line break"))
+	}
+	if meaningful&gap != 0 {
+		found = append(found, worded("Add or remove a space, which may have a meaning here", e.place, "gap"))
+	}
+	if changed&^(spacingInQuotes|endOfComment|meaningful) != 0 || isAllThereIs && found == nil {
 		layout := worded("Change white space", e.place, "white space")
 		layout.isLayout = e.place == ""
 		found = append(found, layout)

@@ -90,8 +90,15 @@ func (e editing) byteOrderMarkChange(hunk diff.Hunk) *Change {
 // A diff spells a byte that is not UTF-8 as \xe9.
 var notASCII = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\\x[89a-f][0-9a-f]|[^\x00-\x7f])+`) })
 
-// onlyASCII keeps the places of the other characters, so that dropping one is still an edit.
-func onlyASCII(text string) string { return notASCII().ReplaceAllString(text, "\x00") }
+// isRecoded reports whether a new encoding explains how two texts differ. Bytes of an unknown
+// one may stand for any characters but U+FFFD, though only in the same places.
+func isRecoded(before, after string) bool {
+	const lost = "\ufffd"
+	if !strings.Contains(before+after, `\x`) || strings.Count(after, lost) > strings.Count(before, lost) {
+		return before == after
+	}
+	return notASCII().ReplaceAllString(before, "\x00") == notASCII().ReplaceAllString(after, "\x00")
+}
 
 // mayHideBytes reports whether two lines that are both spelled so may differ all the same.
 func mayHideBytes(line string) bool {

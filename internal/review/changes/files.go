@@ -74,7 +74,7 @@ func (f *File) addAlterations(entry *patchfile.Entry, from string, hunks []diff.
 	if entry.OldMode != "" && entry.NewMode != "" && entry.OldMode != entry.NewMode {
 		f.addEvent(Part{}, modeChange(entry, path.Ext(f.Path), place))
 	}
-	edits := editing{place: place, indentationCounts: indentationCounts(f.Path)}
+	edits := editing{place: place, spacingThatCounts: spacingThatCounts(f.Path)}
 	switch {
 	case entry.Encodings != "":
 		edits.recoding = new(worded("Change the encoding from "+entry.Encodings, place, "encoding", entry.Encodings))

@@ -86,6 +86,10 @@ func (m *marker) markBlank(i, j int) {
 		m.spacing |= endOfComment
 	case !isLast && !oldStartsLine && m.reader.settingAt(m.a.start(i)) == inQuotes:
 		m.spacing |= spacingInQuotes
+	case !isLast && oldStartsLine != newStartsLine:
+		m.spacing |= lineBreak
+	case !isLast && !oldStartsLine && (before == "" || after == ""):
+		m.spacing |= gap
 	default:
 		m.spacing |= otherSpacing
 	}

@@ -5,6 +5,7 @@ package changes
 // wrong guess only splits or joins two groups.
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -45,9 +46,18 @@ func placeOf(name string) string {
 	return ""
 }
 
-func indentationCounts(name string) bool {
+// spacingThatCounts returns the white space that has a meaning in a file's language.
+func spacingThatCounts(name string) spacing {
 	base := strings.ToLower(path.Base(name))
-	return base == "makefile" || slices.Contains([]string{".py", ".pyi", ".yml", ".yaml", ".mk", ".hs", ".nim", ".coffee", ".sass", ".pug", ".fs"}, path.Ext(base))
+	switch cmp.Or(path.Ext(base), base) {
+	case "makefile", ".mk", ".yml", ".yaml":
+		return indentation | lineBreak | gap
+	case ".py", ".pyi", ".hs", ".nim", ".coffee", ".sass", ".pug", ".fs":
+		return indentation | lineBreak
+	case "dockerfile", ".sh", ".bash", ".zsh", ".bat", ".cmd", ".ps1":
+		return lineBreak | gap
+	}
+	return 0
 }
 
 // joinSettings takes the setting in a line, and the place of its file.
@@ -80,7 +90,7 @@ func (r *lineReader) settingAt(offset int) string {
 			if c == r.quote {
 				r.quote = 0
 			}
-		case c == '"' || c == '\'' || c == '`':
+		case c == '"' || c == '`' || c == '\'' && !r.atLifetime():
 			r.quote, r.hasCode = c, true
 		case !isBlank(rune(c)):
 			r.isComment, r.hasCode = r.atComment(), true
@@ -100,4 +110,9 @@ func (r *lineReader) atComment() bool {
 	followsBlank := !r.hasCode || isBlank(rune(r.text[r.done-1]))
 	isOpening := strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") || strings.HasPrefix(rest, "# ")
 	return followsBlank && isOpening || !r.hasCode && strings.HasPrefix(rest, "* ")
+}
+
+// atLifetime is true of the apostrophes in Rust's "f<'a>(s: &'a str)".
+func (r *lineReader) atLifetime() bool {
+	return r.done > 0 && (r.text[r.done-1] == '&' || r.text[r.done-1] == '<')
 }

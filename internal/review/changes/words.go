@@ -20,6 +20,9 @@ const (
 	spacingInQuotes spacing = 1 << iota
 	indentation
 	endOfComment
+	lineBreak
+	// gap is white space that comes or goes within a line.
+	gap
 	otherSpacing
 )
 
@@ -32,6 +35,8 @@ type comparison struct {
 	span  swap
 	// isRewrite says that the single swaps would say less than the span, which stands for them.
 	isRewrite bool
+	// keepsHalf says that half of the words stay, so that the two are likely to be one line.
+	keepsHalf bool
 	spacing   spacing
 }
 
@@ -61,6 +66,11 @@ func compareWords(before, after string) comparison {
 		return c
 	}
 	c := mark(a, b, differing)
+	kept := len(a.words)
+	for _, change := range differing {
+		kept -= change.End - change.Start
+	}
+	c.keepsHalf = 2*kept >= max(len(a.words), len(b.words))
 	c.span = swap{a.span(whole.Start, whole.End), b.span(whole.NewStart, whole.NewEnd), c.swaps[0].setting}
 	if lines := max(min(strings.Count(before, "\n"), strings.Count(after, "\n")), 1); len(c.swaps) > mostSwapsInLine*lines {
 		c.swaps, c.isRewrite = []swap{c.span}, true
@@ -81,6 +91,8 @@ func compareWithNothing(before, after string) comparison {
 
 func compareEnds(before, after string) comparison {
 	start, end := commonEnds(before, after)
+	start = len(strings.TrimRightFunc(before[:start], isInWord))
+	end = len(strings.TrimLeftFunc(before[len(before)-end:], isInWord))
 	span := swap{from: before[start : len(before)-end], to: after[start : len(after)-end]}
 	c := comparison{
 		removed: []string{before[:start], span.from, before[len(before)-end:]},

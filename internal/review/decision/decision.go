@@ -25,6 +25,8 @@ const (
 	TurnedDown Kind = "turned_down"
 	// TurnedDownWithAll is kept apart, so that taking all back leaves the single ones.
 	TurnedDownWithAll Kind = "turned_down_with_all"
+	// LetThrough is kept apart from the approval, so that a colleague's approval leaves it.
+	LetThrough Kind = "let_through"
 )
 
 // Subject is one repository's change.
@@ -47,10 +49,13 @@ type Decision struct {
 	Subject
 	Change changes.Key `json:"change,omitempty"`
 	// Title tells people which change that is.
-	Title string    `json:"title,omitempty"`
-	At    time.Time `json:"at,omitzero"`
+	Title string `json:"title,omitempty"`
+	// List tells which repositories were shown for TurnedDownWithAll, and is "" for all.
+	List string `json:"list,omitempty"`
+	// At is zero for an approval that nobody has made in particular. Any other stands above it.
+	At time.Time `json:"at,omitzero"`
 
-	// Despite has the changes that were turned down, and that an approval lets through.
+	// Despite has the changes that were turned down, and in spite of which the subject is let through.
 	Despite []changes.Key `json:"despite,omitempty"`
 	// Seen has the start of the key of each of the subject's changes, to tell new ones later.
 	Seen []string `json:"seen,omitempty"`
@@ -63,6 +68,13 @@ type switchID struct {
 	kind    Kind
 	subject Subject
 	change  changes.Key
+	list    string
+}
+
+func (d *Decision) id() switchID { return switchID{d.Kind, d.Subject, d.Change, d.List} }
+
+func (d *Decision) refusesSubject() bool {
+	return !d.TakenBack && d.Change == "" && (d.Kind == TurnedDown || d.Kind == TurnedDownWithAll)
 }
 
 // Set is a review. It is not changed once it is made. The nil Set is no review.
@@ -71,21 +83,28 @@ type Set struct {
 	// holders has the changes that are turned down, by the digests that are known to hold them.
 	holders map[string][]*Decision
 	refused map[changes.Sum]*Decision
+	// isDown has the subjects that are turned down themselves.
+	isDown map[Subject]bool
 }
 
 // With returns a review that has some more decisions.
 func (s *Set) With(decisions ...Decision) *Set {
-	joined := &Set{switches: map[switchID]*Decision{}, holders: map[string][]*Decision{}, refused: map[changes.Sum]*Decision{}}
+	joined := &Set{
+		switches: map[switchID]*Decision{}, holders: map[string][]*Decision{},
+		refused: map[changes.Sum]*Decision{}, isDown: map[Subject]bool{},
+	}
 	if s != nil {
 		maps.Copy(joined.switches, s.switches)
 	}
 	for _, d := range decisions {
-		id := switchID{d.Kind, d.Subject, d.Change}
-		if earlier := joined.switches[id]; earlier == nil || d.supersedes(earlier) {
-			joined.switches[id] = &d
+		if joined.lacks(d) {
+			joined.switches[d.id()] = &d
 		}
 	}
 	for _, d := range joined.switches {
+		if d.refusesSubject() {
+			joined.isDown[d.Subject] = true
+		}
 		if d.Change == "" || d.TakenBack {
 			continue
 		}
@@ -105,8 +124,10 @@ func (s *Set) Join(other *Set) *Set {
 	return s.With(other.All()...)
 }
 
-func (d *Decision) supersedes(other *Decision) bool {
-	return d.At.After(other.At) || d.At.Equal(other.At) && other.TakenBack
+// lacks is false of a decision that the review has, or that a later one has answered.
+func (s *Set) lacks(d Decision) bool {
+	other := s.switches[d.id()]
+	return other == nil || d.At.After(other.At) || d.At.Equal(other.At) && other.TakenBack && !d.TakenBack
 }
 
 // All returns the decisions, also those taken back, in an order that does not depend on their times.
@@ -120,13 +141,16 @@ func (s *Set) All() []Decision {
 	}
 	slices.SortFunc(all, func(a, b Decision) int {
 		return cmp.Or(cmp.Compare(a.Repository, b.Repository), cmp.Compare(a.Base, b.Base), cmp.Compare(a.Digest, b.Digest),
-			cmp.Compare(a.Change, b.Change), cmp.Compare(a.Kind, b.Kind))
+			cmp.Compare(a.Change, b.Change), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.List, b.List))
 	})
 	return all
 }
 
 // standing returns nil unless there is such a decision, and nobody has taken it back.
 func (s *Set) standing(kind Kind, subject Subject) *Decision {
+	if s == nil {
+		return nil
+	}
 	if d := s.switches[switchID{kind: kind, subject: subject}]; d != nil && !d.TakenBack {
 		return d
 	}

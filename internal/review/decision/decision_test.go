@@ -38,8 +38,9 @@ func TestVerdictsDoNotDependOnTheOrderOfDecisions(t *testing.T) {
 		{"down", []Decision{approval, refusal, {Kind: TurnedDownWithAll, TakenBack: true, Subject: api, At: at(3)}}},
 		{"down", []Decision{against}},
 		{"down", []Decision{against, {Kind: Approved, Subject: api, At: at(3)}}},
-		{"approved", []Decision{against, {Kind: Approved, Subject: api, At: at(3), Despite: []changes.Key{rename}}}},
-		{"down", []Decision{against, {Kind: Approved, Subject: api, At: at(1), Despite: []changes.Key{rename}}}},
+		{"approved", []Decision{against, {Kind: Approved, Subject: api, At: at(4)}, {Kind: LetThrough, Subject: api, At: at(3), Despite: []changes.Key{rename}}}},
+		{"down", []Decision{against, approval, {Kind: LetThrough, Subject: api, At: at(1), Despite: []changes.Key{rename}}}},
+		{"down", []Decision{approval, {Kind: TurnedDownWithAll, Subject: api, List: "new", At: at(2)}, {Kind: TurnedDownWithAll, TakenBack: true, Subject: api, At: at(3)}}},
 	} {
 		for range 2 {
 			verdict := new(Set).With(c.decisions...).Judge(api, index)
@@ -55,11 +56,34 @@ func TestVerdictsDoNotDependOnTheOrderOfDecisions(t *testing.T) {
 	}
 }
 
+func TestAnImportLeavesNothingApprovedThatItsMakerTurnedDown(t *testing.T) {
+	corrected := Subject{api.Repository, api.Base, "d2"}
+	approval, refusal := Decision{Kind: Approved, Subject: corrected, At: at(2)}, Decision{Kind: TurnedDown, Subject: api, At: at(1)}
+	for name, c := range map[string]struct {
+		own, imported []Decision
+		isApproved    bool
+	}{
+		"from the page of an earlier run": {[]Decision{approval}, []Decision{refusal}, false},
+		"by one who knew of the approval": {[]Decision{approval}, []Decision{refusal, approval}, true},
+		"a second time":                   {[]Decision{refusal, approval}, []Decision{refusal}, true},
+		"that approves only in passing":   {[]Decision{refusal}, []Decision{{Kind: Approved, Subject: corrected}}, false},
+		"of a report, after a taking back": {
+			[]Decision{approval, {Kind: TurnedDown, TakenBack: true, Subject: corrected, At: at(99)}}, []Decision{{Kind: TurnedDown, Subject: corrected}}, false,
+		},
+	} {
+		own := new(Set).With(c.own...)
+		if got := own.With(own.ToImport(new(Set).With(c.imported...), at(5))...).Judge(corrected, nil); got.IsApproved != c.isApproved {
+			t.Errorf("an import %s gives %+v", name, got)
+		}
+	}
+}
+
 // stored is a review as this format has it. Every later version must read it so.
 const stored = `{"schemaVersion":"wvbatch.review.v1"}
 {"decision":"turned_down","change":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","title":"a → <b>","at":"2026-01-02T03:04:05.006Z","in":["d1","d2"]}
-{"decision":"approved","repository":"example.com/api","base":"main","digest":"d1","at":"2026-01-02T03:04:06Z","despite":["aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"],"seen":["aaaaaaaaaaaa"]}
-{"decision":"turned_down_with_all","takenBack":true,"repository":"example.com/api","base":"main","digest":"d1","at":"2026-01-02T03:04:07Z"}
+{"decision":"approved","repository":"example.com/api","base":"main","digest":"d1","seen":["aaaaaaaaaaaa"]}
+{"decision":"let_through","repository":"example.com/api","base":"main","digest":"d1","at":"2026-01-02T03:04:06Z","despite":["aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"]}
+{"decision":"turned_down_with_all","takenBack":true,"repository":"example.com/api","base":"main","digest":"d1","list":"new","at":"2026-01-02T03:04:07Z"}
 `
 
 func load(t *testing.T, text string) (*Set, error) {
@@ -88,11 +112,11 @@ func TestTheFileAsPeopleSaveIt(t *testing.T) {
 func TestADamagedFileIsNotTakenForNoReview(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                      "no line names the format",
-		stored[:len(stored)-20]: "line 4 is no decision",
-		stored + "<<<<<<< HEAD": "line 5 starts a merge conflict",
+		stored[:len(stored)-20]: "line 5 is no decision",
+		stored + "<<<<<<< HEAD": "line 6 starts a merge conflict",
 		`{"schemaVersion":"wvbatch.review.v2","more":1}`:       "use the version that wrote it",
 		strings.Replace(stored, "turned_down", "turn_down", 1): `line 2: the decision "turn_down" is not known`,
-		strings.Replace(stored, "despite", "dispite", 1):       `line 3 is no decision: json: unknown field "dispite"`,
+		strings.Replace(stored, "despite", "spite", 1):       `line 4 is no decision: json: unknown field "spite"`,
 		strings.Replace(stored, `"digest":"d1",`, "", 1):       "line 3: the decision names neither",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {

@@ -96,7 +96,7 @@ func checkSchema(schema string) error {
 // Check refuses a decision that would silently apply to nothing.
 func (d *Decision) Check() error {
 	switch {
-	case !slices.Contains([]Kind{Approved, TurnedDown, TurnedDownWithAll}, d.Kind):
+	case !slices.Contains([]Kind{Approved, TurnedDown, TurnedDownWithAll, LetThrough}, d.Kind):
 		return fmt.Errorf("the decision %s is not known", words.Quote(string(d.Kind)))
 	case d.Change == "" && (d.Repository == "" || d.Digest == ""):
 		return errors.New("the decision names neither a change, nor a repository and a digest")

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -28,10 +30,21 @@ type Store struct {
 }
 
 // NewStore takes the file to write, and then others.
-func NewStore(names ...string) *Store { return &Store{names: names} }
+func NewStore(names ...string) *Store { return &Store{names: slices.Compact(names)} }
 
 // Name is that of the file that gets new decisions.
 func (s *Store) Name() string { return s.names[0] }
+
+// Existing names the files that there are, for a message.
+func (s *Store) Existing() string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(s.names), isMissing), " and ")
+}
+
+// isMissing is false of a link that leads nowhere, which is a review that is lost, and not one that never was.
+func isMissing(name string) bool {
+	_, err := os.Lstat(name)
+	return errors.Is(err, fs.ErrNotExist)
+}
 
 // Load returns the review as it is now, and nil if there is none. It returns the same
 // Set as long as no file has changed.
@@ -65,8 +78,7 @@ func isSameVersion(a, b fs.FileInfo) bool {
 
 func (s *Store) read(ctx context.Context) (all *Set, _ error) {
 	for _, name := range s.names {
-		// A link that leads nowhere is a review that is lost, and not one that never was.
-		if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) {
+		if isMissing(name) {
 			continue
 		}
 		text, err := input.ReadFile(ctx, name)
@@ -149,7 +161,7 @@ func replaceDurably(name string, text []byte) error {
 		return err
 	}
 	_, err = file.Write(text)
-	if old, isMissing := dir.Stat(base); isMissing == nil {
+	if old, statErr := dir.Stat(base); statErr == nil {
 		err = errors.Join(err, file.Chmod(old.Permissions()))
 	}
 	if err := errors.Join(err, file.Sync(), file.Close(), dir.Flush()); err != nil {

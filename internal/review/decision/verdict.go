@@ -21,17 +21,17 @@ func (s *Set) Judge(subject Subject, index *changes.Index) Verdict {
 	if s == nil {
 		return Verdict{IsApproved: true}
 	}
-	if s.standing(TurnedDown, subject) != nil || s.standing(TurnedDownWithAll, subject) != nil {
+	if s.isDown[subject] {
 		return Verdict{WhyTurnedDown: "the review has turned it down"}
 	}
-	approval := s.standing(Approved, subject)
+	exception := s.standing(LetThrough, subject)
 	for _, refusal := range s.RefusedChanges(subject.Digest, index) {
-		isExcepted := approval != nil && slices.Contains(approval.Despite, refusal.Change) && approval.At.After(refusal.At)
+		isExcepted := exception != nil && slices.Contains(exception.Despite, refusal.Change) && exception.At.After(refusal.At)
 		if !isExcepted {
 			return Verdict{WhyTurnedDown: "the review has turned down its change: " + refusal.Title}
 		}
 	}
-	return Verdict{IsApproved: approval != nil}
+	return Verdict{IsApproved: s.standing(Approved, subject) != nil}
 }
 
 // RefusesChanges reports whether a verdict can depend on the index.

@@ -25,6 +25,7 @@ func TestThePageInABrowser(t *testing.T) {
 	inBothForms(t, tab, "long lists", reachTheEnds)
 	inBothForms(t, tab, "on a phone", fitAPhoneInTheDark)
 	t.Run("a failed save", func(t *testing.T) { tellOfAFailedSave(t, tab.In(t)) })
+	t.Run("an outdated page", func(t *testing.T) { refuseAnOutdatedPage(t, tab.In(t)) })
 }
 
 func common(root string) string {
@@ -73,6 +74,16 @@ func reviewByKeyboard(r *reviewer) {
 	r.Click(".all button")
 	r.publishes("api cli -web")
 
+	r.Type("/go.mod")
+	r.Shows("main .link", "api", "cli")
+	r.Click(".all button")
+	r.Open(r.address)
+	r.Type("2jjjx")
+	r.Click(".all button")
+	r.Click(".all button")
+	r.publishes("-api -cli web")
+	r.Type("jxjxjx")
+
 	r.Type("3")
 	r.Shows("main h2, main .link, main pre, main .more", "VERIFY_FAILED", "b1", "exit 1\nundefined: x", "1 more message", "CLONE_FAILED", "gone", "not found")
 	r.Type("1")
@@ -91,6 +102,8 @@ func rememberOverARerun(r *reviewer) {
 	r.Shows("#scope span", "4 repositories are new or different since the last review. Only that is shown.")
 	r.Shows("main h2, main .badge, main .head .turn-down", "1 → 2", "new", "Turn down 3", "keep → Lose", "Turned down", "old → new", "Turn down 5")
 	r.publishes("?api cli -late ?old ?web")
+	r.Click("article:last-child > .more")
+	r.Shows("article:last-child .link", "api", "late", "old", "web", "cli")
 
 	r.Type("2")
 	r.Shows("main .link, main .new", "api", "different", "late", "new", "old", "turned down before", "web", "different")
@@ -191,4 +204,14 @@ func tellOfAFailedSave(t *testing.T, tab *browsertest.Tab) {
 	}
 	stop()
 	tab.Shows("#problem", "wvbatch review does not answer. Start it again, and open its new address.")
+}
+
+func refuseAnOutdatedPage(t *testing.T, tab *browsertest.Tab) {
+	store := decision.NewStore(filepath.Join(t.TempDir(), "review.jsonl"))
+	result := applied("api", common("api"))
+	server, _ := serve(t, store, runOf([]*report.Result{result}))
+	tab.Open(server.Address())
+	must(0, store.Add(t.Context(), []decision.Decision{{Kind: decision.Approved, Subject: decision.SubjectOf(result.RepoID(), "corrected")}}))
+	tab.Type("2jx")
+	tab.Shows("#problem", "That decision was not saved: someone has since approved another change of "+result.RepoID().Location+", so reload the page")
 }

@@ -216,11 +216,21 @@ func (s *Server) decide(r *http.Request, view *review.View) (any, error) {
 		}
 	}
 	view.AddSeen(decisions)
-	s.asking.Lock()
-	err := s.source.Decide(context.WithoutCancel(r.Context()), decisions)
-	s.asking.Unlock()
-	if err != nil {
+	if err := s.save(context.WithoutCancel(r.Context()), view, decisions); err != nil {
 		return nil, err
 	}
 	return s.standing(r, view)
+}
+
+func (s *Server) save(ctx context.Context, view *review.View, decisions []decision.Decision) error {
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	earlier, err := s.source.Decisions(ctx)
+	if err != nil {
+		return err
+	}
+	if approvals := earlier.Contradicted(decisions, view.AsOpened); len(approvals) > 0 {
+		return fmt.Errorf("someone has since approved another change of %s, so reload the page", approvals[0].Repository)
+	}
+	return s.source.Decide(ctx, decisions)
 }

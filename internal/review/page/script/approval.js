@@ -23,7 +23,7 @@ function resultsToSave({ saved }) {
 function decisionsToSave({ saved }) {
   const seenIn = new Map(changed.map((repo) => [switchOf(approvalOf(repo)), saved[repo].seen]));
   const decisions = review.exists ? review.switches : latestOfEach(changed.map(approvalOf));
-  return [...decisions.values()].map((decision) => ({ ...decision, seen: seenIn.get(switchOf({ ...decision, decision: "approved" })) ?? decision.seen }));
+  return [...decisions.values()].map((decision) => ({ ...decision, seen: seenIn.get(switchOf({ ...decision, decision: "approved", list: "" })) ?? decision.seen }));
 }
 
 /** @param {SavedForm} form */

@@ -4,7 +4,7 @@ import { attempt, showProblem } from "./paging.js";
 import { changed, repos, source } from "./source.js";
 import { latestOfEach, switchOf, timeOf } from "./switches.js";
 
-/** @import { Decision, Kind, Standing } from "./types.js" */
+/** @import { Decision, Kind, Standing, Subject } from "./types.js" */
 /** @typedef {"approved" | "turned down" | "waiting"} Verdict */
 
 export const review = {
@@ -13,14 +13,21 @@ export const review = {
   switches: new Map(),
   /** The changes that are turned down, by the digests that have them. @type {Map<string | undefined, Decision[]>} */
   holders: new Map(),
+  /** What turns a repository itself down, by its subject. @type {Map<string, Decision[]>} */
+  refusals: new Map(),
 };
+
+/** @param {Subject} [subject] */
+const keyOf = ({ repository, base, digest } = {}) => switchOf({ repository, base, digest });
 
 /** @param {() => void} changes is called now, and whenever a decision changes */
 export function followDecisions(changes) {
   return source.follow((/** @type {Standing} */ { exists, decisions }) => {
-    Object.assign(review, { exists, switches: latestOfEach(decisions), holders: new Map() });
+    Object.assign(review, { exists, switches: latestOfEach(decisions), holders: new Map(), refusals: new Map() });
     for (const decision of review.switches.values()) {
-      for (const digest of decision.takenBack ? [] : decision.in ?? []) review.holders.set(digest, [...review.holders.get(digest) ?? [], decision]);
+      if (decision.takenBack || !decision.decision.startsWith("turned_down")) continue;
+      for (const digest of decision.in ?? []) review.holders.set(digest, [...review.holders.get(digest) ?? [], decision]);
+      if (!decision.change) review.refusals.set(keyOf(decision), [...review.refusals.get(keyOf(decision)) ?? [], decision]);
     }
     changes();
   });
@@ -39,15 +46,15 @@ function standing(decision) {
 }
 
 /** @param {number} repo */
-const ownRefusals = (repo) => [about("turned_down", repo), about("turned_down_with_all", repo)].filter(standing);
+const ownRefusals = (repo) => review.refusals.get(keyOf(repos[repo].subject)) ?? [];
 
 /** @param {number} repo */
 const refusedChanges = (repo) => review.holders.get(repos[repo].subject?.digest) ?? [];
 
 /** Returns the changes for which a repository is turned down. @param {number} repo */
 export function reasonsAgainst(repo) {
-  const approval = standing(approvalOf(repo));
-  const isExcepted = (/** @type {Decision} */ refusal) => approval?.despite?.includes(refusal.change ?? "") && timeOf(approval) > timeOf(refusal);
+  const exception = standing(about("let_through", repo));
+  const isExcepted = (/** @type {Decision} */ refusal) => exception?.despite?.includes(refusal.change ?? "") && timeOf(exception) > timeOf(refusal);
   return refusedChanges(repo).filter((refusal) => !isExcepted(refusal));
 }
 
@@ -63,9 +70,16 @@ export const lacksApproval = (repo) => review.exists && !standing(approvalOf(rep
 /** @param {string} change */
 export const isChangeTurnedDown = (change) => Boolean(standing({ decision: "turned_down", change }));
 
-/** @param {number[]} some */
-export const areAllTurnedDown = (some) =>
-  some.some((repo) => standing(about("turned_down_with_all", repo))) && some.every((repo) => verdictOn(repo) === "turned down");
+/**
+ * Each list has a switch of its own, so that taking one back leaves those of the others.
+ * @param {number[]} some
+ * @param {string} list
+ * @returns {Decision[]}
+ */
+const refusalsOfAll = (some, list) => some.map((repo) => ({ ...about("turned_down_with_all", repo), list: list || undefined }));
+
+/** @param {number[]} some @param {string} list */
+export const areAllTurnedDown = (some, list) => refusalsOfAll(some, list).some(standing) && some.every((repo) => verdictOn(repo) === "turned down");
 
 let lastTurn = Promise.resolve();
 
@@ -77,12 +91,12 @@ function decide(make) {
   const earlier = lastTurn;
   lastTurn = attempt(async () => {
     await earlier;
-    // Without a review all would be published, so the first decision leaves the others approved.
-    const decisions = [...make(), ...review.exists ? [] : changed.map(approvalOf)];
-    if (decisions.length === 0) return;
     // A colleague's clock may be ahead, and a decision must still stand above what it answers.
     const at = new Date([...review.switches.values()].reduce((time, other) => Math.max(time, timeOf(other) + 1), Date.now())).toISOString();
-    await source.keep(decisions.map((decision) => ({ ...decision, at })));
+    // Without a review all would be published, so the first decision leaves the others approved.
+    const decisions = [...make().map((decision) => ({ ...decision, at })), ...review.exists ? [] : changed.map(approvalOf)];
+    if (decisions.length === 0) return;
+    await source.keep(decisions);
     showProblem(undefined);
   });
 }
@@ -94,13 +108,13 @@ const takenBack = (decision) => ({ ...decision, takenBack: true });
 export const toggleRepository = (repo) => decide(() => {
   if (verdictOn(repo) !== "turned down") return [about("turned_down", repo)];
   const despite = refusedChanges(repo).map((refusal) => refusal.change ?? "");
-  return [...ownRefusals(repo).map(takenBack), ...reasonsAgainst(repo).length > 0 ? [{ ...approvalOf(repo), despite }] : []];
+  return [...ownRefusals(repo).map(takenBack), ...reasonsAgainst(repo).length > 0 ? [approvalOf(repo), { ...about("let_through", repo), despite }] : []];
 });
 
-/** @param {number[]} some */
-export const toggleAll = (some) => decide(() => {
-  const refusals = some.map((repo) => about("turned_down_with_all", repo));
-  return areAllTurnedDown(some) ? refusals.filter(standing).map(takenBack) : refusals.filter((refusal) => !standing(refusal));
+/** @param {number[]} some @param {string} list */
+export const toggleAll = (some, list) => decide(() => {
+  const refusals = refusalsOfAll(some, list);
+  return areAllTurnedDown(some, list) ? refusals.filter(standing).map(takenBack) : refusals.filter((refusal) => !standing(refusal));
 });
 
 /**

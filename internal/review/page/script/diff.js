@@ -3,6 +3,7 @@
 import { appendSome } from "./paging.js";
 import { appendText, element, label } from "./text.js";
 
+/** @import { Child } from "./text.js" */
 /** @import { Change, FileDiff, Hunk } from "./types.js" */
 /** @typedef {{kind: "same" | "removed" | "added", old?: number, new?: number, pieces: string[], unended: boolean}} Row */
 /** @typedef {{hunk: Hunk, part: number, change: Change}} Place */
@@ -120,8 +121,13 @@ export async function drawExcerpt({ hunk, part }) {
  * @param {Change} change
  */
 export function describeChange({ title, from, to, setting }) {
-  const words = from || to ? [from ? element("del", "", label(from)) : "Add ", from && (to ? " → " : " removed"), to && element("ins", "", label(to))] : [];
-  return element("span", "swap", title && element("strong", "", label(title)), title && words.length > 0 && " ", ...words, setting && ` ${setting}`);
+  const [removed, added] = [from && element("del", "", label(from)), to && element("ins", "", label(to))];
+  /** @type {Child[]} */
+  let words = [];
+  if (removed && added) words = [title && " ", removed, " → ", added];
+  else if (removed) words = title ? [" without ", removed] : [removed, " removed"];
+  else if (added) words = [title ? " with " : "Add ", added];
+  return element("span", "swap", title && element("strong", "", label(title)), ...words, setting && ` ${setting}`);
 }
 
 /** @param {Hunk} hunk */

@@ -24,7 +24,9 @@ function whatIsSaved() {
     return review.exists ? [`Saved in ${source.keptIn}.`, ...next] : ["Nothing is decided yet, so all would be published."];
   }
   if (!lastSaved.text || lastSaved.text !== approvalText(source.savedForm)) return [];
-  const flag = `--approved ~/Downloads/${lastSaved.name}`;
+  const file = `~/Downloads/${lastSaved.name}`;
+  const flag = `--approved ${file}`;
+  if (overview.takeIn) return ["Saved. Where the page was made, run: ", pasteable([`${overview.takeIn} ${file}`, overview.next].filter(Boolean).join(" && "))];
   if (overview.next) return ["Saved. Where the report was made, run: ", pasteable(`${overview.next} ${flag}`)];
   return [`Saved. Add this to your ${source.savedForm.command === "check" ? "apply" : "publish"} command: `, pasteable(flag)];
 }

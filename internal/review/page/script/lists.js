@@ -29,7 +29,8 @@ let lastSearch;
 async function listsFor(query, signal) {
   if (!query) {
     const { onlyNovel } = showing;
-    return [groupList(onlyNovel ? overview.novelGroups : overview.groups), repositoryList(onlyNovel ? novel : [...repos.keys()], !onlyNovel), failureList("", () => true)];
+    const repositories = onlyNovel ? repositoryList(novel, "new") : repositoryList([...repos.keys()], "");
+    return [groupList(onlyNovel ? overview.novelGroups : overview.groups), repositories, failureList("", () => true)];
   }
   if (lastSearch?.query !== query) {
     await new Promise((resolve) => setTimeout(resolve, 150)); // for the next letter
@@ -39,7 +40,7 @@ async function listsFor(query, signal) {
   const { found } = lastSearch;
   const inDiff = new Set(found.repos);
   const matches = (/** @type {number} */ i) => inDiff.has(i) || [repos[i].name, repos[i].status, repos[i].failure ?? ""].some((text) => text.toLowerCase().includes(query));
-  return [foundGroupList(found), repositoryList([...repos.keys()].filter(matches), false), failureList(query, matches)];
+  return [foundGroupList(found), repositoryList([...repos.keys()].filter(matches), `search ${query}`), failureList(query, matches)];
 }
 
 /** @param {number} [index] */

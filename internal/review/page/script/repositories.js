@@ -43,17 +43,17 @@ const drawLine = (index) => asItem(element("div", "repo", repositoryLink(index),
 
 /**
  * @param {number[]} shown
- * @param {boolean} areAll
+ * @param {string} list how they were chosen, or "" if they are all
  * @returns {List}
  */
-export function repositoryList(shown, areAll) {
+export function repositoryList(shown, list) {
   const decidable = shown.filter((i) => repos[i].subject);
   return {
     size: shown.length,
     async draw(into) {
       if (decidable.length > 1) {
-        const object = `all ${number(decidable.length)}${areAll ? "" : " shown"}`;
-        into.append(element("p", "all", turnDownButton(object, () => areAllTurnedDown(decidable), () => toggleAll(decidable))));
+        const object = `all ${number(decidable.length)}${list ? " shown" : ""}`;
+        into.append(element("p", "all", turnDownButton(object, () => areAllTurnedDown(decidable, list), () => toggleAll(decidable, list))));
       }
       const table = into.appendChild(element("div", "card"));
       await appendSome(table, shown.length, (i) => drawLine(shown[i]), { noun: "repository", first: 100, next: 500 });

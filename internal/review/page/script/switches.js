@@ -1,9 +1,10 @@
 // Which of two decisions stands, as in package decision.
 
-/** @import { Decision, Kind, Subject } from "./types.js" */
+/** @import { Decision } from "./types.js" */
 
-/** @param {Subject & {decision: Kind, change?: string}} about */
-export const switchOf = ({ decision, repository, base, digest, change }) => JSON.stringify([decision, repository, base, digest, change].map((part) => part ?? ""));
+/** @param {Partial<Decision>} about */
+export const switchOf = ({ decision, repository, base, digest, change, list }) =>
+  JSON.stringify([decision, repository, base, digest, change, list].map((part) => part ?? ""));
 
 /** @param {Decision | undefined} decision */
 export const timeOf = (decision) => (decision?.at ? Date.parse(decision.at) : 0);

@@ -25,14 +25,24 @@ export type Repository = {
   added: number;
 };
 export type Cause = { code: string; outputs: number[][] };
-export type Overview = { warnings: string[]; next?: string; repos: Repository[]; causes: Cause[]; groups: number; novelGroups: number; pageSize: number };
+export type Overview = {
+  warnings: string[];
+  next?: string;
+  takeIn?: string;
+  repos: Repository[];
+  causes: Cause[];
+  groups: number;
+  novelGroups: number;
+  pageSize: number;
+};
 
-export type Kind = "approved" | "turned_down" | "turned_down_with_all";
+export type Kind = "approved" | "turned_down" | "turned_down_with_all" | "let_through";
 export type Decision = Subject & {
   decision: Kind;
   takenBack?: boolean;
   change?: string;
   title?: string;
+  list?: string;
   at?: string;
   despite?: string[];
   seen?: string[];
