@@ -66,24 +66,26 @@ func (v *View) variantsOf(g *group) []variant {
 	if known, isKnown := v.reordered.Load(g); isKnown {
 		return known.([]variant)
 	}
-	var onlyNovel, inBoth, onlyReviewed []variant
-	for _, each := range g.sortedVariants() {
-		isInNovel, isInReviewed := false, false
-		for at := range g.locations(each) {
-			isInNovel, isInReviewed = isInNovel || v.isNovel(at[0]), isInReviewed || !v.isNovel(at[0])
-		}
-		switch {
-		case !isInReviewed:
-			onlyNovel = append(onlyNovel, each)
-		case isInNovel:
-			inBoth = append(inBoth, each)
-		default:
-			onlyReviewed = append(onlyReviewed, each)
+	ordered := make([]variant, 0, len(g.sortedVariants()))
+	for _, wanted := range []holders{{novel: true}, {novel: true, reviewed: true}, {reviewed: true}} {
+		for _, each := range g.sortedVariants() {
+			if v.holdersOf(g, each) == wanted {
+				ordered = append(ordered, each)
+			}
 		}
 	}
-	all := slices.Concat(onlyNovel, inBoth, onlyReviewed)
-	v.reordered.Store(g, all)
-	return all
+	v.reordered.Store(g, ordered)
+	return ordered
+}
+
+// holders tells which kinds of repository have a variant.
+type holders struct{ novel, reviewed bool }
+
+func (v *View) holdersOf(g *group, of variant) (h holders) {
+	for at := range g.locations(of) {
+		h.novel, h.reviewed = h.novel || v.isNovel(at[0]), h.reviewed || !v.isNovel(at[0])
+	}
+	return h
 }
 
 // Variant is the places at which a group's change gives exactly the same lines.
