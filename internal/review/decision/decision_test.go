@@ -116,7 +116,7 @@ func TestADamagedFileIsNotTakenForNoReview(t *testing.T) {
 		stored + "<<<<<<< HEAD": "line 6 starts a merge conflict",
 		`{"schemaVersion":"wvbatch.review.v2","more":1}`:       "use the version that wrote it",
 		strings.Replace(stored, "turned_down", "turn_down", 1): `line 2: the decision "turn_down" is not known`,
-		strings.Replace(stored, "despite", "spite", 1):       `line 4 is no decision: json: unknown field "spite"`,
+		strings.Replace(stored, "despite", "spite", 1):         `line 4 is no decision: json: unknown field "spite"`,
 		strings.Replace(stored, `"digest":"d1",`, "", 1):       "line 3: the decision names neither",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
