@@ -30,7 +30,7 @@ func (s *scope) openReview(ctx context.Context) (err error) {
 		return err
 	}
 	decisions, err := s.review.Load(ctx)
-	s.hasReview = decisions != nil
+	s.hadReview = decisions != nil
 	return err
 }
 

@@ -17,7 +17,8 @@ type scope struct {
 	spec      *Spec
 	workspace *workspace.Workspace // nil in the user's own checkouts
 	review    *decision.Store      // may be nil
-	hasReview bool
+	// hadReview says that there was one when the command started.
+	hadReview bool
 	// reported and passedOver come from reports, which may have others than the spec.
 	reported, passedOver []roster.Repository
 }

@@ -44,9 +44,8 @@ type Services struct {
 // session is what the repositories of one command share.
 type session struct {
 	Services
-	spec   *Spec
-	review *decision.Store // may be nil
-	// hadReview says that there was one when the command started.
+	spec      *Spec
+	review    *decision.Store // may be nil
 	hadReview bool
 	// publishesKept says that the steps ran in an earlier command.
 	publishesKept      bool
@@ -61,7 +60,7 @@ type session struct {
 func (s *scope) newSession(services Services) *session {
 	spec := s.spec
 	shared := &session{
-		Services: services, spec: spec, review: s.review, hadReview: s.hasReview, pacing: semaphore.NewWeighted(1),
+		Services: services, spec: spec, review: s.review, hadReview: s.hadReview, pacing: semaphore.NewWeighted(1),
 		network: semaphore.NewWeighted(int64(spec.Connections)), processor: semaphore.NewWeighted(int64(spec.Workers)),
 	}
 	if spec.proposes() && spec.Publication.MaxOpen != nil {

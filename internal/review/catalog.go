@@ -18,8 +18,10 @@ type Catalog struct {
 	run *Run
 	// subjects has one for each repository, which is zero if there is nothing to decide.
 	subjects []decision.Subject
-	groups   []*group // in the order in which they are shown
-	byKey    map[changes.Key]*group
+	// repoOf has the index of each subject that is not zero.
+	repoOf map[decision.Subject]int
+	groups []*group // in the order in which they are shown
+	byKey  map[changes.Key]*group
 }
 
 // group is one change, wherever it is made.
@@ -41,11 +43,12 @@ type member struct {
 
 // NewCatalog needs the index of each repository that has a diff.
 func NewCatalog(run *Run) *Catalog {
-	c := &Catalog{run: run, byKey: map[changes.Key]*group{}}
+	c := &Catalog{run: run, repoOf: map[decision.Subject]int{}, byKey: map[changes.Key]*group{}}
 	for i, repo := range run.Repositories {
 		c.subjects = append(c.subjects, repo.subject())
 		// The changes of a repository that failed go nowhere, so they are in no group.
 		if c.isDecidable(i) {
+			c.repoOf[c.subjects[i]] = i
 			c.add(int32(i), repo.Index)
 		}
 	}

@@ -165,9 +165,9 @@ func (c *Catalog) Locate(decisions *decision.Set) Standing {
 
 // Brief is Locate without what a page needs only for saving a file.
 func (c *Catalog) Brief(decisions *decision.Set) Standing {
-	standing, places := c.Locate(decisions), c.placesOfSubjects()
+	standing := c.Locate(decisions)
 	standing.Decisions = slices.DeleteFunc(standing.Decisions, func(d decision.Decision) bool {
-		_, isOfRun := places[d.Subject]
+		_, isOfRun := c.repoOf[d.Subject]
 		return d.Change == "" && !isOfRun
 	})
 	for i := range standing.Decisions {
@@ -178,27 +178,16 @@ func (c *Catalog) Brief(decisions *decision.Set) Standing {
 
 // AddSeen completes the decisions about the run's repositories.
 func (c *Catalog) AddSeen(decisions []decision.Decision) {
-	places := c.placesOfSubjects()
 	for i, d := range decisions {
-		if repo, isOfRun := places[d.Subject]; isOfRun {
+		if repo, isOfRun := c.repoOf[d.Subject]; isOfRun {
 			decisions[i].Seen = decision.SeenIn(c.run.Repositories[repo].Index)
 		}
 	}
 }
 
-func (c *Catalog) placesOfSubjects() map[decision.Subject]int {
-	places := map[decision.Subject]int{}
-	for i, subject := range c.subjects {
-		if c.isDecidable(i) {
-			places[subject] = i
-		}
-	}
-	return places
-}
-
 // Tally counts the run's repositories by what a review, which may be nil, means for them.
 func (c *Catalog) Tally(decisions *decision.Set) (approved, turnedDown, waiting int) {
-	for subject, repo := range c.placesOfSubjects() {
+	for subject, repo := range c.repoOf {
 		switch verdict := decisions.Judge(subject, c.run.Repositories[repo].Index); {
 		case verdict.IsApproved:
 			approved++

@@ -25,13 +25,17 @@ func (v *View) Piece(name string) (any, error) {
 	if err != nil || last < 0 {
 		return nil, ErrNoPiece
 	}
-	switch kind := fmt.Sprint(parts[0], len(parts)); {
-	case kind == "groups2":
+	switch kind := parts[0]; {
+	case kind == "groups" && len(parts) == 2:
 		return v.groupsOn(last), nil
-	case kind == "variants3" && v.byKey[changes.Key(parts[1])] != nil:
-		return v.variantsOn(v.byKey[changes.Key(parts[1])], last), nil
-	case kind == "file3" && v.indexed(parts[1]) != nil:
-		return v.indexed(parts[1]).file(last)
+	case kind == "variants" && len(parts) == 3:
+		if g := v.byKey[changes.Key(parts[1])]; g != nil {
+			return v.variantsOn(g, last), nil
+		}
+	case kind == "file" && len(parts) == 3:
+		if repo := v.indexed(parts[1]); repo != nil {
+			return repo.file(last)
+		}
 	}
 	return nil, ErrNoPiece
 }

@@ -83,19 +83,20 @@ func decisionsIn(r *report.Report) (*decision.Set, error) {
 	}
 	// As with --approved, someone may have deleted a result, or changed it to turned down.
 	isListed, isDownByHand := map[decision.Subject]bool{}, map[decision.Subject]bool{}
-	var byHand []decision.Decision
 	for _, repo := range repositories {
 		subject := repo.subject()
 		isListed[subject] = true
-		if subject.Digest != "" && slices.ContainsFunc(repo.Results, isTurnedDown) && set.Judge(subject, nil).WhyTurnedDown == "" {
+		if subject.Digest != "" && repo.isTurnedDown() && set.Judge(subject, nil).WhyTurnedDown == "" {
 			isDownByHand[subject] = true
-			byHand = append(byHand, decision.Decision{Kind: decision.TurnedDown, Subject: subject})
 		}
 	}
 	kept := slices.DeleteFunc(set.All(), func(d decision.Decision) bool {
 		return d.Kind == decision.Approved && !isListed[d.Subject] || d.TakenBack && isDownByHand[d.Subject]
 	})
-	return new(decision.Set).With(append(kept, byHand...)...), nil
+	for subject := range isDownByHand {
+		kept = append(kept, decision.Decision{Kind: decision.TurnedDown, Subject: subject})
+	}
+	return new(decision.Set).With(kept...), nil
 }
 
 // decisionsShownBy gives them no time, since a report does not tell it.
@@ -104,7 +105,7 @@ func decisionsShownBy(repositories []*Repository) *decision.Set {
 	for _, repo := range repositories {
 		switch subject := repo.subject(); {
 		case subject == decision.Subject{}, slices.ContainsFunc(repo.Results, awaitsApproval):
-		case slices.ContainsFunc(repo.Results, isTurnedDown):
+		case repo.isTurnedDown():
 			decisions = append(decisions, decision.Decision{Kind: decision.TurnedDown, Subject: subject})
 		default:
 			decisions = append(decisions, decision.Decision{Kind: decision.Approved, Subject: subject})
@@ -113,12 +114,14 @@ func decisionsShownBy(repositories []*Repository) *decision.Set {
 	return new(decision.Set).With(decisions...)
 }
 
-func isTurnedDown(r *report.Result) bool { return r.Status == report.TurnedDown }
+func (r *Repository) isTurnedDown() bool {
+	return slices.ContainsFunc(r.Results, func(result *report.Result) bool { return result.Status == report.TurnedDown })
+}
 
 // Decisions returns those that the results show, or nil if no review has held any back.
 func (r *Run) Decisions() *decision.Set {
 	for _, repo := range r.Repositories {
-		if slices.ContainsFunc(repo.Results, awaitsApproval) || slices.ContainsFunc(repo.Results, isTurnedDown) {
+		if slices.ContainsFunc(repo.Results, awaitsApproval) || repo.isTurnedDown() {
 			return decisionsShownBy(r.Repositories)
 		}
 	}

@@ -121,11 +121,11 @@ func (s *splitter) addRun(removed, added []string) {
 
 // addStretch goes line by line where it can. Lines that are written anew stay together.
 func (s *splitter) addStretch(removed, added []string) {
-	isReflowed := func() bool { return squeeze(strings.Join(removed, "")) == squeeze(strings.Join(added, "")) }
 	if len(removed) != len(added) {
 		s.addUneven(removed, added)
 		return
 	}
+	isReflowed := func() bool { return squeeze(strings.Join(removed, "")) == squeeze(strings.Join(added, "")) }
 	if len(removed) < 2 || isReflowed() {
 		s.addLines(removed, added)
 		return

@@ -10,9 +10,12 @@ import (
 // Contradicted returns the approvals that some new decisions would silently leave standing. Those
 // turn down another change of the same repository, and their maker, who knew only known, has not seen the approval.
 func (s *Set) Contradicted(news []Decision, known *Set) (approvals []Decision) {
+	if s == nil {
+		return nil
+	}
 	refusedDigests := map[Subject][]string{}
 	for _, d := range news {
-		if s != nil && d.refusesSubject() && s.lacks(d) {
+		if d.refusesSubject() && s.lacks(d) {
 			refusedDigests[d.anyChange()] = append(refusedDigests[d.anyChange()], d.Digest)
 		}
 	}
