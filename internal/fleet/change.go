@@ -50,8 +50,13 @@ func (c *Change) deletedPaths() []string {
 	return slices.DeleteFunc(c.oldPaths(), func(name string) bool { return after[name].Exists() })
 }
 
+// blobReader is a repository, or a cache before it.
+type blobReader interface {
+	ReadBlobs(ctx context.Context, ids []string, use func(index int, data []byte)) error
+}
+
 // diff shows what git stores, for people and for git apply. Its paths start with dir.
-func (c *Change) diff(ctx context.Context, repo *git.Repo, dir string) (string, error) {
+func (c *Change) diff(ctx context.Context, repo blobReader, dir string) (string, error) {
 	var patch unidiff.Patch
 	err := readDifferences(ctx, repo, c.differences, func(d git.Difference, before, after []byte) {
 		file := unidiff.File{Old: before, New: after, OldMode: d.Old.FileMode(), NewMode: d.New.FileMode()}
@@ -67,7 +72,7 @@ func (c *Change) diff(ctx context.Context, repo *git.Repo, dir string) (string, 
 }
 
 // readDifferences calls use with the contents of both sides of each difference.
-func readDifferences(ctx context.Context, repo *git.Repo, differences []git.Difference, use func(d git.Difference, before, after []byte)) error {
+func readDifferences(ctx context.Context, repo blobReader, differences []git.Difference, use func(d git.Difference, before, after []byte)) error {
 	var ids []string
 	var owners []git.Difference
 	for _, d := range differences {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"wvbatch/internal/fleet/ondisk"
+	"wvbatch/internal/fs/tempdir"
 	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/codemod"
@@ -40,7 +41,8 @@ func (s *commandsStep) edit(string) (*edit, error) {
 }
 
 func (s *commandsStep) apply(ctx context.Context, e *editor) error {
-	before := &originals{editor: e}
+	before := &originals{editor: e, remove: func() {}}
+	defer func() { before.remove() }()
 	baseline, err := watch(ctx, e, before)
 	if err != nil {
 		return err
@@ -80,7 +82,7 @@ func watch(ctx context.Context, e *editor, before *originals) (*detect.Baseline,
 		return nil, err
 	}
 	defer tree.Close()
-	return detect.Watch(ctx, tree, e.clone.Observer(), before)
+	return detect.Watch(ctx, tree, e.clone.Observer(), before, e.checkout)
 }
 
 func (s *commandsStep) run(ctx context.Context, e *editor) error {
@@ -98,12 +100,28 @@ func (s *commandsStep) run(ctx context.Context, e *editor) error {
 type originals struct {
 	editor *editor
 	dir    string // where Read has put them
+	remove func()
+}
+
+// checkOut needs no index of its own as long as no step has changed a file.
+func (o *originals) checkOut(ctx context.Context, paths []string) (err error) {
+	if len(o.editor.tree.files) > 0 {
+		o.dir, err = o.editor.tree.checkOut(ctx, paths)
+		return err
+	}
+	dir, remove, err := tempdir.New("wvbatch-originals-")
+	if err != nil {
+		return err
+	}
+	o.dir, o.remove = dir, remove
+	return o.editor.checkout.CopyOriginals(ctx, dir, paths)
 }
 
 func (o *originals) Read(ctx context.Context, paths []string) (files []*produce.File, err error) {
-	if o.dir, err = o.editor.tree.checkOut(ctx, paths); err != nil {
+	if err := o.checkOut(ctx, paths); err != nil {
 		return nil, err
 	}
+	o.editor.tree.blobs.Learn(o.dir, paths)
 	tree, err := produce.Open(o.dir, o.editor.planOptions())
 	if err != nil {
 		return nil, err

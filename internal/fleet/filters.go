@@ -20,10 +20,14 @@ import (
 
 // rememberLFS is called before files are added, which may change the attributes.
 func (b *treeBuilder) rememberLFS(ctx context.Context, files ondisk.Files) (err error) {
-	if b.wereInLFS == nil && slices.ContainsFunc(files.Paths(), git.IsAttributesFile) {
-		b.mayHaveFilters = true
-		b.wereInLFS, err = b.pathsInLFS(ctx)
+	if b.wereInLFS != nil || !slices.ContainsFunc(files.Paths(), git.IsAttributesFile) {
+		return nil
 	}
+	b.mayHaveFilters = true
+	if err := b.openIndex(ctx); err != nil {
+		return err
+	}
+	b.wereInLFS, err = b.pathsInLFS(ctx)
 	return err
 }
 
@@ -39,6 +43,9 @@ func (b *treeBuilder) pathsInLFS(ctx context.Context) (map[string]bool, error) {
 // checkFilters refuses a change that stores a file otherwise than its filter would,
 // and returns the objects that Git LFS has made for it.
 func (b *treeBuilder) checkFilters(ctx context.Context, c *Change) (lfsObjects []string, err error) {
+	if err := b.openIndex(ctx); err != nil {
+		return nil, err
+	}
 	if err := b.requireSameFilesInLFS(ctx, c); err != nil {
 		return nil, err
 	}
@@ -101,14 +108,14 @@ func (b *treeBuilder) requireConvertedAs(ctx context.Context, inCommit map[strin
 	return nil
 }
 
-// hasAttributesAbove reports whether the checkout has attributes for one of the files.
-func (b *treeBuilder) hasAttributesAbove() bool {
+// hasAttributesAbove reports whether a checkout has attributes for one of the files.
+func hasAttributesAbove(checkout string, files ondisk.Files) bool {
 	directories := map[string]bool{"": true}
-	for name := range b.files {
+	for name := range files {
 		tree.AddParents(directories, name)
 	}
 	for dir := range directories {
-		if exists(filepath.Join(b.checkout, dir, ".gitattributes")) {
+		if exists(filepath.Join(checkout, dir, ".gitattributes")) {
 			return true
 		}
 	}

@@ -57,17 +57,17 @@ func TestOnlyCommandsAreRunAgain(t *testing.T) {
 	}
 	const nothingRedone = "config ls-remote for-each-ref diff-tree cat-file"
 	for _, step := range []Step{w.rename(), w.template("files")} {
-		if first, again := gitCommands(step), gitCommands(step); !strings.Contains(first, "write-tree") || again != nothingRedone {
+		if first, again := gitCommands(step), gitCommands(step); !strings.Contains(first, "fast-import") || again != nothingRedone {
 			t.Errorf("the first run has %s, and the second %s", first, again)
 		}
 	}
 	w.shell(`echo > work/api/stray; echo edited > work/api/b`)
-	if got := gitCommands(w.template("files")); strings.Contains(got, "write-tree") {
+	if got := gitCommands(w.template("files")); strings.Contains(got, "fast-import") {
 		t.Errorf("an edited checkout leads to %s", got)
 	}
 	w.prints(`git -C work/api status --short; cat work/api/b`, "A b 1")
 	for _, meanwhile := range []string{`echo 2 > files/b`, `advance api 'echo > c'`} {
-		if w.shell(meanwhile); !strings.Contains(gitCommands(w.template("files")), "write-tree") {
+		if w.shell(meanwhile); !strings.Contains(gitCommands(w.template("files")), "fast-import") {
 			t.Errorf("after %s the change is not made again", meanwhile)
 		}
 	}
@@ -113,7 +113,7 @@ func TestADamagedCloneIsFetchedAgain(t *testing.T) {
 	for i, damage := range []string{
 		`touch shallow.lock HEAD.lock refs/bases/main.lock $(echo ../../../checkouts/*.d)/index.lock`,
 		`for f in objects/pack/*.pack; do chmod u+w $f; : > $f; done`,
-		`for f in objects/??/*; do chmod u+w $f; : > $f; done`,
+		`f=$(ls -S objects/pack/*.pack | tail -1); chmod u+w $f; : > $f`,
 		`for f in outcomes/* ../../../checkouts/*.d/*; do : > $f; done`,
 		`: > refs/bases/main`,
 		`: > HEAD`,

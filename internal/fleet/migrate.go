@@ -143,9 +143,9 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 		return err
 	}
 	o := r.outcome
+	tree := newTreeBuilder(r.clone, r.checkout.Dir, r.base.Commit, r.base.Tree)
+	defer tree.close()
 	if o.Change == nil {
-		tree := newTreeBuilder(r.clone, r.checkout.Dir, r.base.Commit, r.base.Tree)
-		defer tree.close()
 		tree.mayHaveFilters = r.checkout.HasAttributes()
 		editor := &editor{shell: r.shell(), engine: r.engine, forges: r.session.Forges, announce: r.progress.announce, tree: tree, work: &o.Work}
 		if o.Change, err = editor.makeChange(ctx, r.edits); err != nil {
@@ -161,7 +161,7 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 			o.Inputs = r.inputs()
 		}
 	}
-	o.diff, err = o.Change.diff(ctx, r.clone, r.Name)
+	o.diff, err = o.Change.diff(ctx, tree.blobs, r.Name)
 	return err
 }
 
@@ -233,5 +233,9 @@ func (r *repoRun) show(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.checkout.Show(ctx, change.Digest, change.differences)
+	err := r.checkout.Show(ctx, change.Digest, change.differences)
+	if mayBeReused := r.outcome.Inputs != ""; err == nil && mayBeReused {
+		return r.checkout.NoteAsShown()
+	}
+	return err
 }

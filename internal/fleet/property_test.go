@@ -80,18 +80,24 @@ func (d *drawer) repository() {
 	if usesLFS {
 		early, files["data.csv"] = append(early, lfsAttribute), d.one(drawnContents)
 	}
-	files[".gitattributes"] = strings.Join(early, "\n") + "\n"
+	// Without any, git is given the files in another way.
+	hasAttributes := usesLFS || d.IntN(2) == 0
+	addLate := `echo > later; git add later`
+	if hasAttributes {
+		files[".gitattributes"] = strings.Join(early, "\n") + "\n"
+		addLate = `printf '%s\n' '` + strings.Join(late, "' '") + `' >> .gitattributes; git update-index .gitattributes`
+	}
 	d.shell(`rm -rf src; git init -q src`)
 	pt.Write(d, d.path("src"), files)
 	script := `cd src; ` + withLFS + ` add -Af; git commit -qm files; git remote add origin "file://$PWD/../remotes/api.git"
-		printf '%s\n' '` + strings.Join(late, "' '") + `' >> .gitattributes; git update-index .gitattributes
+		` + addLate + `
 		git update-ref HEAD $(git commit-tree -p HEAD -m attributes $(git write-tree))
 		git push -qf --no-verify --prune origin 'refs/heads/*:refs/heads/*'`
 	if usesLFS {
 		script += `; git lfs push --all origin`
 	}
 	d.shell(script)
-	d.Logf("files %q\nlate attributes %q", files, late)
+	d.Logf("files %q\nthen %s", files, addLate)
 }
 
 func (d *drawer) name(of []string) string {

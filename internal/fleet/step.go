@@ -78,6 +78,7 @@ func variableFailed(err error) error { return failure(plan.ErrInvalidVariable, p
 func applyPlans(ctx context.Context, e *editor, plans []*validate.Plan) error {
 	for _, p := range plans {
 		e.work.count(p)
+		e.tree.blobs.Learn(e.checkout.Dir, pathsReadBy(p))
 	}
 	series, isUntouched := e.engine.NewSeries(), true
 	for i, p := range plans {
@@ -95,6 +96,15 @@ func applyPlans(ctx context.Context, e *editor, plans []*validate.Plan) error {
 		e.work.Notes = append(e.work.Notes, mergedAlready)
 	}
 	return nil
+}
+
+func pathsReadBy(p *validate.Plan) (paths []string) {
+	for _, slot := range decode.Open(p).Slots {
+		if slot.Reader >= 0 {
+			paths = append(paths, slot.Path)
+		}
+	}
+	return paths
 }
 
 const mergedAlready = "the change is merged already"

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"wvbatch/internal/fleet/ondisk"
+	"wvbatch/internal/fs/portable"
 	"wvbatch/internal/git"
 	"wvbatch/internal/produce/codemod"
 	"wvbatch/plan"
 )
 
-// treeBuilder makes a change of some files in a checkout. It works in an index of
-// its own, so nothing else gets in. Close it after use.
+// treeBuilder makes a change of some files in a checkout. It gives git just those
+// files, so nothing else gets in. Close it after use.
 type treeBuilder struct {
 	repo                 *git.Repo
 	checkout             string
@@ -20,14 +21,24 @@ type treeBuilder struct {
 	// mayHaveFilters is false where the base is known to have no attributes.
 	mayHaveFilters bool
 
-	index *git.Index   // nil until it is needed
-	files ondisk.Files // all that were added
+	// imported has all the files so far, until an index is needed and takes over.
+	imported *Change
+	index    *git.Index
+	files    ondisk.Files // all that were added
+	// blobs has those old and new files that were at hand, for the diff.
+	blobs *git.BlobCache
 	// wereInLFS is set once the attributes change, to the base's files in Git LFS.
 	wereInLFS map[string]bool
 }
 
 func newTreeBuilder(repo *git.Repo, checkout, baseCommit, baseTree string) *treeBuilder {
-	return &treeBuilder{repo: repo, checkout: checkout, baseCommit: baseCommit, baseTree: baseTree, mayHaveFilters: true, files: ondisk.Files{}}
+	b := &treeBuilder{repo: repo, checkout: checkout, baseCommit: baseCommit, baseTree: baseTree, mayHaveFilters: true, files: ondisk.Files{}, blobs: repo.NewBlobCache()}
+	b.imported = b.changeTo(baseTree)
+	return b
+}
+
+func (b *treeBuilder) changeTo(tree string) *Change {
+	return &Change{BaseCommit: b.baseCommit, BaseTree: b.baseTree, Tree: tree, isAudited: true}
 }
 
 func (b *treeBuilder) close() {
@@ -38,7 +49,7 @@ func (b *treeBuilder) close() {
 
 func (b *treeBuilder) openIndex(ctx context.Context) (err error) {
 	if b.index == nil {
-		b.index, err = b.repo.NewIndex(ctx, b.baseTree)
+		b.index, err = b.repo.NewIndex(ctx, b.imported.Tree)
 	}
 	return err
 }
@@ -65,9 +76,6 @@ func (b *treeBuilder) add(ctx context.Context, files ondisk.Files) error {
 	if len(files) == 0 {
 		return nil
 	}
-	if err := b.openIndex(ctx); err != nil {
-		return err
-	}
 	// This comes first, so that git never stores a secret.
 	if err := b.refuseSecrets(ctx, b.checkout, files.Where(ondisk.IsWritten), files.Paths()); err != nil {
 		return err
@@ -75,7 +83,11 @@ func (b *treeBuilder) add(ctx context.Context, files ondisk.Files) error {
 	if err := b.rememberLFS(ctx, files); err != nil {
 		return err
 	}
-	stageErr := b.stage(ctx, files)
+	isImported, stageErr := b.tryImport(ctx, files)
+	if !isImported && stageErr == nil {
+		stageErr = b.stage(ctx, files)
+	}
+	b.blobs.Learn(b.checkout, files.Where(ondisk.IsWritten))
 	// Looking after git has read the files leaves no moment for a change to slip in.
 	if err := requireUnchanged(files, b.checkout); err != nil {
 		return err
@@ -95,7 +107,38 @@ func requireUnchanged(files ondisk.Files, dir string) error {
 		Message: fmt.Sprintf("%q has changed since the change was made; put it back, or make and review the change again", name)}
 }
 
+// tryImport is the fast path of stage, for files that git would store as they are.
+func (b *treeBuilder) tryImport(ctx context.Context, files ondisk.Files) (isDone bool, err error) {
+	needsIndex := func(name string) bool { return files[name].After.Mode == git.ModeLink || portable.Check(name) != nil }
+	mayConvert := b.mayHaveFilters || !b.repo.TakesFilesAsTheyLie() || hasAttributesAbove(b.checkout, files)
+	if b.index != nil || mayConvert || slices.ContainsFunc(files.Paths(), needsIndex) {
+		return false, nil
+	}
+	tree, err := b.repo.ImportFiles(ctx, b.imported.Tree, b.checkout, files.Where(ondisk.IsRemoved), files.Where(ondisk.IsWritten))
+	if err != nil {
+		return false, err
+	}
+	change := b.changeTo(tree)
+	if err := change.compare(ctx, b.repo); err != nil {
+		return false, err
+	}
+	// The index refuses a file in the place of a submodule, or of one that the checkout lacks.
+	isDisplaced := func(d git.Difference) bool {
+		_, isNew := files[d.Old.Path]
+		_, isEarlier := b.files[d.Old.Path]
+		return d.Old.Exists() && (!isNew && !isEarlier || d.Old.Mode == git.ModeSubmodule)
+	}
+	if slices.ContainsFunc(change.differences, isDisplaced) {
+		return false, nil
+	}
+	b.imported = change
+	return true, nil
+}
+
 func (b *treeBuilder) stage(ctx context.Context, files ondisk.Files) error {
+	if err := b.openIndex(ctx); err != nil {
+		return err
+	}
 	// Removals come first, since a removed file may make room for a directory.
 	if err := b.index.Remove(ctx, files.Where(ondisk.IsRemoved)); err != nil {
 		return err
@@ -116,14 +159,15 @@ func (b *treeBuilder) stage(ctx context.Context, files ondisk.Files) error {
 }
 
 // change returns what has been added so far.
-func (b *treeBuilder) change(ctx context.Context) (c *Change, err error) {
-	c = &Change{BaseCommit: b.baseCommit, BaseTree: b.baseTree, Tree: b.baseTree, isAudited: true}
-	if len(b.files) == 0 {
-		return c, nil
+func (b *treeBuilder) change(ctx context.Context) (*Change, error) {
+	if b.index == nil || len(b.files) == 0 {
+		return b.imported, nil
 	}
-	if c.Tree, err = b.index.WriteTree(ctx); err != nil {
+	tree, err := b.index.WriteTree(ctx)
+	if err != nil {
 		return nil, failure(plan.ErrCommandFailed, plan.PhaseCommit, err)
 	}
+	c := b.changeTo(tree)
 	return c, c.compare(ctx, b.repo)
 }
 
@@ -138,7 +182,7 @@ func (b *treeBuilder) finish(ctx context.Context, allowDeleteAll bool) (*Change,
 			return nil, err
 		}
 	}
-	if b.mayHaveFilters || b.hasAttributesAbove() {
+	if b.mayHaveFilters || hasAttributesAbove(b.checkout, b.files) {
 		c.LFSObjects, err = b.checkFilters(ctx, c)
 	}
 	if err != nil {
@@ -150,6 +194,9 @@ func (b *treeBuilder) finish(ctx context.Context, allowDeleteAll bool) (*Change,
 func (b *treeBuilder) requireSomeFile(ctx context.Context, c *Change) error {
 	if slices.ContainsFunc(c.differences, func(d git.Difference) bool { return d.New.Exists() }) {
 		return nil
+	}
+	if err := b.openIndex(ctx); err != nil {
+		return err
 	}
 	left, err := b.index.Files(ctx)
 	if err != nil || slices.ContainsFunc(left, func(file git.File) bool { return !file.Submodule() }) {

@@ -48,6 +48,12 @@ func (r *Repo) Conversions() string {
 	return slices.Concat(filters, r.neutral).String()
 }
 
+// TakesFilesAsTheyLie reports whether this is our clone, in which only attributes can
+// alter a file's contents, and nothing its mode or its name.
+func (r *Repo) TakesFilesAsTheyLie() bool {
+	return r.neutral != nil && r.KeepsModes() && !r.neutral.isOn("core.ignorecase", false) && !r.neutral.isOn("core.precomposeunicode", false)
+}
+
 // KeepsModes reports whether git takes a file's executable bit from the disk.
 func (r *Repo) KeepsModes() bool {
 	return slices.Concat(r.Settings, r.neutral).isOn("core.filemode", true)

@@ -4,24 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"wvbatch/internal/fs/tempdir"
-	"wvbatch/internal/git/remote"
+	"time"
 )
 
 // Worktree is a directory in which files of a clone are checked out.
 //
 // It has a .git of its own for the user's commands, which may do anything to it.
-// That one is made anew each time, and nothing is ever taken from it: our own
-// commands use the clone, and an index that lies elsewhere.
+// Nothing is ever taken from that one: our own commands use the clone, and an index
+// that lies elsewhere.
 type Worktree struct {
 	clone *Repo
 	git   Runner
@@ -39,12 +34,23 @@ func (r *Repo) Worktree(dir, index string) *Worktree {
 // Reset writes the files of a tree that are missing or differ, and removes those
 // of the earlier tree. Unless patterns is empty, only the files that match are
 // there. It returns what git warned of.
-func (w *Worktree) Reset(ctx context.Context, base *Base, tree, patterns string) (warnings string, err error) {
+//
+// With areUnchanged, the caller vouches that it has deleted each file that has changed
+// since git wrote it. Otherwise git compares the contents of all.
+func (w *Worktree) Reset(ctx context.Context, base *Base, tree, patterns string, areUnchanged bool) (warnings string, err error) {
 	// Git LFS looks in HEAD for the repository's settings.
 	if err := replaceFile(w.clone.path("HEAD"), base.Commit+"\n"); err != nil {
 		return "", err
 	}
 	_ = os.Remove(w.index + ".lock") // that of a git that was killed
+	// Git reads just those files that are not older than the index.
+	indexTime := time.Unix(1, 0)
+	if areUnchanged {
+		indexTime = time.Now().Add(time.Hour)
+	}
+	if err := os.Chtimes(w.index, time.Time{}, indexTime); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
 	runner := w.git
 	if patterns != "" {
 		if err := writeFiles(w.clone.gitDir, map[string]string{"info/sparse-checkout": patterns}); err != nil {
@@ -55,10 +61,21 @@ func (w *Worktree) Reset(ctx context.Context, base *Base, tree, patterns string)
 	return runner.run(ctx, nil, io.Discard, []string{"read-tree", "--reset", "-u", "--no-recurse-submodules", tree})
 }
 
+// CheckOut writes some files of the last Reset into an empty directory.
+func (w *Worktree) CheckOut(ctx context.Context, dir string, paths []string) error {
+	return w.git.inWorktree(dir).feed(ctx, paths, "checkout-index", "-z", "--stdin")
+}
+
 // Modified returns the files that git would store otherwise than the last Reset
 // found them, missing ones included.
 func (w *Worktree) Modified(ctx context.Context) ([]string, error) {
 	return w.git.List(ctx, "", "ls-files", "-z", "--modified")
+}
+
+// Unconverted returns the files that no attribute alters on their way to the disk.
+func (w *Worktree) Unconverted(ctx context.Context) ([]string, error) {
+	const plain = ":(attr:!filter !ident !working-tree-encoding "
+	return w.git.List(ctx, "", "ls-files", "-z", "--", plain+"!eol)", plain+"eol=lf)")
 }
 
 // Untracked returns the new files that the repository does not ignore, in order.
@@ -68,69 +85,6 @@ func (w *Worktree) Untracked(ctx context.Context) ([]string, error) {
 
 // LFSPointers returns the files that Git LFS has not downloaded.
 func (w *Worktree) LFSPointers(ctx context.Context) ([]string, error) { return w.git.LFSPointers(ctx) }
-
-// Furnish gives the worktree a new .git, as a clone of the base branch would have
-// it, but at the commit head. Its index is that of the last Reset.
-//
-// It is never marked as shallow. Git would then take the oldest commit that was
-// fetched for the first one, and answer wrongly where it now fails.
-func (w *Worktree) Furnish(base *Base, head string) error {
-	gitDir := filepath.Join(w.dir, ".git")
-	if err := tempdir.RemoveAll(gitDir); err != nil {
-		return err
-	}
-	var refs strings.Builder
-	fmt.Fprintf(&refs, "%s refs/heads/%s\n%s refs/remotes/origin/%[2]s\n", head, base.Branch, base.Commit)
-	for _, name := range slices.Sorted(maps.Keys(base.tags)) {
-		fmt.Fprintf(&refs, "%s %s\n", base.tags[name], name)
-	}
-	err := writeFiles(gitDir, map[string]string{
-		"HEAD":                     "ref: refs/heads/" + base.Branch + "\n",
-		"refs/remotes/origin/HEAD": "ref: refs/remotes/origin/" + base.Branch + "\n",
-		"packed-refs":              refs.String(),
-		"config":                   w.settings(base).String(),
-		"info/exclude":             "",
-	})
-	if err != nil {
-		return err
-	}
-	return errors.Join(CopyFile(w.index, filepath.Join(gitDir, "index")), w.linkObjects(filepath.Join(gitDir, "objects")))
-}
-
-func (w *Worktree) settings(base *Base) Settings {
-	settings := settingsOf("core.repositoryFormatVersion=0", "core.bare=false", "gc.auto=0", "maintenance.auto=false",
-		"remote.origin.url="+remote.WithoutUser(w.clone.URL()),
-		"remote.origin.fetch=+refs/heads/"+base.Branch+":refs/remotes/origin/"+base.Branch)
-	settings = append(settings,
-		Setting{Name: "branch." + base.Branch + ".remote", Value: "origin"},
-		Setting{Name: "branch." + base.Branch + ".merge", Value: "refs/heads/" + base.Branch})
-	if format := w.clone.objectFormat(); format != "sha1" {
-		settings = append(settings, settingsOf("core.repositoryFormatVersion=1", "extensions.objectFormat="+format)...)
-	}
-	if w.clone.extent.Partial {
-		settings = append(settings, settingsOf("remote.origin.promisor=true", "remote.origin.partialCloneFilter=blob:none")...)
-	}
-	return slices.Concat(settings, w.clone.neutral, Settings{w.clone.lfsStorage()})
-}
-
-// linkObjects makes the worktree whole by itself, as a tool in a container needs it.
-func (w *Worktree) linkObjects(to string) error {
-	from := w.clone.path("objects")
-	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
-		target := to + strings.TrimPrefix(path, from)
-		switch {
-		case err != nil:
-			return err
-		case entry.Name() == "info":
-			return fs.SkipDir
-		case entry.IsDir():
-			return os.Mkdir(target, 0o777)
-		case strings.HasPrefix(entry.Name(), "tmp_"), os.Link(path, target) == nil:
-			return nil
-		}
-		return CopyFile(path, target)
-	})
-}
 
 // own returns a git that works on the worktree's own .git.
 func (w *Worktree) own() Runner {
@@ -165,6 +119,9 @@ func (w *Worktree) HideModified(ctx context.Context, shown func(path string) boo
 func writeFiles(dir string, files map[string]string) error {
 	for name, text := range files {
 		name = filepath.Join(dir, name)
+		if old, err := os.ReadFile(name); err == nil && string(old) == text {
+			continue
+		}
 		if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 			return err
 		}

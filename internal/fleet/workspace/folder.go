@@ -42,7 +42,7 @@ type shown struct {
 	Repo   remote.RepoID `json:"repo"`
 	Digest string        `json:"digest"`
 	Files  ondisk.Files  `json:"files"`
-	// Stamp covers the base, and all of the checkout as it was left.
+	// Stamp covers the base, and all of the checkout as it was left. It may be empty.
 	Stamp string `json:"stamp"`
 }
 

@@ -4,19 +4,23 @@ import (
 	"bytes"
 	"encoding/gob"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"wvbatch/internal/fs/tempdir"
+	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
 	"wvbatch/internal/git"
 )
 
 // stamp changes whenever anything is done to a file, since no program can set its
-// ChangeTime. Git's index is not enough: it goes by whole seconds, and overlooks
-// permissions and all that is inside a nested .git.
+// ChangeTime. Only a write through mapped memory gets past it, on some filesystems.
+// Git's index is not enough: it goes by whole seconds, and overlooks permissions and
+// all that is inside a nested .git.
 type stamp struct {
 	Mode                fs.FileMode
 	Size                int64
@@ -73,25 +77,58 @@ func walkView(dir vfs.View, name string, visit func(string, stamp) (bool, error)
 	return nil
 }
 
-// takeStamps stamps all below dir but the entry skipped.
-func takeStamps(dir, skipped string) (stamps, error) {
+// part chooses entries of a checkout by their paths.
+type part func(name string) bool
+
+func gitPart(name string) bool  { return tree.Within(name, ".git") }
+func filePart(name string) bool { return !gitPart(name) }
+
+func takeStamps(dir string, isWanted part) (stamps, error) {
 	found := stamps{}
 	return found, walk(dir, func(name string, s stamp) (bool, error) {
-		if name != skipped {
+		if isWanted(name) {
 			found[name] = s
 		}
-		return name != skipped, nil
+		return isWanted(name), nil
 	})
 }
 
-// sweep removes all below dir that is not as the stamps have it.
-func (known stamps) sweep(dir string) error {
-	return walk(dir, func(name string, s stamp) (bool, error) {
-		if known[name] == s {
+// sweep removes all in a part of dir that is not as the stamps have it, and returns
+// the stamps of what is left.
+func (known stamps) sweep(dir string, isWanted part) (stamps, error) {
+	left := make(stamps, len(known))
+	return left, walk(dir, func(name string, s stamp) (bool, error) {
+		switch {
+		case !isWanted(name):
+			return false, nil
+		case known[name] == s:
+			left[name] = s
 			return true, nil
 		}
 		return false, tempdir.RemoveAll(filepath.Join(dir, name))
 	})
+}
+
+// complete stamps the entries of dir that are among all, and have no stamp yet.
+func (known stamps) complete(dir string, all stamps) error {
+	top, err := tree.Open(vfs.OS, dir)
+	if err != nil {
+		return err
+	}
+	defer top.Close()
+	cursor := top.Cursor()
+	defer cursor.Close()
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if _, isKnown := known[name]; isKnown {
+			continue
+		}
+		info, err := cursor.Stat(name)
+		if err != nil {
+			return err
+		}
+		known[name] = stampOf(info)
+	}
+	return nil
 }
 
 // untouched returns the stamps that still hold in dir.
@@ -115,8 +152,17 @@ func (known stamps) attributes() stamps {
 	return only
 }
 
+func timesEveryWrite(dir string) bool {
+	top, err := vfs.OS.OpenRoot(dir)
+	if err != nil {
+		return false
+	}
+	defer top.Close()
+	return top.Traits().TimesEveryWrite
+}
+
 // awaitTick returns once the filesystem's clock has moved on, so that no later
-// write gets the times of an earlier one. It reads the clock from a file.
+// write gets the times of an earlier one. It reads the clock from the saved stamps.
 func awaitTick(dir string) error {
 	view, err := vfs.OS.OpenRoot(dir)
 	if err != nil {
@@ -127,10 +173,10 @@ func awaitTick(dir string) error {
 	var first int64
 	for pause := time.Duration(0); pause < coarsest; pause = 2*pause + 250*time.Microsecond {
 		time.Sleep(pause)
-		if err := os.WriteFile(filepath.Join(dir, "clock"), []byte{0}, 0o666); err != nil {
+		if err := os.Chtimes(filepath.Join(dir, checkedOutFile), time.Time{}, time.Now()); err != nil {
 			return err
 		}
-		info, err := view.Stat("clock")
+		info, err := view.Stat(checkedOutFile)
 		if err != nil {
 			return err
 		}
@@ -148,7 +194,9 @@ func awaitTick(dir string) error {
 type checkedOut struct {
 	// Source stands for all but the tree that decides what the files hold.
 	Source string
-	Stamps stamps
+	// Tree is empty unless Stamps has all of its files.
+	Tree              string
+	Stamps, GitStamps stamps
 }
 
 const checkedOutFile = "stamps.v1"

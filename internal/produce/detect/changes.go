@@ -26,6 +26,8 @@ type comparison struct {
 	now   *Listing
 	files []string                   // listed before or after the commands
 	names map[string]map[string]bool // in each directory
+	// isUntouched is true only of files that need not be read.
+	isUntouched func(name string) bool
 }
 
 // AddChanges adds to a draft all that has changed since the baseline.
@@ -35,9 +37,7 @@ func (b *Baseline) AddChanges(ctx context.Context, draft *produce.Draft) (found 
 		return found, fmt.Errorf("the command has removed the directory that it ran in: %w", err)
 	}
 	defer m.tree.Close()
-	runner := b.Git
-	runner.Config = append(slices.Clip(runner.Config), "core.ignoreCase=false") // a name may have changed its case
-	if m.now, err = list(ctx, m.tree, ".", runner); err != nil {
+	if m.now, err = m.listAgain(ctx); err != nil {
 		return found, fmt.Errorf("cannot list the files that the command left: %w", err)
 	}
 	if err := m.refuseRepositories(ctx); err != nil {
@@ -65,6 +65,21 @@ func (b *Baseline) AddChanges(ctx context.Context, draft *produce.Draft) (found 
 	found.LeavesNoFile = isWholeCheckout && onlyDeletes && remaining == 0
 	draft.AddPairs(slices.DeleteFunc(pairs, m.refuse))
 	return found, nil
+}
+
+// listAgain returns the baseline's own listing where git would give the same.
+func (m *comparison) listAgain(ctx context.Context) (*Listing, error) {
+	hasNothingNew := false
+	if m.isUntouched = func(string) bool { return false }; m.witness != nil {
+		m.isUntouched, hasNothingNew = m.witness.Survey()
+	}
+	old := m.Listing
+	if hasOnlyTrackedFiles := len(old.index) == len(old.Files) && len(old.submodules) == 0; hasNothingNew && hasOnlyTrackedFiles {
+		return old, nil
+	}
+	runner := m.Git
+	runner.Config = append(slices.Clip(runner.Config), "core.ignoreCase=false") // a name may have changed its case
+	return list(ctx, m.tree, ".", runner)
 }
 
 // pairs returns the files that differ, with their paths from the root, and how
@@ -121,18 +136,19 @@ func (m *comparison) signatureBefore(name string) Signature {
 
 // signatures returns the present signature of each of the files.
 func (m *comparison) signatures(ctx context.Context) (_ []Signature, err error) {
-	spelled := make([]bool, len(m.files))
+	signatures, toRead := make([]Signature, len(m.files)), make([]bool, len(m.files))
 	for i, name := range m.files {
-		if spelled[i], err = m.isSpelled(name); err != nil {
+		if before := m.signatureBefore(name); before != 0 && m.isUntouched(name) {
+			signatures[i] = before
+		} else if toRead[i], err = m.isSpelled(name); err != nil {
 			return nil, m.unreadable(name, err)
 		}
 	}
-	signatures := make([]Signature, len(m.files))
 	return signatures, produce.Each(ctx, len(m.files), func(i int) (err error) {
-		if !spelled[i] {
+		if !toRead[i] {
 			return nil
 		}
-		if signatures[i], _, err = signatureAt(m.tree, m.files[i]); err != nil {
+		if signatures[i], err = m.signatureNow(m.tree, m.files[i]); err != nil {
 			return m.unreadable(m.files[i], err)
 		}
 		return nil

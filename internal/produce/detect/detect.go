@@ -2,13 +2,12 @@
 // what would make a wrong change. It serves plan exec, whose commands run in a
 // scratch copy, and run, whose commands run in a checkout.
 //
-// Files are compared by their contents, whatever git's index or their times say.
-// So a file that git calls dirty from the start is no change.
+// Files are compared by their contents, whatever git's index says. So a file that git
+// calls dirty from the start is no change.
 package detect
 
 import (
 	"context"
-	"fmt"
 	"hash/maphash"
 	"io"
 	"io/fs"
@@ -39,7 +38,9 @@ type Baseline struct {
 	// nil where the change becomes a commit, which holds no permissions.
 	ClosedDirs map[string]fs.FileMode
 
-	reserved map[string]Signature // of the listing's reserved files, which a scratch copy lacks
+	reserved map[string]Signature   // of the listing's reserved files, which a scratch copy lacks
+	witness  Witness                // nil in a scratch copy
+	verbatim map[string]fs.FileMode // the files whose signatures come from git's names for them
 }
 
 // Originals know the files as they were. Paths start at the baseline's top.
@@ -49,28 +50,6 @@ type Originals interface {
 	// Uncommitted returns git's letter for those of some tracked files that differed
 	// from the last commit. They lie in the checkout at dir.
 	Uncommitted(ctx context.Context, dir string, paths []string) (map[string]string, error)
-}
-
-// Watch takes the baseline of a checkout in which the commands will run.
-func Watch(ctx context.Context, tree *produce.Tree, runner git.Runner, originals Originals) (*Baseline, error) {
-	listing, err := List(ctx, tree, ".", runner)
-	if err != nil {
-		return nil, err
-	}
-	b := &Baseline{
-		Top: tree.Dir(), Root: ".", Options: tree.Options(), Git: runner, Telltales: []string{tree.Dir()},
-		Listing: listing, Signatures: make([]Signature, len(listing.Files)), Modes: make([]fs.FileMode, len(listing.Files)), Originals: originals,
-	}
-	b.reserved = map[string]Signature{}
-	for _, name := range listing.reserved {
-		b.reserved[name] = b.reservedSignature(name)
-	}
-	return b, produce.Each(ctx, len(listing.Files), func(i int) (err error) {
-		if b.Signatures[i], b.Modes[i], err = signatureAt(tree, listing.Files[i]); err != nil {
-			return fmt.Errorf("cannot read %q: %w", listing.Files[i], err)
-		}
-		return nil
-	})
 }
 
 // Links returns the paths of the symbolic links.

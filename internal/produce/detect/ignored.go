@@ -14,6 +14,9 @@ import (
 // followIntoIgnored completes the pairs whose file has moved to a path that git
 // ignores. It also names the other ignored files that the commands have made.
 func (m *comparison) followIntoIgnored(ctx context.Context, pairs []produce.Pair) (_ []produce.Pair, keptOut []string, err error) {
+	if m.now == m.Listing { // there is no other file
+		return pairs, nil, nil
+	}
 	ignored, err := m.now.ignored(ctx)
 	if err != nil {
 		return nil, nil, err

@@ -58,6 +58,11 @@ func List(ctx context.Context, tree *produce.Tree, root string, runner git.Runne
 	if err != nil {
 		return nil, err
 	}
+	if top := l.Repositories["."]; top != nil {
+		if err := top.describe(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return l, l.findLFSPointers(ctx)
 }
 
@@ -102,11 +107,15 @@ func (l *Listing) walk(ctx context.Context, dir string) error {
 	return nil
 }
 
-func (l *Listing) askGit(ctx context.Context, dir, host string) (err error) {
+func (l *Listing) askGit(ctx context.Context, dir, host string) error {
 	runner := l.git
 	runner.Dir = host
-	if l.Repositories[dir], err = openRepository(ctx, runner); err != nil {
-		return err
+	l.Repositories[dir] = &Repository{Runner: runner}
+	// A comparison needs to know only whether those further down have another commit.
+	if dir != "." {
+		if err := l.Repositories[dir].describe(ctx); err != nil {
+			return err
+		}
 	}
 	files, err := runner.Files(ctx, "--others", "--exclude-standard")
 	if err != nil {
@@ -140,20 +149,20 @@ func (l *Listing) askGit(ctx context.Context, dir, host string) (err error) {
 
 func inStore(name string) bool { return slices.ContainsFunc(strings.Split(name, "/"), produce.IsStore) }
 
-func openRepository(ctx context.Context, runner git.Runner) (*Repository, error) {
-	out, err := runner.Run(ctx, "", "rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-object-format", "--verify", "--quiet", "HEAD")
+func (r *Repository) describe(ctx context.Context) error {
+	out, err := r.Run(ctx, "", "rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-object-format", "--verify", "--quiet", "HEAD")
 	if err != nil && !git.Declined(err) {
-		return nil, err
+		return err
 	}
 	lines := strings.Split(out, "\n")
 	if len(lines) < 4 || len(lines) > 5 {
-		return nil, fmt.Errorf("git rev-parse printed %q", out)
+		return fmt.Errorf("git rev-parse printed %q", out)
 	}
-	r := &Repository{Runner: runner, GitDir: lines[0], CommonDir: lines[1], ObjectFormat: lines[2], Head: lines[3]}
+	r.GitDir, r.CommonDir, r.ObjectFormat, r.Head = lines[0], lines[1], lines[2], lines[3]
 	if !filepath.IsAbs(r.CommonDir) {
 		r.CommonDir = filepath.Join(r.Dir, r.CommonDir)
 	}
-	return r, nil
+	return nil
 }
 
 func (l *Listing) findLFSPointers(ctx context.Context) error {
