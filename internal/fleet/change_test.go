@@ -6,7 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	pt "wvbatch/internal/produce/producetest"
 	"wvbatch/internal/testutil"
+	"wvbatch/plan"
 )
 
 func TestRecipes(t *testing.T) {
@@ -238,5 +240,17 @@ func TestARemoteWithSHA256(t *testing.T) {
 	w := newWorld(t, `export GIT_DEFAULT_HASH=sha256; remote api`)
 	for _, step := range []Step{w.rename(), w.commands("echo newer > a; git commit -qam mine")} {
 		w.asShown(w.expect(w.run("work", w.spec("api", step).verifying("git log").pushing("change")), "published")[0])
+	}
+}
+
+func TestAChangePastALimitIsRefusedBeforeItsPlanIsBuilt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `remote api 'printf "old 1\nold 2\nold 3\n" > a'`)
+	for _, step := range []Step{w.rename(), w.commands(`printf "new 1\nnew 2\nnew 3\n" > a`)} {
+		spec := w.spec("api", step)
+		pt.Must(t, spec.Limits.Set(plan.MaxFileEdits, 2))
+		w.says(w.expect(w.run("work", spec), "PLAN_TOO_LARGE")[0], `"a" would have too many edits; the limit is 2`)
+		pt.Must(t, spec.Limits.Set(plan.MaxFileEdits, 3))
+		w.expect(w.run("work", spec), "applied")
 	}
 }

@@ -78,7 +78,7 @@ func (e *editor) showEarlierSteps(ctx context.Context) error {
 const plannerVersion = "1.1.0"
 
 func (e *editor) planOptions() produce.Options {
-	return produce.Options{Limits: e.spec.Limits, PlannerVersion: plannerVersion}
+	return produce.Options{Limits: e.spec.Limits, AppliedHere: true, PlannerVersion: plannerVersion}
 }
 
 // finish returns no plan and no error where there is nothing to change.

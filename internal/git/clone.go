@@ -91,7 +91,8 @@ func (r *Repo) configure(ctx context.Context, url string) (err error) {
 	// A damaged clone is fetched again, so nothing in it need be durable. Its objects stay
 	// compressed, or a command's grep -r would find old text in them.
 	quick := []string{"core.fsync=none", "core.looseCompression=1", "fetch.unpackLimit=1"}
-	r.git.Config = append(r.neutral.arguments(), quick...)
+	// To push a file as a delta takes five times its size in memory, so a huge one goes whole.
+	r.git.Config = slices.Concat(r.neutral.arguments(), quick, []string{"core.bigFileThreshold=100m"})
 	r.git.Env = slices.Concat(r.git.Env, r.neutralEnv(), []string{"GIT_LFS_SKIP_DOWNLOAD_ERRORS=1"})
 	r.SetCredential(r.access.Credential)
 	r.git.LazyFetch = true

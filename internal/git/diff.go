@@ -10,6 +10,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"wvbatch/internal/fs/pool"
 )
 
 // Git's modes.
@@ -162,11 +164,11 @@ func readBatch(in *bufio.Reader, count int, use func(int, []byte)) error {
 	for i := range count {
 		header, _ := in.ReadString('\n') // one that is cut short fails below
 		var id, kind string
-		var size int
+		var size int64
 		if _, err := fmt.Sscan(header, &id, &kind, &size); err != nil {
 			return fmt.Errorf("git cat-file printed %q", header)
 		}
-		data := make([]byte, size+1) // and a line feed
+		data := pool.Buffer(size + 1)[:size+1] // and a line feed
 		if _, err := io.ReadFull(in, data); err != nil {
 			return fmt.Errorf("git cat-file cut %s short: %w", id, err)
 		}

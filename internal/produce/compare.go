@@ -10,8 +10,11 @@ import (
 // Compare returns small edits that turn one text into another. Their offsets
 // start at base.
 func Compare(base int, before, after string) []Edit {
-	var edits []Edit
-	for _, edit := range diff.Edits(before, after) {
+	return editsAt(base, diff.Edits(before, after))
+}
+
+func editsAt(base int, found []diff.Edit) (edits []Edit) {
+	for _, edit := range found {
 		edits = append(edits, Edit{Start: base + edit.Start, End: base + edit.End, Text: edit.Text})
 	}
 	return edits

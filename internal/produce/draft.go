@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"wvbatch/internal/decode/claim"
@@ -160,8 +159,12 @@ func (d *Draft) Finish(allowPartial bool) (*Result, error) {
 	if len(d.refusals) > 0 && !allowPartial {
 		return nil, errors.New("a plan cannot hold these changes; --allow-partial leaves them out:" + List(sorted(d.refusals)))
 	}
+	changes := d.accepted.changes()
+	if err := d.admitAll(changes); err != nil {
+		return nil, err
+	}
 	result := &Result{Omissions: sorted(d.omissions, d.refusals), Doubts: sorted(d.doubts)}
-	operations, edits := operations(d.accepted.changes(), d.Origin.Provenance)
+	operations, edits := operations(changes, d.Origin.Provenance)
 	partial := len(result.Omissions)+len(result.Doubts) > 0
 	switch {
 	case len(operations) > 0:
@@ -197,7 +200,7 @@ func (d *Draft) Finish(allowPartial bool) (*Result, error) {
 	result.Plan.Extended = result.Plan.NeedsExtended()
 	var err error
 	if result.JSON, err = result.Plan.MarshalJSON(); err == nil {
-		err = check(result.JSON, d.options.Limits)
+		err = d.check(result.JSON)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the changes make no valid plan: %w", err)
@@ -205,15 +208,12 @@ func (d *Draft) Finish(allowPartial bool) (*Result, error) {
 	return result, nil
 }
 
-// check holds a plan to the planner profile. How large it may be is for whoever
-// applies it to say, so only the limits that the user has set count.
-func check(encoded []byte, limits plan.Limits) error {
-	options := validate.Options{Profile: validate.Planner, Limits: limits}
+// check holds a plan to the planner profile.
+func (d *Draft) check(encoded []byte) error {
+	options := validate.Options{Profile: validate.Planner}
 	for _, limit := range plan.AllLimits() {
-		if limit != plan.MaxJSONDepth && limits.Get(limit) == new(plan.Limits).Get(limit) {
-			if err := options.Limits.Set(limit, math.MaxInt); err != nil {
-				return err
-			}
+		if err := options.Limits.Set(limit, d.Limit(limit)); err != nil {
+			return err
 		}
 	}
 	_, err := validate.Bytes(encoded, options)

@@ -46,7 +46,7 @@ func (c *Change) operation(provenance plan.Provenance) plan.Operation {
 	}
 	switch {
 	case len(c.edits) == 0:
-	case !c.symlink && !c.editsBytes():
+	case c.hasTextEdits():
 		m.Edits = textedit.PlanEdits(data, c.edits, provenance)
 	case c.symlink || c.rewritesBinary():
 		m.Contents = new(Edited(data, c.edits))
@@ -61,6 +61,8 @@ func (c *Change) operation(provenance plan.Provenance) plan.Operation {
 		Edits: m.Edits, ByteEdits: m.ByteEdits, Contents: m.Contents, Executable: m.Executable,
 	}
 }
+
+func (c *Change) hasTextEdits() bool { return !c.symlink && !c.editsBytes() }
 
 // rewritesBinary reports whether a binary file's new contents are shorter than
 // its edits, which also hold the old bytes.

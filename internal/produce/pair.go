@@ -1,6 +1,10 @@
 package produce
 
-import "cmp"
+import (
+	"cmp"
+
+	"wvbatch/internal/text/diff"
+)
 
 // Pair is a file before and after a change. Before is nil for a new file, and
 // After for a deleted one.
@@ -65,7 +69,7 @@ func isPlainOnlyInHalves(before, after *File) bool {
 func editsBetween(before, after *File) []Edit {
 	a, b := before.Data, after.Data
 	if before.IsUTF8() && after.IsUTF8() || !IsBinary(a) && !IsBinary(b) {
-		return Compare(0, string(a), string(b))
+		return editsAt(0, diff.EditsOfFile(a, b))
 	}
 	// Lines mean nothing here, so one edit spans all that differs.
 	start, shorter, tail := 0, min(len(a), len(b)), 0

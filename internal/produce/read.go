@@ -6,9 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"wvbatch/internal/fs/pool"
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
 	"wvbatch/internal/ui/words"
@@ -149,7 +149,10 @@ func (t *Tree) readFile(e entry, buffer []byte, onlyText bool) ([]byte, error) {
 // will find that the hash is not its own.
 func readUpTo(r io.Reader, data []byte, size int64) ([]byte, error) {
 	have := len(data)
-	data = slices.Grow(data, int(size)-have)[:size]
+	if int64(cap(data)) < size {
+		data = append(pool.Buffer(size), data...)
+	}
+	data = data[:size]
 	_, err := io.ReadFull(r, data[have:])
 	return data, err
 }

@@ -17,6 +17,8 @@ type Options struct {
 	Limits plan.Limits
 	// WeavatrixOnly refuses the changes that only wvbatch's own format can hold.
 	WeavatrixOnly bool
+	// AppliedHere says that this process applies the plan, so that all the limits hold.
+	AppliedHere bool
 	// PlannerVersion, if set, is named in the plan in place of this version.
 	PlannerVersion string
 }

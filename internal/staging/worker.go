@@ -175,7 +175,7 @@ var buffers [23]sync.Pool
 func borrow(size int64) *[]byte {
 	class := max(12, bits.Len64(uint64(size)))
 	if class >= len(buffers) {
-		return new(make([]byte, 0, size+1))
+		return new(pool.Buffer(size + 1))
 	}
 	if buffer, ok := buffers[class].Get().(*[]byte); ok {
 		return buffer

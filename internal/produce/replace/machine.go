@@ -36,6 +36,15 @@ type frame struct {
 
 // matches returns the bounds of each match and of its groups.
 func (p *program) matches(ctx context.Context, s *subject, word bool) (all [][]int, err error) {
+	err = p.eachMatch(ctx, s, word, func(groups []int) bool {
+		all = append(all, slices.Clone(groups))
+		return true
+	})
+	return all, err
+}
+
+// eachMatch calls use, which may change the bounds, until that returns false.
+func (p *program) eachMatch(ctx context.Context, s *subject, word bool, use func(groups []int) bool) error {
 	m := machine{program: p, subject: s, ctx: ctx, word: word, tried: tried{branches: p.branches}}
 	m.groups = slices.Repeat([]int{-1}, p.NumCap)
 	for start, lastEnd := m.candidate(0), -1; start <= len(s.text) && m.err == nil; {
@@ -48,7 +57,9 @@ func (p *program) matches(ctx context.Context, s *subject, word bool) (all [][]i
 		if end, ok := m.attempt(start); ok {
 			if end > start || start != lastEnd {
 				m.groups[0], m.groups[1] = start, end
-				all = append(all, slices.Clone(m.groups))
+				if !use(m.groups) {
+					break
+				}
 			}
 			for i := range m.groups {
 				m.groups[i] = -1
@@ -59,7 +70,7 @@ func (p *program) matches(ctx context.Context, s *subject, word bool) (all [][]i
 		}
 		start = m.candidate(next)
 	}
-	return all, m.err
+	return m.err
 }
 
 // candidate returns the first place from pos on where a match may start.

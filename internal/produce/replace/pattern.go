@@ -3,7 +3,9 @@ package replace
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -30,10 +32,15 @@ type pattern struct {
 	namesCR, namesMark bool
 	// namesEnd says that it may match after the last line feed.
 	namesEnd bool
+
+	// mostEdits ends the search of a file with errTooManyEdits.
+	mostEdits int64
 }
 
+var errTooManyEdits = errors.New("too many edits")
+
 func newPattern(o Options) (p *pattern, err error) {
-	p = &pattern{word: o.Word, with: o.With}
+	p = &pattern{word: o.Word, with: o.With, mostEdits: math.MaxInt64}
 	if o.Escapes {
 		if p.with, err = unescape(o.With); err != nil {
 			return nil, err
@@ -114,7 +121,8 @@ func (p *pattern) subject(source []byte) *subject {
 // edits returns the replacements in a source, of which s is the subject.
 func (p *pattern) edits(ctx context.Context, s *subject, source []byte) (edits []produce.Edit, err error) {
 	ends, addsLines := lineEnds{source: source}, !p.namesCR && p.with != p.withCRLF
-	add := func(start, end int, groups []int) {
+	var changing int64
+	add := func(start, end int, groups []int) (hasRoom bool) {
 		edit := produce.Edit{Start: s.inSource(start), End: s.inSource(end), Text: p.with}
 		if addsLines && ends.isCRLF(edit.Start) {
 			edit.Text = p.withCRLF
@@ -125,20 +133,25 @@ func (p *pattern) edits(ctx context.Context, s *subject, source []byte) (edits [
 			}
 			edit.Text = string(p.expander.Expand(nil, []byte(edit.Text), source, groups))
 		}
-		edits = append(edits, edit)
+		if edits = append(edits, edit); edit.Text != string(source[edit.Start:edit.End]) {
+			changing++
+		}
+		return changing <= p.mostEdits
 	}
 	if p.literal != nil {
-		for start := p.index(s, 0); start >= 0; start = p.index(s, start+len(p.literal)) {
-			add(start, start+len(p.literal), nil)
+		for start := p.index(s, 0); start >= 0 && add(start, start+len(p.literal), nil); {
+			start = p.index(s, start+len(p.literal))
 		}
-		return edits, nil
+	} else {
+		err = p.program.eachMatch(ctx, s, p.word, func(match []int) bool {
+			// To ^ and $, what follows the last line feed would be one more line.
+			text := s.text
+			isOnALine := match[0] < len(text) || p.namesEnd || len(text) > 0 && text[len(text)-1] != '\n'
+			return !isOnALine || add(match[0], match[1], match)
+		})
 	}
-	matches, err := p.program.matches(ctx, s, p.word)
-	for _, match := range matches {
-		// To ^ and $, what follows the last line feed would be one more line.
-		if text := s.text; match[0] < len(text) || p.namesEnd || len(text) > 0 && text[len(text)-1] != '\n' {
-			add(match[0], match[1], match)
-		}
+	if changing > p.mostEdits {
+		return nil, errTooManyEdits
 	}
 	return edits, err
 }

@@ -6,6 +6,7 @@
 package replace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,7 @@ type Search struct {
 	patterns         []string // of both, as they were given
 	origin           produce.Origin
 	skipSubmodules   bool
+	affordableEdits  int64
 }
 
 // New checks the options.
@@ -46,7 +48,7 @@ func New(o Options) (*Search, error) {
 	} else if !utf8.ValidString(o.Pattern) || !utf8.ValidString(o.With) {
 		return nil, errors.New("the search and its replacement must be UTF-8")
 	}
-	s := &Search{origin: o.origin(), patterns: slices.Concat(o.Include, o.Exclude), skipSubmodules: o.SkipSubmodules}
+	s := &Search{origin: o.origin(), patterns: slices.Concat(o.Include, o.Exclude), skipSubmodules: o.SkipSubmodules, affordableEdits: affordableEdits}
 	var err error
 	if s.pattern, err = newPattern(o); err != nil {
 		return nil, err
@@ -84,20 +86,10 @@ func (s *Search) Draft(ctx context.Context, tree *produce.Tree) (*produce.Draft,
 		return nil, err
 	}
 	draft := produce.NewDraft(tree, s.origin)
-	outcomes, workers := make([]outcome, len(files.paths)), make([]*worker, min(produce.Workers(), len(files.paths)))
-	for i := range workers {
-		workers[i] = newWorker(s.pattern, tree, draft)
-	}
-	produce.Parallel(len(outcomes), func(worker, i int) {
-		if ctx.Err() == nil {
-			workers[worker].search(ctx, files.paths[i], &outcomes[i])
-		}
-	})
-	produce.Parallel(len(workers), func(_, i int) { workers[i].hashing.Flush() })
-	if err := ctx.Err(); err != nil {
+	outcomes, err := s.searchAll(ctx, tree, draft, files.paths)
+	if err != nil {
 		return nil, err
 	}
-
 	for _, note := range files.doubts {
 		draft.Doubt(note)
 	}
@@ -110,4 +102,30 @@ func (s *Search) Draft(ctx context.Context, tree *produce.Tree) (*produce.Draft,
 		}
 	}
 	return draft, nil
+}
+
+// searchAll goes over the files of a huge plan twice: first to count, and then to build.
+func (s *Search) searchAll(ctx context.Context, tree *produce.Tree, draft *produce.Draft, paths []string) ([]outcome, error) {
+	bounded := *s.pattern
+	bounded.mostEdits = draft.Limit(plan.MaxFileEdits)
+	outcomes, workers := make([]outcome, len(paths)), make([]*worker, min(produce.Workers(), len(paths)))
+	for i := range workers {
+		workers[i] = newWorker(&bounded, tree, draft)
+	}
+	counted := &tally{draft: draft, affordable: s.affordableEdits}
+	for _, counting := range []*tally{counted, nil} {
+		produce.Parallel(len(paths), func(worker, i int) {
+			if isDue := counting != nil || outcomes[i].isPutOff; !isDue || ctx.Err() != nil || counted.isOver.Load() {
+				return
+			}
+			if workers[worker].search(ctx, paths[i], &outcomes[i], counting); outcomes[i].hasTooManyEdits {
+				counted.isOver.Store(true)
+			}
+		})
+	}
+	if i := slices.IndexFunc(outcomes, func(o outcome) bool { return o.hasTooManyEdits }); i >= 0 {
+		return nil, draft.TooManyEdits(paths[i])
+	}
+	produce.Parallel(len(workers), func(_, i int) { workers[i].hashing.Flush() })
+	return outcomes, cmp.Or(ctx.Err(), draft.Admit(counted.total))
 }

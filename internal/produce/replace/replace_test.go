@@ -1,13 +1,16 @@
 package replace
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 
+	"wvbatch/internal/produce"
 	pt "wvbatch/internal/produce/producetest"
+	"wvbatch/plan"
 )
 
 func TestBadOptions(t *testing.T) {
@@ -104,4 +107,49 @@ func TestASubmoduleThatIsNotCheckedOut(t *testing.T) {
 	pt.Expect(t, found(t, dir, Options{Include: []string{"src/*"}}), "src/a")
 	pt.Expect(t, found(t, dir, Options{Exclude: []string{"lib"}}), "src/a")
 	pt.Expect(t, found(t, dir, Options{SkipSubmodules: true}), "src/a")
+}
+
+func TestAPlanThatIsCountedFirstIsTheSame(t *testing.T) {
+	dir := pt.Tree(t, pt.Files{"a": "x x", "b": "x\xe9 x", "c": "none", "d": "x", "e": "x x x"}).Dir()
+	search, err := New(Options{Pattern: "x", With: "y"})
+	pt.Must(t, err)
+	want := pt.Describe(search.Draft(t.Context(), pt.Open(t, dir)))
+	for search.affordableEdits = range int64(8) {
+		if got := pt.Describe(search.Draft(t.Context(), pt.Open(t, dir))); got != want {
+			t.Errorf("counting from %d edits on gives\n%s\nand not\n%s", search.affordableEdits, got, want)
+		}
+	}
+}
+
+func TestASearchEndsAtALimit(t *testing.T) {
+	dir := pt.Tree(t, pt.Files{"a": "x x y", "b": "x x x y"}).Dir()
+	for _, c := range []struct {
+		limit plan.Limit
+		// enough is just what the plan needs, or at least what is known before it is built.
+		enough int64
+		says   string
+	}{
+		{plan.MaxFileEdits, 3, `"b" would have too many edits`},
+		{plan.MaxPlanEdits, 5, "the plan would have too many edits"},
+		{plan.MaxOperations, 2, "too many operations"},
+		{plan.MaxRecordBytes, 5 * 90, "too long"},
+	} {
+		for _, options := range []Options{{Pattern: "x", With: "y"}, {Pattern: "[xy]", With: "y", Regex: true}} {
+			search, err := New(options)
+			pt.Must(t, err)
+			draft := func(value int64) error {
+				var limits plan.Limits
+				pt.Must(t, limits.Set(c.limit, value))
+				tree, err := produce.Open(dir, produce.Options{Limits: limits})
+				pt.Must(t, err)
+				defer tree.Close()
+				_, err = search.Draft(t.Context(), tree)
+				return err
+			}
+			pt.Must(t, draft(c.enough))
+			if err := draft(c.enough - 1); !errors.Is(err, plan.ErrPlanTooLarge) || !strings.Contains(err.Error(), c.says) {
+				t.Errorf("%s with %s=%d gives %v", options.Pattern, c.limit, c.enough-1, err)
+			}
+		}
+	}
 }

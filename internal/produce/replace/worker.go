@@ -3,6 +3,7 @@ package replace
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 
 	"wvbatch/internal/digest"
 	"wvbatch/internal/produce"
@@ -12,6 +13,9 @@ import (
 type outcome struct {
 	changes []produce.Change
 	doubts  []produce.Note
+	// isPutOff says that its changes were only counted.
+	isPutOff        bool
+	hasTooManyEdits bool
 }
 
 // worker searches files one after another. Those with a match wait in a queue,
@@ -38,7 +42,8 @@ func newWorker(p *pattern, tree *produce.Tree, draft *produce.Draft) *worker {
 }
 
 // search fills in an outcome, at the latest when the queue is flushed.
-func (w *worker) search(ctx context.Context, path string, into *outcome) {
+// With a tally it may only count the file's edits.
+func (w *worker) search(ctx context.Context, path string, into *outcome, counting *tally) {
 	if len(w.buffers) == 0 {
 		// Room for most source files, so that it seldom grows. Untouched pages cost nothing.
 		w.buffers = append(w.buffers, make([]byte, 0, 256<<10))
@@ -53,7 +58,11 @@ func (w *worker) search(ctx context.Context, path string, into *outcome) {
 	}
 	w.buffers[last] = file.Data
 	found, err := w.pattern.search(ctx, file)
-	if into.doubts = found.doubts; err != nil || len(found.edits) == 0 {
+	into.doubts, into.hasTooManyEdits = found.doubts, errors.Is(err, errTooManyEdits)
+	if err != nil || len(found.edits) == 0 {
+		return
+	}
+	if into.isPutOff = counting != nil && !counting.add(file, found.edits); into.isPutOff {
 		return
 	}
 	w.buffers = w.buffers[:last]

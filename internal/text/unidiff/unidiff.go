@@ -107,7 +107,7 @@ func compare(h header, before, after blob) *entry {
 		return e
 	}
 	if !before.dropped && isText(before.data) && isText(after.data) {
-		e.hunks = detach(diff.Compare(string(before.data), string(after.data)))
+		e.hunks = detach(diff.CompareFile(before.data, after.data))
 		if !allUTF8(e.hunks) {
 			e.binary = &binaryChange{old: blob{id: id(h.oldPath, before)}, new: blob{id: id(h.newPath, after)}, readable: e.hunks}
 			e.binary.useDelta(before.data, after.data)
@@ -124,7 +124,7 @@ func compare(h header, before, after blob) *entry {
 	if oldReadable && !before.dropped {
 		e.binary.old.data, e.binary.old.dropped = bytes.Clone(before.data), false
 		if newText, ok := asText(after.data); ok {
-			e.binary.readable = detach(diff.Compare(string(oldText), string(newText)))
+			e.binary.readable = detach(diff.CompareFile(oldText, newText))
 			e.binary.useDelta(before.data, after.data)
 		}
 	}
@@ -135,7 +135,7 @@ func compare(h header, before, after blob) *entry {
 func (b *binaryChange) useDelta(before, after []byte) {
 	block := gitbinary.Literal(nil)
 	if len(after) > 0 {
-		block = gitbinary.Delta(len(before), diff.Edits(string(before), string(after)))
+		block = gitbinary.Delta(len(before), diff.EditsOfFile(before, after))
 	}
 	b.delta = &block
 }
