@@ -22,9 +22,9 @@ func (d *dir) Traits() Traits {
 	case unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC:
 		local.AtomicMoves = true
 	case unix.EXT4_SUPER_MAGIC:
-		local.AtomicMoves = d.hasJournal(stat.Fsid)
 		// The driver for ext2 has the same number, and no exchange.
-		local.Exchange = local.Exchange && local.AtomicMoves
+		driver := d.askExt4Driver(stat.Fsid)
+		local.AtomicMoves, local.Exchange = driver.hasJournal, local.Exchange && driver.serves
 	case unix.F2FS_SUPER_MAGIC:
 	case unix.OVERLAYFS_SUPER_MAGIC:
 		// What it can promise depends on an upper filesystem that it does not name.
@@ -35,19 +35,22 @@ func (d *dir) Traits() Traits {
 	return local
 }
 
-var journaled sync.Map // bool, by filesystem ID
+// ext4Driver is what that says of a filesystem. All is false where sysfs is hidden.
+type ext4Driver struct{ serves, hasJournal bool }
 
-// hasJournal asks sysfs about an ext4 filesystem, and says no if that is hidden.
-func (d *dir) hasJournal(id unix.Fsid) bool {
-	if known, ok := journaled.Load(id); ok {
-		return known.(bool)
+var ext4Answers sync.Map // by filesystem ID
+
+func (d *dir) askExt4Driver(id unix.Fsid) ext4Driver {
+	if known, ok := ext4Answers.Load(id); ok {
+		return known.(ext4Driver)
 	}
 	info, _ := d.Stat(".")
 	device, _ := os.Readlink(fmt.Sprintf("/sys/dev/block/%d:%d", unix.Major(info.Device), unix.Minor(info.Device)))
-	task, _ := os.ReadFile(filepath.Join("/sys/fs/ext4", filepath.Base(device), "journal_task"))
-	_, err := strconv.Atoi(strings.TrimSpace(string(task)))
-	journaled.Store(id, err == nil)
-	return err == nil
+	task, unknown := os.ReadFile(filepath.Join("/sys/fs/ext4", filepath.Base(device), "journal_task"))
+	_, noTask := strconv.Atoi(strings.TrimSpace(string(task)))
+	answer := ext4Driver{serves: unknown == nil, hasJournal: noTask == nil}
+	ext4Answers.Store(id, answer)
+	return answer
 }
 
 // kernelExchanges tries an exchange of no files: a kernel or sandbox that lacks
