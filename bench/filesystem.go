@@ -110,7 +110,7 @@ func (l *lab) stageMounted(ctx context.Context, in *input, dir string) (*staged,
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	s := *base
-	s.dir, s.tree, s.fresh, s.unmount = dir, filepath.Join(top, "tree"), false, unmount
+	s.dir, s.tree, s.fresh, s.release = dir, filepath.Join(top, "tree"), false, unmount
 	l.staged[in] = &s
 	return &s, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,8 +38,10 @@ type staged struct {
 	patches string
 
 	fresh   bool
+	used    int // trees, which lie beside this one
 	loaded  *loaded
-	unmount func() error // if the tree has a filesystem of its own
+	release func() error // ends the input's filesystem or server, if it has one
+	forge   *forge
 }
 
 func (l *lab) stage(ctx context.Context, in *input) (*staged, error) {
@@ -86,8 +89,8 @@ func (l *lab) keepOnly(inputs []*input) (err error) {
 	for in, s := range l.staged {
 		if !slices.Contains(inputs, in) {
 			delete(l.staged, in)
-			if s.unmount != nil {
-				err = errors.Join(err, s.unmount())
+			if s.release != nil {
+				err = errors.Join(err, s.release())
 			}
 			err = errors.Join(err, os.RemoveAll(s.dir))
 		}
@@ -133,10 +136,19 @@ func (s *staged) refresh(ctx context.Context) error {
 	if s.fresh {
 		return nil
 	}
-	if err := need("sync"); err != nil {
+	// For some seconds after a deletion, ext4 without a journal is slow to make any file.
+	s.used++
+	if err := os.Rename(s.tree, fmt.Sprint(s.tree, s.used)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if err := s.Before().Write(s.tree); err != nil {
+		return err
+	}
+	return syncDisks(ctx)
+}
+
+func syncDisks(ctx context.Context) error {
+	if err := need("sync"); err != nil {
 		return err
 	}
 	_, err := output(exec.CommandContext(ctx, "sync"))

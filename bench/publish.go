@@ -13,12 +13,15 @@ import (
 
 // pageTopics are the rows that a user decides by. The rest stay in the JSON.
 var pageTopics = []figures.Topic{
+	{Title: "Changing remotes", Lines: fleetLines},
+	{Title: "Reviewing", Lines: reviewLines},
 	{Title: "Checking and applying", Lines: []figures.Line{
 		{ID: "check/real-all/git", Work: "Check 2,754 files"},
 		{ID: "check/real-all/one-core", Work: "The same on one core"},
 		{ID: "check/real-all/avx2", Work: "The same with only AVX2: no SHA instructions, no AVX-512"},
 		{ID: "apply/real-all/git", Work: "Apply to 2,754 files"},
 		{ID: "apply/real-10/git", Work: "Apply to 10 files"},
+		{ID: "apply/real-10/nosync", Work: "The same with `--sync none`"},
 		{ID: "apply/roots/git", Work: "Apply to 300 repositories"},
 		{ID: "apply/roots/nosync", Work: "The same with `--sync none`"},
 		{ID: "replace/sed", Work: "Find and replace a word in Go's source tree"},
@@ -33,8 +36,6 @@ var pageTopics = []figures.Topic{
 		{ID: "filesystem/btrfs/roots", Work: "on btrfs"},
 		{ID: "filesystem/overlayfs/roots", Work: "on overlayfs"},
 	}},
-	{Title: "Changing remotes", Lines: fleetLines},
-	{Title: "Reviewing", Lines: reviewLines},
 	{Title: "Validating and fingerprinting", Lines: []figures.Line{
 		{ID: "plan/real-500/js", Work: "A plan for 500 files"},
 		{ID: "plan/real-500/js-by-hand", Work: "The same"},
@@ -43,10 +44,8 @@ var pageTopics = []figures.Topic{
 		{ID: "plan/extensions/js", Work: "A plan full of extensions"},
 		{ID: "plan/extensions/js-by-hand", Work: "The same"},
 	}},
-	{Title: "Start-up and memory", Lines: []figures.Line{
-		{ID: "start-up/go", Work: "Start and exit"},
-		{ID: "memory/huge-plan/apply/file", Work: "Peak memory while applying a plan of 1 GiB"},
-	}},
+	{Title: "Start-up", Lines: []figures.Line{{ID: "start-up/go", Work: "Start and exit"}}},
+	{Title: "Peak memory", Lines: append(fleetMemoryLines, figures.Line{ID: "memory/huge-plan/apply/file", Work: "`apply` of a plan of 1 GiB"})},
 }
 
 func onPage(id string) bool {
@@ -56,6 +55,7 @@ func onPage(id string) bool {
 }
 
 var chartPanels = []figures.Panel{
+	{Title: "Run a command in 24 remotes, and push", Rows: []string{"fleet/exec", "fleet/corrected"}},
 	{Title: "Validate and fingerprint a 500-file plan, on one core", Rows: []string{"plan/real-500/js", "plan/real-500/js-by-hand"}},
 	{Title: "Check a rename across Go's source tree", Rows: []string{"check/real-all/git", "check/real-all/one-core"}},
 	{Title: "Apply that rename", Rows: []string{"apply/real-all/git"}},

@@ -35,14 +35,9 @@ const (
 
 func reviewTrials(in inputs) []trial {
 	count := max(in.of(2000)/in.divisor, 2) // even the small run has large diffs
-	fleet := remotes{
-		&input{name: "reviewed", workload: func(*workload.Corpus) workload.Workload {
-			return workload.Fleet(count, func(i int) iter.Seq[workload.File] {
-				return workload.Distinct(i*reviewedFiles, reviewedFiles, reviewedEdits)
-			})
-		}},
-		func(*workload.Corpus, int) iter.Seq[workload.File] { return workload.MadeUp(0, 0, 0) },
-	}
+	fleet := madeUpRemotes("reviewed", count, 0, func(i int) iter.Seq[workload.File] {
+		return workload.Distinct(i*reviewedFiles, reviewedFiles, reviewedEdits)
+	})
 	opening := &contender{"wvbatch review, in Chromium", fleet.input, func(ctx context.Context, l *lab, in *staged) (sampler, error) {
 		if err := need("chromium"); err != nil {
 			return nil, err

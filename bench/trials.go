@@ -58,7 +58,7 @@ const (
 func allTrials(s size) []trial {
 	in := newInputs(s)
 	return slices.Concat(
-		planTrials(in), checkTrials(in), treeTrials(in), startUpTrials(), fleetTrials(in), reviewTrials(in), filesystemTrials(in),
+		planTrials(in), checkTrials(in), treeTrials(in), startUpTrials(), fleetTrials(in), forgeTrials(in), reviewTrials(in), filesystemTrials(in),
 		dependencyTrials(), streamTrials(in), phaseTrials(in), workerTrials(in), scalingTrials(in), memoryTrials(in), refusalTrials(in),
 	)
 }
@@ -166,8 +166,11 @@ func treeTrials(in inputs) []trial {
 			cost("js", ours, jsApply(tree), noTarget),
 			cost("nosync", noSyncCommand.on(tree, noSyncLabel), git, noTarget),
 		}
-		if tree == in.realAll {
+		switch tree {
+		case in.realAll:
 			rows[0].target = 0.6
+		case in.real10:
+			rows[2].target = 2.5
 		}
 		trials = append(trials, trial{"apply/" + tree.name, section, slow, rows})
 	}

@@ -126,6 +126,20 @@ func OneLine(edits int) iter.Seq[File] {
 	return slices.Values([]File{{Path: "bundle.js", Text: bytes.Repeat([]byte("é😀 "+OldWord+";"), edits)}})
 }
 
+// Table returns one file of some size, with the word in one line in its middle.
+func Table(size int) iter.Seq[File] {
+	return generate(1, func(int) File {
+		text := make([]byte, 0, size+100)
+		for row, hasWord := 0, false; len(text) < size; row++ {
+			if !hasWord && len(text) > size/2 {
+				text, hasWord = append(text, "return "+OldWord+"\n"...), true
+			}
+			text = fmt.Appendf(text, "%d,a row of a large table,%x\n", row, uint32(row)*2654435761)
+		}
+		return File{Path: "table.csv", Text: text}
+	})
+}
+
 // The least that an edit, and an operation around its edits or contents, take
 // in a plan.
 const editBytes, operationBytes = 118, 64

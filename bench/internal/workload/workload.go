@@ -89,6 +89,9 @@ func (f File) hasMatch() bool {
 	return false
 }
 
+// WithoutMatch returns the file as the rename leaves it.
+func (f File) WithoutMatch() File { return File{Path: f.Path, Text: f.renamed()} }
+
 func (f File) renamed() []byte {
 	out, copied := make([]byte, 0, len(f.Text)+len(f.Text)/8), 0
 	for start := range matches(f.Text) {

@@ -9,11 +9,13 @@ import (
 	"net/http"
 	"testing"
 	"time"
+
+	"wvbatch/internal/forge/forgetest/giteaserver"
 )
 
 // The accounts.
 const (
-	Owner     = "owner"
+	Owner     = giteaserver.Administrator
 	Colleague = "colleague"
 	Guest     = "guest"
 )

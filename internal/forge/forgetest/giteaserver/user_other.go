@@ -1,6 +1,6 @@
 //go:build !unix
 
-package forgetest
+package giteaserver
 
 import "os/exec"
 
