@@ -5,8 +5,7 @@ package main
 import (
 	"context"
 	"os"
-	"runtime"
-	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -14,26 +13,21 @@ import (
 )
 
 func main() {
-	// Between collections the heap grows by half, plus half of the ballast, which is
-	// never touched. Otherwise a small heap would be collected all the time, and a
-	// large one would double.
-	ballast := make([]byte, 32<<20)
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		paceCollector()
 	}
-	status := execute(os.Args[1:])
-	runtime.KeepAlive(ballast)
-	os.Exit(status)
+	os.Exit(execute(os.Args[1:]))
 }
 
 func execute(args []string) int {
 	ctx := watchSignals()
-	root := newRootCommand()
+	root := newRootCommand(args...)
 	root.SetArgs(args)
 	return exitStatus(ctx, root.ExecuteContext(context.WithValue(ctx, argumentsKey{}, args)), root.ErrOrStderr())
 }
 
-func newRootCommand() *cobra.Command {
+// newRootCommand may leave out the commands that a command line cannot need.
+func newRootCommand(args ...string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "wvbatch",
 		Short: "Apply codemod migrations to many repositories, exactly and fast",
@@ -50,8 +44,13 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageErrorf("%v; see %s --help", err, cmd.CommandPath())
 	})
-	addGroup(root, "From remotes to pull requests", newInitCommand(), newReposCommand(), newRunCommand(), newReviewCommand(), newPublishCommand(), newStatusCommand())
-	addGroup(root, "In your own checkouts", newPlanCommand(), newCheckCommand(), newApplyCommand(), newRecoverCommand(), newUndoCommand())
+	inCheckouts := []*cobra.Command{newPlanCommand(), newCheckCommand(), newApplyCommand(), newRecoverCommand(), newUndoCommand()}
+	isCalled := func(cmd *cobra.Command) bool { return len(args) > 0 && args[0] == cmd.Name() }
+	// Defining their flags takes a twentieth of the time of a small apply.
+	if !slices.ContainsFunc(inCheckouts, isCalled) {
+		addGroup(root, "From remotes to pull requests", newInitCommand(), newReposCommand(), newRunCommand(), newReviewCommand(), newPublishCommand(), newStatusCommand())
+	}
+	addGroup(root, "In your own checkouts", inCheckouts...)
 	addGroup(root, "Plans and reports", newReportCommand(), newValidateCommand(), newCanonCommand())
 	root.AddCommand(newMCPCommand(), newCatalogCommand())
 	addBuiltins(root)

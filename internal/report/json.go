@@ -1,6 +1,8 @@
 package report
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"unicode"
@@ -11,21 +13,18 @@ import (
 
 var encoding = sonic.Config{SortMapKeys: true}.Froze()
 
+// sonic compiles an encoder when it first meets a type. That takes as long as the
+// standard library needs for so many bytes, so a short report does without it.
+const bytesBeforeSonic = 1 << 20
+
 type jsonPrinter struct {
-	w    io.Writer
-	line []byte
+	w       io.Writer
+	line    []byte
+	written int
 }
 
 // NewJSON returns a printer of JSON Lines. Each line is one Write.
-func NewJSON(w io.Writer) Printer {
-	// sonic compiles an encoder when it first meets a type. That takes
-	// milliseconds, which can pass while the first record is worked on.
-	go func() {
-		_, _ = encoding.Marshal(new(Result))
-		_, _ = encoding.Marshal(new(Summary))
-	}()
-	return &jsonPrinter{w: w}
-}
+func NewJSON(w io.Writer) Printer { return &jsonPrinter{w: w} }
 
 // WriteLine writes a struct as a line of JSON whose "type" is kind.
 func WriteLine(w io.Writer, kind string, value any) error {
@@ -43,14 +42,26 @@ func (p *jsonPrinter) Result(r *Result) error {
 func (p *jsonPrinter) Summary(s *Summary) error { return p.print("summary", s) }
 
 func (p *jsonPrinter) print(kind string, value any) error {
-	object, err := encoding.Marshal(value)
+	object, err := p.marshal(value)
 	if err != nil {
 		return err
 	}
 	p.line = append(p.line[:0], `{"type":"`+kind+`",`...)
 	p.line = append(appendInert(p.line, object[1:]), '\n')
+	p.written += len(p.line)
 	_, err = p.w.Write(p.line)
 	return err
+}
+
+func (p *jsonPrinter) marshal(value any) ([]byte, error) {
+	if r, isResult := value.(*Result); isResult && p.written+len(r.Diff) >= bytesBeforeSonic {
+		return encoding.Marshal(value)
+	}
+	var object bytes.Buffer
+	encoder := json.NewEncoder(&object)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(object.Bytes(), []byte("\n")), err
 }
 
 // appendInert appends JSON text, escaping what JSON allows raw but a terminal

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -31,6 +32,26 @@ func TestJSON(t *testing.T) {
 {"type":"result","index":3,"source":"plans.jsonl","line":4,"root":".","status":"already_applied","fingerprint":"f3","recovered":{"transactionId":"t1","outcome":"committed"}}
 {"type":"summary","schemaVersion":"wvbatch.report.v1","command":"check","total":4,"counts":{"already_applied":1,"failed":1,"ready":1,"skipped":1},"failures":{"VERIFY_FAILED":1},"partial":1}
 `)
+}
+
+func TestALongReportIsWrittenLikeAShortOne(t *testing.T) {
+	var long strings.Builder
+	afterMuch := report.NewJSON(&long)
+	if err := afterMuch.Result(&report.Result{Diff: strings.Repeat("x", 2<<20)}); err != nil {
+		t.Fatal(err)
+	}
+	results := append(reporttest.Sample(), &report.Result{Variables: map[string]string{"b": "1", "a": "2"}})
+	for seed := range 200 {
+		results = append(results, reporttest.FilledWith(reporttest.AnyText.Example(seed))...)
+	}
+	for _, r := range results {
+		var short strings.Builder
+		long.Reset()
+		if err := errors.Join(afterMuch.Result(r), report.NewJSON(&short).Result(r)); err != nil {
+			t.Fatal(err)
+		}
+		reporttest.Expect(t, long.String(), short.String())
+	}
 }
 
 func TestAnyTextStaysText(t *testing.T) {

@@ -21,7 +21,7 @@ func (h hostFS) RealPath(path string) (string, error) {
 			return "", err
 		}
 	}
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := followLinks(path)
 	if err == nil {
 		if filepath.IsAbs(resolved) {
 			return resolved, nil
@@ -29,7 +29,7 @@ func (h hostFS) RealPath(path string) (string, error) {
 		// The working directory may be spelled with links too.
 		here, err := os.Getwd()
 		if err == nil {
-			here, err = filepath.EvalSymlinks(here)
+			here, err = followLinks(here)
 		}
 		return filepath.Join(here, resolved), err
 	}
@@ -40,6 +40,14 @@ func (h hostFS) RealPath(path string) (string, error) {
 	path = filepath.Clean(path)
 	parent, err := h.RealPath(filepath.Dir(path))
 	return filepath.Join(parent, filepath.Base(path)), err
+}
+
+// followLinks spares most paths a look at each of their ancestors.
+func followLinks(path string) (string, error) {
+	if path == filepath.Clean(path) && surelyHasNoLink(path) {
+		return path, nil
+	}
+	return filepath.EvalSymlinks(path)
 }
 
 // NewError describes a failed call as OS does, for other implementations of FS.

@@ -10,6 +10,11 @@ func renameExclusive(fromFD int, from string, toFD int, to string) error {
 	return unix.Renameat2(fromFD, from, toFD, to, unix.RENAME_NOREPLACE)
 }
 
+func surelyHasNoLink(path string) bool {
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	return err == nil && unix.Close(fd) == nil
+}
+
 func (f *file) StartSync() {
 	// Without a flag that waits, this leaves any write error for Sync to report.
 	_ = unix.SyncFileRange(f.fd(), 0, 0, unix.SYNC_FILE_RANGE_WRITE)

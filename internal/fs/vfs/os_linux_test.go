@@ -1,6 +1,11 @@
 package vfs
 
-import "testing"
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+)
 
 func TestKernelsThatReportSyncErrors(t *testing.T) {
 	for release, want := range map[string]bool{
@@ -21,5 +26,21 @@ func TestSyncAllIsTrustedOnlyOnKnownFilesystems(t *testing.T) {
 	defer proc.Close()
 	if traits := proc.Traits(); traits != (Traits{}) {
 		t.Errorf("/proc has %+v", traits)
+	}
+}
+
+func TestLinksAreFollowedAsTheStandardLibraryDoes(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	if err := errors.Join(os.MkdirAll("a/b", 0o777), os.Symlink("a/b", "link"), os.Symlink("gone", "a/broken")); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{".", "..", "a", "a/b", "a/b/", "a/../a", "link", "link/..", "link/../b", "a/broken", "a/missing", "a/b/.."} {
+		for _, path := range []string{name, dir + "/" + name} {
+			got, gotErr := followLinks(path)
+			if want, wantErr := filepath.EvalSymlinks(path); got != want || (gotErr == nil) != (wantErr == nil) {
+				t.Errorf("%s gives %q, %v; want %q, %v", path, got, gotErr, want, wantErr)
+			}
+		}
 	}
 }

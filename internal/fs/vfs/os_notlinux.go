@@ -7,6 +7,8 @@ import (
 	"io/fs"
 )
 
+func surelyHasNoLink(string) bool { return false }
+
 func (*file) StartSync() {}
 
 func (*dir) Traits() Traits { return Traits{} }

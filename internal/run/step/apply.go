@@ -5,10 +5,10 @@ package step
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
 	"wvbatch/commit"
 	"wvbatch/internal/decode"
+	"wvbatch/internal/fs/vfs"
 	"wvbatch/internal/git"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/produce"
@@ -61,7 +61,7 @@ func refusingSecrets(ctx context.Context, root string) context.Context {
 // turned into a link since the task's directory was resolved. The source has refused
 // it already, unless the two records spell the way there differently.
 func checkNoNewLink(t *run.Task) error {
-	if now, err := filepath.EvalSymlinks(t.Dir); err == nil && now != t.Dir {
+	if now, err := vfs.OS.RealPath(t.Dir); err == nil && now != t.Dir {
 		return &plan.Error{Code: plan.ErrPathEscape, Phase: plan.PhaseOpen,
 			Message: fmt.Sprintf("the root %q now leads by a link to %q, and no plan is applied through a link that the run has made; name the directory itself", t.Root, now)}
 	}
