@@ -105,3 +105,15 @@ func TestAnEditThatLeavesNoTimeIsUndoneToo(t *testing.T) {
 
 	w.expect(w.run("work", w.spec("api", w.commands("grep -q old a"))), "unchanged")
 }
+
+func TestAnOddTreeIsNotPushedAgainForANewBase(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `remote api; cd src/api
+		tree=$(printf '100664 blob %s\todd\n100644 blob %s\ta\n040000 tree %s\tempty\n' $(echo | git hash-object -w --stdin) $(git rev-parse HEAD:a) $(git mktree </dev/null) | git mktree)
+		git push -q origin $(git commit-tree -p HEAD -m odd $tree):main`)
+	first := w.expect(w.run("work", w.spec("api", w.rename()).pushing("change")), "published")[0]
+	w.shell(`cd remotes/api.git; git update-ref refs/heads/main $(git commit-tree -p main -m later main^{tree})`)
+	if again := w.expect(w.run("work", w.spec("api", w.rename()).pushing("change")), "published")[0]; again.Commit != first.Commit {
+		t.Errorf("the branch is %s", again.Action)
+	}
+}

@@ -280,11 +280,9 @@ func (p *publisher) givesChange(ctx context.Context, held seal.Branch, age age) 
 	case current:
 		return held.Tree == p.change.Tree, nil
 	case older:
-		merged, err := p.repo.Transplant(ctx, held.BaseCommit, held.Tree, p.change.BaseCommit)
-		return merged == p.change.Tree, err
+		return p.repo.TransplantGives(ctx, held.BaseCommit, held.Tree, p.change.BaseCommit, p.change.Tree)
 	case newer:
-		merged, err := p.repo.Transplant(ctx, p.change.BaseCommit, p.change.Tree, held.BaseCommit)
-		return merged == held.Tree, err
+		return p.repo.TransplantGives(ctx, p.change.BaseCommit, p.change.Tree, held.BaseCommit, held.Tree)
 	}
 	return false, nil
 }

@@ -109,10 +109,17 @@ func requireUnchanged(files ondisk.Files, dir string) error {
 
 // tryImport is the fast path of stage, for files that git would store as they are.
 func (b *treeBuilder) tryImport(ctx context.Context, files ondisk.Files) (isDone bool, err error) {
-	needsIndex := func(name string) bool { return files[name].After.Mode == git.ModeLink || portable.Check(name) != nil }
+	// For each path, git's import searches all the entries of its directory.
+	const mostPaths = 1000
 	mayConvert := b.mayHaveFilters || !b.repo.TakesFilesAsTheyLie() || hasAttributesAbove(b.checkout, files)
-	if b.index != nil || mayConvert || slices.ContainsFunc(files.Paths(), needsIndex) {
+	if b.index != nil || len(files) > mostPaths || mayConvert {
 		return false, nil
+	}
+	for name, transition := range files {
+		// A portable path needs no escape, and is none that an index would refuse.
+		if transition.After.Mode == git.ModeLink || portable.Check(name) != nil {
+			return false, nil
+		}
 	}
 	tree, err := b.repo.ImportFiles(ctx, b.imported.Tree, b.checkout, files.Where(ondisk.IsRemoved), files.Where(ondisk.IsWritten))
 	if err != nil {
@@ -124,9 +131,9 @@ func (b *treeBuilder) tryImport(ctx context.Context, files ondisk.Files) (isDone
 	}
 	// The index refuses a file in the place of a submodule, or of one that the checkout lacks.
 	isDisplaced := func(d git.Difference) bool {
-		_, isNew := files[d.Old.Path]
-		_, isEarlier := b.files[d.Old.Path]
-		return d.Old.Exists() && (!isNew && !isEarlier || d.Old.Mode == git.ModeSubmodule)
+		_, isOfThisStep := files[d.Old.Path]
+		_, isOfEarlierStep := b.files[d.Old.Path]
+		return d.Old.Exists() && (!isOfThisStep && !isOfEarlierStep || d.Old.Mode == git.ModeSubmodule)
 	}
 	if slices.ContainsFunc(change.differences, isDisplaced) {
 		return false, nil

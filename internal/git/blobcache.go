@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"wvbatch/internal/text/gitbinary"
@@ -25,16 +24,20 @@ func (r *Repo) NewBlobCache() *BlobCache {
 
 // Learn reads those of some files in dir for which there is room.
 func (c *BlobCache) Learn(dir string, paths []string) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return
+	}
+	defer root.Close()
 	for _, path := range paths {
-		name := filepath.Join(dir, path)
-		info, err := os.Lstat(name)
+		info, err := root.Lstat(path)
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
 		if c.room -= info.Size(); c.room < 0 {
 			return
 		}
-		if data, err := os.ReadFile(name); err == nil {
+		if data, err := root.ReadFile(path); err == nil {
 			c.contents[gitbinary.ID(data)] = data
 		}
 	}

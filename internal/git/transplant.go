@@ -45,6 +45,17 @@ func (r *Repo) Transplant(ctx context.Context, from, to, onto string) (string, e
 	return r.editTree(ctx, onto, removed, written)
 }
 
+// TransplantGives reports whether [Repo.Transplant] gives the files of a tree. The two may
+// still differ in what an index drops and an import keeps: an empty folder, or an outdated mode.
+func (r *Repo) TransplantGives(ctx context.Context, from, to, onto, tree string) (bool, error) {
+	merged, err := r.Transplant(ctx, from, to, onto)
+	if merged == "" || merged == tree || err != nil {
+		return merged == tree, err
+	}
+	differences, err := r.DiffPaths(ctx, merged, tree)
+	return err == nil && len(differences) == 0, err
+}
+
 // bothSides looks for moves only if a file that one side changes is gone on the other.
 func (r *Repo) bothSides(ctx context.Context, from, to, onto string) (ours, theirs []Difference, err error) {
 	for _, diff := range []func(context.Context, string, string) ([]Difference, error){r.DiffPaths, r.Diff} {

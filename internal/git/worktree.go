@@ -43,12 +43,7 @@ func (w *Worktree) Reset(ctx context.Context, base *Base, tree, patterns string,
 		return "", err
 	}
 	_ = os.Remove(w.index + ".lock") // that of a git that was killed
-	// Git reads just those files that are not older than the index.
-	indexTime := time.Unix(1, 0)
-	if areUnchanged {
-		indexTime = time.Now().Add(time.Hour)
-	}
-	if err := os.Chtimes(w.index, time.Time{}, indexTime); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := w.trustTimes(areUnchanged); err != nil {
 		return "", err
 	}
 	runner := w.git
@@ -59,6 +54,19 @@ func (w *Worktree) Reset(ctx context.Context, base *Base, tree, patterns string,
 		runner = runner.withConfig("core.sparseCheckout=true")
 	}
 	return runner.run(ctx, nil, io.Discard, []string{"read-tree", "--reset", "-u", "--no-recurse-submodules", tree})
+}
+
+// trustTimes has the next command read none of the files that have kept their times, or all
+// of them. Git reads those that are not older than its index.
+func (w *Worktree) trustTimes(trust bool) error {
+	indexTime := time.Unix(1, 0)
+	if trust {
+		indexTime = time.Now().Add(time.Hour)
+	}
+	if err := os.Chtimes(w.index, time.Time{}, indexTime); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // CheckOut writes some files of the last Reset into an empty directory.

@@ -3,8 +3,10 @@ package produce
 // Telling that a plan will pass a limit, before it is built.
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"wvbatch/internal/ui/words"
 	"wvbatch/plan"
@@ -20,6 +22,9 @@ const leastEditBytes = len(`{"startLine":,"startChar":,"endLine":,"endChar":,"be
 func (s Size) Plus(other Size) Size {
 	return Size{s.Operations + other.Operations, s.Edits + other.Edits, s.Bytes + other.Bytes}
 }
+
+// CanEdit reports whether neither the file nor its path keeps an edit out of the plan.
+func (d *Draft) CanEdit(file *File) bool { return d.SizeOf(file, []Edit{{Text: " "}}) != Size{} }
 
 // SizeOf is that of a file's only edits, or nothing if they will be set aside.
 func (d *Draft) SizeOf(file *File, edits []Edit) Size {
@@ -57,39 +62,35 @@ func (d *Draft) Limit(limit plan.Limit) int64 {
 	return value
 }
 
-// Admit fails if no plan of that size is allowed.
-func (d *Draft) Admit(s Size) error {
+// Admit fails if a plan cannot have the file at path, which has some size and brings it to a total.
+func (d *Draft) Admit(path string, size, total Size) error {
 	switch {
-	case s.Operations > d.Limit(plan.MaxOperations):
+	case size.Edits > d.Limit(plan.MaxFileEdits):
+		return d.tooLarge(plan.MaxFileEdits, path, fmt.Sprintf("%q would have too many edits", path))
+	case total.Operations > d.Limit(plan.MaxOperations):
 		return d.tooLarge(plan.MaxOperations, "", "the plan would have too many operations")
-	case s.Edits > d.Limit(plan.MaxPlanEdits):
+	case total.Edits > d.Limit(plan.MaxPlanEdits):
 		return d.tooLarge(plan.MaxPlanEdits, "", "the plan would have too many edits")
-	case s.Bytes > d.Limit(plan.MaxRecordBytes):
+	case total.Bytes > d.Limit(plan.MaxRecordBytes):
 		return d.tooLarge(plan.MaxRecordBytes, "", "the plan would be too long")
 	}
 	return nil
-}
-
-// TooManyEdits is the error for a file that has more than its limit.
-func (d *Draft) TooManyEdits(path string) error {
-	return d.tooLarge(plan.MaxFileEdits, path, fmt.Sprintf("%q would have too many edits", path))
 }
 
 func (d *Draft) tooLarge(limit plan.Limit, path, what string) error {
 	return &plan.Error{Code: plan.ErrPlanTooLarge, Phase: plan.PhaseValidate, Path: path, Message: what + "; " + words.Limit(d.options.Limits, limit)}
 }
 
+// admitAll sorts the changes, so that the same limit is passed first each time.
 func (d *Draft) admitAll(changes []Change) error {
+	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(a.path(), b.path()) })
 	var total Size
-	crowded := ""
 	for i := range changes {
-		size, path := changes[i].size(), changes[i].path()
-		if total = total.Plus(size); size.Edits > d.Limit(plan.MaxFileEdits) && (crowded == "" || path < crowded) {
-			crowded = path
+		size := changes[i].size()
+		total = total.Plus(size)
+		if err := d.Admit(changes[i].path(), size, total); err != nil {
+			return err
 		}
 	}
-	if crowded != "" {
-		return d.TooManyEdits(crowded)
-	}
-	return d.Admit(total)
+	return nil
 }

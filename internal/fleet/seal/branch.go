@@ -120,7 +120,7 @@ func (e examiner) original(ctx context.Context, first git.Commit, branch Branch)
 			return nil, err
 		}
 	}
-	if expected, err := e.repo.Transplant(ctx, ours.Parents, ours.Tree, branch.BaseCommit); expected != branch.Tree {
+	if isOnlyOurs, err := e.repo.TransplantGives(ctx, ours.Parents, ours.Tree, branch.BaseCommit, branch.Tree); !isOnlyOurs {
 		return nil, err
 	}
 	return ours, nil

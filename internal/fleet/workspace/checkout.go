@@ -31,13 +31,13 @@ type Checkout struct {
 	patterns string
 	source   string
 
-	// These are as the last Reset left them.
-	head, tree        string
-	stamps, gitStamps stamps
-	// isPristine says that nothing has worked in the checkout since.
-	isPristine bool
-	// stampsTellAll says that no file can change here and keep its stamp.
-	stampsTellAll bool
+	tree   string // that the last Reset wrote
+	stamps stamps // of the files, as it left them
+	// wasShown says that Show has been called since, as it is between two steps.
+	wasShown bool
+	// head is the commit of the checkout's .git, and gitStamps are nil unless they vouch for that.
+	head      string
+	gitStamps stamps
 }
 
 // Checkout returns the checkout of a base in the folder, and changes nothing yet.
@@ -57,15 +57,14 @@ func (c *Checkout) Reset(ctx context.Context, commit, tree string) error {
 	if err := c.claim(); err != nil {
 		return err
 	}
-	c.stampsTellAll = timesEveryWrite(c.stateDir())
 	earlier := loadCheckedOut(c.stateDir())
 	if earlier.Source != c.source {
 		earlier = checkedOut{}
 	}
-	err := c.write(ctx, tree, earlier)
+	err := c.write(ctx, tree, earlier.Stamps)
 	// Git does not write a file again for new attributes. And a damaged index is no reason to fail.
 	if len(earlier.Stamps) > 0 && (err != nil || !maps.Equal(earlier.Stamps.attributes(), c.stamps.attributes())) {
-		err = c.write(ctx, tree, checkedOut{})
+		err = c.write(ctx, tree, nil)
 	}
 	if err != nil {
 		return err
@@ -77,10 +76,9 @@ func (c *Checkout) Reset(ctx context.Context, commit, tree string) error {
 	if err := c.furnish(commit); err != nil {
 		return err
 	}
-	now := checkedOut{Source: c.source, Tree: tree, Stamps: maps.Clone(c.stamps), GitStamps: c.gitStamps}
+	now := checkedOut{Source: c.source, Stamps: maps.Clone(c.stamps), GitStamps: c.gitStamps}
 	for _, name := range c.LFSPointers {
 		delete(now.Stamps, name) // so that the next run tries to download it
-		now.Tree = ""
 	}
 	if err := now.save(c.stateDir()); err != nil {
 		return err
@@ -88,8 +86,8 @@ func (c *Checkout) Reset(ctx context.Context, commit, tree string) error {
 	return awaitTick(c.stateDir())
 }
 
-func (c *Checkout) write(ctx context.Context, tree string, earlier checkedOut) error {
-	if len(earlier.Stamps) == 0 {
+func (c *Checkout) write(ctx context.Context, tree string, kept stamps) (err error) {
+	if len(kept) == 0 {
 		for _, name := range []string{filepath.Join(c.stateDir(), checkedOutFile), c.indexFile()} {
 			if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
@@ -99,25 +97,20 @@ func (c *Checkout) write(ctx context.Context, tree string, earlier checkedOut) e
 	if err := c.makeWritable(); err != nil {
 		return err
 	}
-	left, err := earlier.Stamps.sweep(c.Dir, filePart)
-	if err != nil {
+	if err := kept.sweep(c.Dir, filePart); err != nil {
 		return err
 	}
-	if c.Warnings, err = c.worktree.Reset(ctx, c.base, tree, c.patterns, c.stampsTellAll); err != nil {
+	if c.Warnings, err = c.worktree.Reset(ctx, c.base, tree, c.patterns, c.workspace.stampsTellAll()); err != nil {
 		return err
 	}
-	c.tree, c.isPristine = tree, true
-	if tree == earlier.Tree && c.stampsTellAll {
-		c.stamps = left
-		return left.complete(c.Dir, earlier.Stamps)
-	}
+	c.tree, c.wasShown = tree, false
 	c.stamps, err = takeStamps(c.Dir, filePart)
 	return err
 }
 
 // furnish keeps what nothing has touched in the checkout's .git, and makes the rest anew.
 func (c *Checkout) furnish(head string) (err error) {
-	if _, err := c.gitStamps.sweep(c.Dir, gitPart); err != nil {
+	if err := c.gitStamps.sweep(c.Dir, gitPart); err != nil {
 		return err
 	}
 	if err := c.worktree.Furnish(c.base, head); err != nil {
@@ -130,7 +123,7 @@ func (c *Checkout) furnish(head string) (err error) {
 
 func (c *Checkout) isGitUntouched() bool {
 	now, err := takeStamps(c.Dir, gitPart)
-	return err == nil && maps.Equal(now, c.gitStamps)
+	return err == nil && c.gitStamps != nil && maps.Equal(now, c.gitStamps)
 }
 
 // CopyOriginals writes some files into an empty directory, as the last Reset wrote them.

@@ -14,7 +14,7 @@ import (
 // Show leaves a checkout whose files hold a change with the base as its commit, so
 // that git diff shows the change.
 func (c *Checkout) Show(ctx context.Context, digest string, differences []git.Difference) error {
-	c.isPristine = false
+	c.wasShown = true
 	files, created, err := c.filesOf(differences)
 	if err != nil {
 		return err

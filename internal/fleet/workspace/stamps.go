@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"encoding/gob"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"wvbatch/internal/fs/tempdir"
@@ -93,42 +91,14 @@ func takeStamps(dir string, isWanted part) (stamps, error) {
 	})
 }
 
-// sweep removes all in a part of dir that is not as the stamps have it, and returns
-// the stamps of what is left.
-func (known stamps) sweep(dir string, isWanted part) (stamps, error) {
-	left := make(stamps, len(known))
-	return left, walk(dir, func(name string, s stamp) (bool, error) {
-		switch {
-		case !isWanted(name):
-			return false, nil
-		case known[name] == s:
-			left[name] = s
-			return true, nil
+// sweep removes all in a part of dir that is not as the stamps have it.
+func (known stamps) sweep(dir string, isWanted part) error {
+	return walk(dir, func(name string, s stamp) (bool, error) {
+		if !isWanted(name) || known[name] == s {
+			return isWanted(name), nil
 		}
 		return false, tempdir.RemoveAll(filepath.Join(dir, name))
 	})
-}
-
-// complete stamps the entries of dir that are among all, and have no stamp yet.
-func (known stamps) complete(dir string, all stamps) error {
-	top, err := tree.Open(vfs.OS, dir)
-	if err != nil {
-		return err
-	}
-	defer top.Close()
-	cursor := top.Cursor()
-	defer cursor.Close()
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if _, isKnown := known[name]; isKnown {
-			continue
-		}
-		info, err := cursor.Stat(name)
-		if err != nil {
-			return err
-		}
-		known[name] = stampOf(info)
-	}
-	return nil
 }
 
 // untouched returns the stamps that still hold in dir.
@@ -150,15 +120,6 @@ func (known stamps) attributes() stamps {
 		}
 	}
 	return only
-}
-
-func timesEveryWrite(dir string) bool {
-	top, err := vfs.OS.OpenRoot(dir)
-	if err != nil {
-		return false
-	}
-	defer top.Close()
-	return top.Traits().TimesEveryWrite
 }
 
 // awaitTick returns once the filesystem's clock has moved on, so that no later
@@ -193,9 +154,7 @@ func awaitTick(dir string) error {
 // everything is written again.
 type checkedOut struct {
 	// Source stands for all but the tree that decides what the files hold.
-	Source string
-	// Tree is empty unless Stamps has all of its files.
-	Tree              string
+	Source            string
 	Stamps, GitStamps stamps
 }
 

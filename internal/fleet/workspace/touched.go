@@ -14,12 +14,13 @@ import (
 )
 
 // Verbatim returns the modes of those files that surely hold just what git has stored.
+// Call it after Reset or Show, before anything else works in the checkout.
 func (c *Checkout) Verbatim(ctx context.Context) (map[string]fs.FileMode, error) {
 	if !c.clone.TakesFilesAsTheyLie() {
 		return nil, nil
 	}
 	isUntouched := func(string) bool { return true }
-	if !c.isPristine {
+	if c.wasShown {
 		isUntouched, _ = c.Survey()
 	}
 	modes := make(map[string]fs.FileMode, len(c.stamps))
@@ -35,7 +36,7 @@ func (c *Checkout) Verbatim(ctx context.Context) (map[string]fs.FileMode, error)
 		return modes, nil
 	}
 	// An earlier step may have changed the attributes by which git wrote the files.
-	if !c.isPristine {
+	if c.wasShown {
 		return nil, nil
 	}
 	unconverted, err := c.worktree.Unconverted(ctx)
@@ -56,7 +57,7 @@ func (c *Checkout) Survey() (isUntouched func(name string) bool, hasNothingNew b
 	}
 	return func(name string) bool {
 		s, isThere := now[name]
-		return c.stampsTellAll && isThere && s == c.stamps[name] && !s.Mode.IsDir()
+		return c.workspace.stampsTellAll() && isThere && s == c.stamps[name] && !s.Mode.IsDir()
 	}, hasNothingNew
 }
 

@@ -24,6 +24,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
@@ -42,7 +43,11 @@ const (
 )
 
 // Workspace is the directory in which a run keeps its clones and checkouts.
-type Workspace struct{ dir string }
+type Workspace struct {
+	dir string
+	// stampsTellAll reports whether no file can change here and keep its stamp.
+	stampsTellAll func() bool
+}
 
 // ErrNone says that a directory is not a workspace.
 var ErrNone = errors.New("not a workspace")
@@ -84,7 +89,8 @@ func Open(dir string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{place.Dir()}
+	w := &Workspace{dir: place.Dir()}
+	w.stampsTellAll = sync.OnceValue(func() bool { return timesMappedWrites(w.own()) })
 	if err := errors.Join(os.MkdirAll(w.own(checkoutsDir), 0o777), os.MkdirAll(w.own(remotesDir), 0o777)); err != nil {
 		return nil, err
 	}

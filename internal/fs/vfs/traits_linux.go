@@ -17,7 +17,7 @@ func (d *dir) Traits() Traits {
 	if retry(func() error { return unix.Fstatfs(d.fd(), &stat) }) != nil {
 		return Traits{}
 	}
-	local := Traits{SyncAll: kernelReportsSyncErrors(), Exchange: kernelExchanges(), TimesEveryWrite: uint32(stat.Type) != unix.TMPFS_MAGIC}
+	local := Traits{SyncAll: kernelReportsSyncErrors(), Exchange: kernelExchanges()}
 	switch uint32(stat.Type) {
 	case unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC:
 		local.AtomicMoves = true

@@ -128,8 +128,6 @@ type Traits struct {
 	// in both or in neither, and before what it made possible, such as the reuse of
 	// its name. A journal sees to that.
 	AtomicMoves bool
-	// TimesEveryWrite says that a write through mapped memory changes a file's times too.
-	TimesEveryWrite bool
 	// Layered marks overlayfs. A directory of a lower layer cannot be renamed, and
 	// a file there keeps its count of links until it is copied up.
 	Layered bool

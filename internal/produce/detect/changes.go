@@ -70,7 +70,8 @@ func (b *Baseline) AddChanges(ctx context.Context, draft *produce.Draft) (found 
 // listAgain returns the baseline's own listing where git would give the same.
 func (m *comparison) listAgain(ctx context.Context) (*Listing, error) {
 	hasNothingNew := false
-	if m.isUntouched = func(string) bool { return false }; m.witness != nil {
+	m.isUntouched = func(string) bool { return false }
+	if m.witness != nil {
 		m.isUntouched, hasNothingNew = m.witness.Survey()
 	}
 	old := m.Listing

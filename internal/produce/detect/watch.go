@@ -20,7 +20,7 @@ type Witness interface {
 	// Verbatim returns the modes of regular files that hold just what git's index names.
 	Verbatim(ctx context.Context) (map[string]fs.FileMode, error)
 	// Survey is called after the commands. hasNothingNew says that they have left .git
-	// alone, and have only changed or deleted tracked files.
+	// alone, and that no path is there which the checkout was written without.
 	Survey() (isUntouched func(name string) bool, hasNothingNew bool)
 }
 

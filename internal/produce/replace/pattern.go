@@ -133,7 +133,8 @@ func (p *pattern) edits(ctx context.Context, s *subject, source []byte) (edits [
 			}
 			edit.Text = string(p.expander.Expand(nil, []byte(edit.Text), source, groups))
 		}
-		if edits = append(edits, edit); edit.Text != string(source[edit.Start:edit.End]) {
+		edits = append(edits, edit)
+		if edit.Text != string(source[edit.Start:edit.End]) {
 			changing++
 		}
 		return changing <= p.mostEdits

@@ -106,26 +106,37 @@ func (s *Search) Draft(ctx context.Context, tree *produce.Tree) (*produce.Draft,
 
 // searchAll goes over the files of a huge plan twice: first to count, and then to build.
 func (s *Search) searchAll(ctx context.Context, tree *produce.Tree, draft *produce.Draft, paths []string) ([]outcome, error) {
-	bounded := *s.pattern
-	bounded.mostEdits = draft.Limit(plan.MaxFileEdits)
 	outcomes, workers := make([]outcome, len(paths)), make([]*worker, min(produce.Workers(), len(paths)))
 	for i := range workers {
-		workers[i] = newWorker(&bounded, tree, draft)
+		workers[i] = newWorker(s.pattern, tree, draft)
 	}
-	counted := &tally{draft: draft, affordable: s.affordableEdits}
-	for _, counting := range []*tally{counted, nil} {
-		produce.Parallel(len(paths), func(worker, i int) {
-			if isDue := counting != nil || outcomes[i].isPutOff; !isDue || ctx.Err() != nil || counted.isOver.Load() {
-				return
-			}
-			if workers[worker].search(ctx, paths[i], &outcomes[i], counting); outcomes[i].hasTooManyEdits {
-				counted.isOver.Store(true)
-			}
-		})
+	counted := newTally(draft, s.affordableEdits)
+	produce.Parallel(len(paths), func(worker, i int) {
+		if ctx.Err() == nil && counted.needs(i) {
+			workers[worker].search(ctx, paths[i], &outcomes[i], func(size produce.Size) bool { return counted.add(i, size) })
+		}
+	})
+	if err := cmp.Or(ctx.Err(), admit(draft, paths, outcomes)); err != nil {
+		return nil, err
 	}
-	if i := slices.IndexFunc(outcomes, func(o outcome) bool { return o.hasTooManyEdits }); i >= 0 {
-		return nil, draft.TooManyEdits(paths[i])
-	}
+	produce.Parallel(len(paths), func(worker, i int) {
+		if ctx.Err() == nil && outcomes[i].isPutOff {
+			workers[worker].search(ctx, paths[i], &outcomes[i], func(produce.Size) bool { return true })
+		}
+	})
 	produce.Parallel(len(workers), func(_, i int) { workers[i].hashing.Flush() })
-	return outcomes, cmp.Or(ctx.Err(), draft.Admit(counted.total))
+	// A file may have grown meanwhile.
+	return outcomes, cmp.Or(ctx.Err(), admit(draft, paths, outcomes))
+}
+
+// admit fails at the first file with which the plan passes a limit.
+func admit(draft *produce.Draft, paths []string, outcomes []outcome) error {
+	var total produce.Size
+	for i, found := range outcomes {
+		total = total.Plus(found.size)
+		if err := draft.Admit(paths[i], found.size, total); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -153,3 +153,22 @@ func TestASearchEndsAtALimit(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyEditsThatWouldBeMadeCountTowardALimit(t *testing.T) {
+	var limits plan.Limits
+	pt.Must(t, limits.Set(plan.MaxFileEdits, 5))
+	search, err := New(Options{Pattern: "x", With: "\u00e9"})
+	pt.Must(t, err)
+	padding := strings.Repeat(" ", largeFile)
+	for text, passesLimit := range map[string]bool{"x x x x x" + padding: false, "x x x x x x" + padding: true, "x x x x x x \xe9" + padding: false} {
+		tree, err := produce.Open(pt.Tree(t, pt.Files{"a": "x", "b": text}).Dir(), produce.Options{Limits: limits})
+		pt.Must(t, err)
+		draft, err := search.Draft(t.Context(), tree)
+		if err == nil {
+			_, err = draft.Finish(true)
+		}
+		if tree.Close(); errors.Is(err, plan.ErrPlanTooLarge) != passesLimit || err != nil && !passesLimit {
+			t.Errorf("%.14q gives %v", text, err)
+		}
+	}
+}

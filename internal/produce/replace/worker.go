@@ -7,15 +7,16 @@ import (
 
 	"wvbatch/internal/digest"
 	"wvbatch/internal/produce"
+	"wvbatch/plan"
 )
 
 // outcome is what searching one file gave.
 type outcome struct {
 	changes []produce.Change
 	doubts  []produce.Note
+	size    produce.Size
 	// isPutOff says that its changes were only counted.
-	isPutOff        bool
-	hasTooManyEdits bool
+	isPutOff bool
 }
 
 // worker searches files one after another. Those with a match wait in a queue,
@@ -42,8 +43,8 @@ func newWorker(p *pattern, tree *produce.Tree, draft *produce.Draft) *worker {
 }
 
 // search fills in an outcome, at the latest when the queue is flushed.
-// With a tally it may only count the file's edits.
-func (w *worker) search(ctx context.Context, path string, into *outcome, counting *tally) {
+// It builds the file's edits only if isWanted says so.
+func (w *worker) search(ctx context.Context, path string, into *outcome, isWanted func(produce.Size) bool) {
 	if len(w.buffers) == 0 {
 		// Room for most source files, so that it seldom grows. Untouched pages cost nothing.
 		w.buffers = append(w.buffers, make([]byte, 0, 256<<10))
@@ -57,22 +58,41 @@ func (w *worker) search(ctx context.Context, path string, into *outcome, countin
 		return
 	}
 	w.buffers[last] = file.Data
-	found, err := w.pattern.search(ctx, file)
-	into.doubts, into.hasTooManyEdits = found.doubts, errors.Is(err, errTooManyEdits)
-	if err != nil || len(found.edits) == 0 {
+	bounded := w.patternFor(file)
+	found, err := bounded.search(ctx, file)
+	into.doubts = found.doubts
+	switch {
+	case errors.Is(err, errTooManyEdits):
+		into.size = produce.Size{Operations: 1, Edits: bounded.mostEdits + 1}
+	case err != nil || len(found.edits) == 0:
 		return
+	default:
+		into.size = w.draft.SizeOf(file, found.edits)
 	}
-	if into.isPutOff = counting != nil && !counting.add(file, found.edits); into.isPutOff {
+	into.isPutOff = !isWanted(into.size) || err != nil
+	if into.isPutOff {
 		return
 	}
 	w.buffers = w.buffers[:last]
 	// A queue full of large files would take too much memory.
-	const largest = 1 << 20
-	if m := (match{file, found.edits, into}); len(file.Data) > largest {
+	if m := (match{file, found.edits, into}); len(file.Data) > largeFile {
 		w.seal(m, digest.Sum(file.Data))
 	} else {
 		w.hashing.Add(file.Data, m)
 	}
+}
+
+const largeFile = 1 << 20
+
+// patternFor gives up on a large file once that has too many edits. In a file that may be set
+// aside, or is in another encoding, only the whole search tells how many count.
+func (w *worker) patternFor(file *produce.File) *pattern {
+	if len(file.Data) <= largeFile || !file.IsUTF8() || !w.draft.CanEdit(file) {
+		return w.pattern
+	}
+	bounded := *w.pattern
+	bounded.mostEdits = w.draft.Limit(plan.MaxFileEdits)
+	return &bounded
 }
 
 func (w *worker) seal(m match, sum [digest.Size]byte) {

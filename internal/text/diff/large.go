@@ -53,7 +53,7 @@ func compareFile(before, after []byte, large int) (hunks []Hunk) {
 type stretch struct{ from, to pair }
 
 // meetingLines lie between two stretches, so that their hunks cannot touch.
-const meetingLines = 4 * contextLines
+const meetingLines = 2*contextLines + 1
 
 // stretches yields all that differs, in order. Texts below a size make one stretch.
 func stretches(a, b []byte, large int) iter.Seq[stretch] {
