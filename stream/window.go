@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 
+	"wvbatch/internal/fs/pool"
 	"wvbatch/internal/input"
 	"wvbatch/internal/input/record"
 	"wvbatch/internal/input/spool"
@@ -74,7 +75,7 @@ func (w *window) fillMemory() {
 		if rest := w.expected - w.place.Offset; rest >= int64(len(w.data)) && rest < min(int64(16*size), int64(w.spoolAbove)) {
 			size = int(rest) + 1
 		}
-		w.data = append(make([]byte, 0, size), w.data...)
+		w.data = append(pool.Buffer(int64(size)), w.data...)
 	}
 	var n int
 	n, w.err = w.source.Read(w.data[len(w.data):cap(w.data)])

@@ -64,6 +64,7 @@ func (o *applyOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	spareProcessors()
 	r.options.Unchanged = step.RecoverUnchanged(engine)
 	return newOutput(cmd, &o.runFlags, false, false).run(cmd.Context(), r.records, step.Apply(engine, o.files, approvals, verifier), r.options)
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -149,14 +148,4 @@ func (b *Budget) Take(ctx context.Context, size int64) (release func(), err erro
 		return nil, err
 	}
 	return func() { b.bytes.Release(size) }, nil
-}
-
-// Buffer returns an empty buffer with room for size bytes. A huge one first gives the memory
-// of earlier ones back, which the collector would do only afterwards.
-func Buffer(size int64) []byte {
-	const huge = 64 << 20
-	if size >= huge {
-		debug.FreeOSMemory()
-	}
-	return make([]byte, 0, size)
 }

@@ -1,6 +1,9 @@
 package main
 
+// How the command tunes Go's runtime. The library leaves that to its caller.
+
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 )
@@ -19,4 +22,14 @@ func paceCollector() {
 		}
 		ballast = make([]byte, 32<<20)
 	}, struct{}{})
+}
+
+// spareProcessors keeps the workers busy while other goroutines wait for the disk. Each of
+// those holds one of Go's processors until the runtime notices. Call it once the number of
+// workers is settled.
+func spareProcessors() {
+	const spare = 4
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spare)
+	}
 }
