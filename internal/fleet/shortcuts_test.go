@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"unicode"
 
 	pt "wvbatch/internal/produce/producetest"
 )
@@ -116,4 +117,21 @@ func TestAnOddTreeIsNotPushedAgainForANewBase(t *testing.T) {
 	if again := w.expect(w.run("work", w.spec("api", w.rename()).pushing("change")), "published")[0]; again.Commit != first.Commit {
 		t.Errorf("the branch is %s", again.Action)
 	}
+}
+
+func TestEveryCharacterOfANameReachesTheCommit(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `remote api`)
+	files := pt.Files{}
+	for c := ' '; c <= '~'; c++ {
+		if !strings.ContainsRune(`/\:`, c) && !unicode.IsUpper(c) {
+			files[fmt.Sprintf("%cedited%[1]c.txt", c)], files[fmt.Sprintf("%cgone%[1]c.txt", c)] = "old\n", "gone\n"
+		}
+	}
+	pt.Write(t, w.path("src/api"), files)
+	w.shell(`advance api :`)
+	spec := w.spec("api", w.rename(), w.commands(`find . -name '*gone*' -delete`)).pushing("change")
+	w.asShown(w.expect(w.run("work", spec), "published")[0])
+	w.expect(w.run("work", w.spec("api", w.commands(`find . -name '*gone*' -delete`), w.rename()).pushing("reversed")), "published")
+	w.prints(`on api diff --name-status main change | cut -f1 | sort | uniq -c; on api diff change reversed`, fmt.Sprint(len(files)/2, " D ", len(files)/2+1, " M"))
 }

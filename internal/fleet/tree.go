@@ -116,7 +116,7 @@ func (b *treeBuilder) tryImport(ctx context.Context, files ondisk.Files) (isDone
 		return false, nil
 	}
 	for name, transition := range files {
-		// A portable path needs no escape, and is none that an index would refuse.
+		// An index refuses some names and links, but no file with a portable path.
 		if transition.After.Mode == git.ModeLink || portable.Check(name) != nil {
 			return false, nil
 		}

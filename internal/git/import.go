@@ -15,7 +15,7 @@ import (
 // [Index] takes three and leaves a file for each object.
 //
 // Unlike an index it converts nothing, checks no name, and lets a file replace whatever
-// is in its way. No path may have a quote, a backslash or a line end.
+// is in its way.
 func (r *Repo) ImportFiles(ctx context.Context, tree, checkout string, removed, written []string) (string, error) {
 	commands, input := io.Pipe()
 	sent := make(chan struct{})
@@ -43,7 +43,7 @@ func writeImport(w *bufio.Writer, tree, checkout string, removed, written []stri
 	const ref = "refs/wvbatch/import"
 	fmt.Fprintf(w, "commit %s\ncommitter wvbatch <wvbatch@example.invalid> 0 +0000\ndata 0\nM 040000 %s \"\"\n", ref, tree)
 	for _, path := range removed {
-		fmt.Fprintf(w, "D \"%s\"\n", path)
+		fmt.Fprintf(w, "D %s\n", quoted(path))
 	}
 	for _, path := range written {
 		if err := importFile(w, checkout, path); err != nil {
@@ -68,7 +68,9 @@ func importFile(w io.Writer, checkout, path string) error {
 	if info.Mode()&0o100 != 0 {
 		mode = ModeExecutable
 	}
-	fmt.Fprintf(w, "M %s inline \"%s\"\ndata %d\n", mode, path, info.Size())
+	fmt.Fprintf(w, "M %s inline %s\ndata %d\n", mode, quoted(path), info.Size())
 	_, err = io.CopyN(w, file, info.Size())
 	return err
 }
+
+func quoted(path string) string { return `"` + escapeAsC(path) + `"` }

@@ -110,15 +110,14 @@ func (s Settings) environment(first int) (env []string) {
 
 // String returns the settings as the text of a configuration file.
 func (s Settings) String() string {
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	var text strings.Builder
 	for _, setting := range s {
 		section, key, _ := strings.Cut(setting.Name, ".")
 		if dot := strings.LastIndex(key, "."); dot >= 0 {
-			section, key = fmt.Sprintf(`%s "%s"`, section, quote(key[:dot])), key[dot+1:]
+			section, key = fmt.Sprintf(`%s "%s"`, section, escapeAsC(key[:dot])), key[dot+1:]
 		}
 		// Tools that read the file themselves, as npm init does, take quotes for text.
-		value := quote(setting.Value)
+		value := escapeAsC(setting.Value)
 		if strings.ContainsAny(value, "#;\r\t") || strings.TrimSpace(value) != value {
 			value = `"` + value + `"`
 		}
@@ -126,6 +125,9 @@ func (s Settings) String() string {
 	}
 	return text.String()
 }
+
+// escapeAsC writes text as git reads it between quotes.
+var escapeAsC = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 
 // settingsOf reads name=value pairs.
 func settingsOf(pairs ...string) Settings {
