@@ -121,7 +121,7 @@ func (o *originals) Read(ctx context.Context, paths []string) (files []*produce.
 	if err := o.checkOut(ctx, paths); err != nil {
 		return nil, err
 	}
-	o.editor.tree.blobs.Learn(o.dir, paths)
+	o.editor.blobs.Learn(o.dir, paths)
 	tree, err := produce.Open(o.dir, o.editor.planOptions())
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"wvbatch/commit"
 	"wvbatch/internal/fleet/ondisk"
 	"wvbatch/internal/forge"
+	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/report"
 	"wvbatch/internal/run"
@@ -28,6 +29,8 @@ type editor struct {
 	tree     *treeBuilder
 	work     *Work
 	files    ondisk.Files // of the step that is running
+	// blobs gets those old and new files that are at hand, for the diff.
+	blobs *git.BlobCache
 }
 
 // makeChange leaves the files of the checkout as the steps left them.
@@ -46,6 +49,7 @@ func (e *editor) makeChange(ctx context.Context, edits []*edit) (*Change, error)
 		if err := e.tree.add(ctx, e.files); err != nil {
 			return nil, labelled(edit.label, err)
 		}
+		e.blobs.Learn(e.checkout.Dir, e.files.Where(ondisk.IsWritten))
 	}
 	return e.tree.finish(ctx, e.spec.AllowDeleteAll)
 }

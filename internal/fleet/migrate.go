@@ -142,12 +142,12 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 	if err := r.applyCondition(ctx); err != nil {
 		return err
 	}
-	o := r.outcome
-	tree := newTreeBuilder(r.clone, r.checkout.Dir, r.base.Commit, r.base.Tree)
-	defer tree.close()
+	o, blobs := r.outcome, r.clone.NewBlobCache()
 	if o.Change == nil {
+		tree := newTreeBuilder(r.clone, r.checkout.Dir, r.base.Commit, r.base.Tree)
+		defer tree.close()
 		tree.mayHaveFilters = r.checkout.HasAttributes()
-		editor := &editor{shell: r.shell(), engine: r.engine, forges: r.session.Forges, announce: r.progress.announce, tree: tree, work: &o.Work}
+		editor := &editor{shell: r.shell(), engine: r.engine, forges: r.session.Forges, announce: r.progress.announce, tree: tree, work: &o.Work, blobs: blobs}
 		if o.Change, err = editor.makeChange(ctx, r.edits); err != nil {
 			o.Change = nil
 			return err
@@ -161,7 +161,7 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 			o.Inputs = r.inputs()
 		}
 	}
-	o.diff, err = o.Change.diff(ctx, tree.blobs, r.Name)
+	o.diff, err = o.Change.diff(ctx, blobs, r.Name)
 	return err
 }
 

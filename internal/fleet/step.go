@@ -78,7 +78,7 @@ func variableFailed(err error) error { return failure(plan.ErrInvalidVariable, p
 func applyPlans(ctx context.Context, e *editor, plans []*validate.Plan) error {
 	for _, p := range plans {
 		e.work.count(p)
-		e.tree.blobs.Learn(e.checkout.Dir, pathsReadBy(p))
+		e.blobs.Learn(e.checkout.Dir, pathsReadBy(p))
 	}
 	series, isUntouched := e.engine.NewSeries(), true
 	for i, p := range plans {

@@ -25,14 +25,12 @@ type treeBuilder struct {
 	imported *Change
 	index    *git.Index
 	files    ondisk.Files // all that were added
-	// blobs has those old and new files that were at hand, for the diff.
-	blobs *git.BlobCache
 	// wereInLFS is set once the attributes change, to the base's files in Git LFS.
 	wereInLFS map[string]bool
 }
 
 func newTreeBuilder(repo *git.Repo, checkout, baseCommit, baseTree string) *treeBuilder {
-	b := &treeBuilder{repo: repo, checkout: checkout, baseCommit: baseCommit, baseTree: baseTree, mayHaveFilters: true, files: ondisk.Files{}, blobs: repo.NewBlobCache()}
+	b := &treeBuilder{repo: repo, checkout: checkout, baseCommit: baseCommit, baseTree: baseTree, mayHaveFilters: true, files: ondisk.Files{}}
 	b.imported = b.changeTo(baseTree)
 	return b
 }
@@ -87,7 +85,6 @@ func (b *treeBuilder) add(ctx context.Context, files ondisk.Files) error {
 	if !isImported && stageErr == nil {
 		stageErr = b.stage(ctx, files)
 	}
-	b.blobs.Learn(b.checkout, files.Where(ondisk.IsWritten))
 	// Looking after git has read the files leaves no moment for a change to slip in.
 	if err := requireUnchanged(files, b.checkout); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -16,34 +17,30 @@ import (
 // Verbatim returns the modes of those files that surely hold just what git has stored.
 // Call it after Reset or Show, before anything else works in the checkout.
 func (c *Checkout) Verbatim(ctx context.Context) (map[string]fs.FileMode, error) {
-	if !c.clone.TakesFilesAsTheyLie() {
+	// An earlier step may have changed the attributes by which git wrote the files.
+	hasAttributes := c.HasAttributes()
+	if !c.clone.TakesFilesAsTheyLie() || hasAttributes && c.wasShown {
 		return nil, nil
+	}
+	unconverted := maps.Keys(c.stamps)
+	if hasAttributes {
+		listed, err := c.worktree.Unconverted(ctx)
+		if err != nil {
+			return nil, err
+		}
+		unconverted = slices.Values(listed)
 	}
 	isUntouched := func(string) bool { return true }
 	if c.wasShown {
 		isUntouched, _ = c.Survey()
 	}
 	modes := make(map[string]fs.FileMode, len(c.stamps))
-	add := func(name string) {
+	for name := range unconverted {
 		if s, isThere := c.stamps[name]; isThere && s.Mode.IsRegular() && isUntouched(name) {
 			modes[name] = s.Mode
 		}
 	}
-	if !c.HasAttributes() {
-		for name := range c.stamps {
-			add(name)
-		}
-		return modes, nil
-	}
-	// An earlier step may have changed the attributes by which git wrote the files.
-	if c.wasShown {
-		return nil, nil
-	}
-	unconverted, err := c.worktree.Unconverted(ctx)
-	for _, name := range unconverted {
-		add(name)
-	}
-	return modes, err
+	return modes, nil
 }
 
 // Survey tells the files that surely nothing has touched. It also reports whether all that

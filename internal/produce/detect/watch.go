@@ -13,6 +13,7 @@ import (
 
 	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
+	"wvbatch/internal/text/gitbinary"
 )
 
 // Witness has written a checkout. It may always answer that it is not sure.
@@ -72,7 +73,7 @@ func (b *Baseline) signatureNow(tree *produce.Tree, name string) (Signature, err
 	object := sha1.New()
 	err := tree.Copy(name, func(info fs.FileInfo) (io.Writer, error) {
 		mode = info.Mode()
-		fmt.Fprintf(object, "blob %d\x00", info.Size())
+		gitbinary.StartName(object, info.Size())
 		return object, nil
 	})
 	if IsAbsent(err) {

@@ -23,13 +23,6 @@ type Line struct {
 // Skipped returns the number of old lines before the hunk.
 func (h Hunk) Skipped() int { return h.OldStart - min(h.OldCount, 1) }
 
-// Compare returns the hunks that turn one text into another. Their lines share
-// the texts' memory.
-func Compare(before, after string) []Hunk {
-	a, b := Split(before), Split(after)
-	return Hunks(a, b, Lines(a, b))
-}
-
 // Hunks gives changes their context, and joins those whose context would touch.
 func Hunks(before, after []string, changes []Change) (hunks []Hunk) {
 	for len(changes) > 0 {

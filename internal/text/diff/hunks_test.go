@@ -14,7 +14,7 @@ func TestHunksRebuildTheFile(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := someLines.Draw(t, "before"), someLines.Draw(t, "after")
 		got := slices.Clone(before)
-		for _, h := range slices.Backward(Compare(strings.Join(before, ""), strings.Join(after, ""))) {
+		for _, h := range slices.Backward(CompareFile([]byte(strings.Join(before, "")), []byte(strings.Join(after, "")))) {
 			var lines []string
 			for _, line := range h.Lines {
 				if line.Op != '-' {

@@ -22,7 +22,7 @@ func EditsOfFile(before, after []byte) (edits []Edit) {
 	return edits
 }
 
-// CompareFile is [Compare] for a file of any size.
+// CompareFile returns the hunks that turn one file into another.
 func CompareFile(before, after []byte) []Hunk { return compareFile(before, after, largeText) }
 
 func compareFile(before, after []byte, large int) (hunks []Hunk) {

@@ -39,7 +39,8 @@ func TestStretchesGiveTheHunksOfTheWholeText(t *testing.T) {
 	random, severalStretches := rand.New(rand.NewPCG(1, 2)), 0
 	for range 2000 {
 		before, after := drawTexts(random, 1<<40)
-		if got, want := compareFile([]byte(before), []byte(after), 0), Compare(before, after); !reflect.DeepEqual(got, want) {
+		a, b := Split(before), Split(after)
+		if got, want := compareFile([]byte(before), []byte(after), 0), Hunks(a, b, Lines(a, b)); !reflect.DeepEqual(got, want) {
 			t.Fatalf("from %q to %q:\n got %v\nwant %v", before, after, got, want)
 		}
 		if len(slices.Collect(stretches([]byte(before), []byte(after), 0))) > 1 {

@@ -1,6 +1,6 @@
 // Package diff finds where two texts differ.
 //
-// There is one algorithm, patience diff over lines. [Compare] gives its result
+// There is one algorithm, patience diff over lines. [CompareFile] gives its result
 // as hunks for people to read, and [Edits] as the byte ranges that a plan holds.
 package diff
 

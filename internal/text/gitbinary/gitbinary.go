@@ -130,8 +130,11 @@ func Names(id string, contents []byte) bool {
 	return id != "" && (strings.HasPrefix(ID(contents), id) || strings.HasPrefix(objectName(digest.New(), contents), id))
 }
 
+// StartName prepares a hash for contents of some size, so that its sum is git's name for them.
+func StartName(h hash.Hash, size int64) { fmt.Fprintf(h, "blob %d\x00", size) }
+
 func objectName(h hash.Hash, contents []byte) string {
-	fmt.Fprintf(h, "blob %d\x00", len(contents))
+	StartName(h, int64(len(contents)))
 	h.Write(contents)
 	return hex.EncodeToString(h.Sum(nil))
 }
