@@ -38,9 +38,21 @@ func StartGitea(t testing.TB) *Gitea {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 	proxy.ErrorLog = log.New(io.Discard, "", 0) // tests hang up on purpose
 	g := &Gitea{front: openFront(t, proxy), organisations: map[string]bool{}}
-	g.server, err = giteaserver.Start(giteaserver.Config{Program: program, Address: address, PublicURL: g.url, PageSize: giteaPageSize, QuickHooks: true})
+	g.server, err = giteaserver.Start(giteaserver.Config{
+		Program:    program,
+		Address:    address,
+		PublicURL:  g.url,
+		PageSize:   giteaPageSize,
+		QuickHooks: true,
+		OneThread:  true,
+	})
 	must(t, err)
-	t.Cleanup(g.server.Stop)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("Gitea's log:\n%s", g.server.Log())
+		}
+		g.server.Stop()
+	})
 	must(t, g.server.AddAccount(Colleague))
 	must(t, g.server.AddAccount(Guest))
 	return g

@@ -30,6 +30,10 @@ type Config struct {
 	PageSize int
 	// QuickHooks makes a push cheaper than on a real server.
 	QuickHooks bool
+	// OneThread keeps Gitea from losing a check for conflicts. Its queue in memory notes
+	// an item as waiting after handing it over, so if another thread takes it first, the
+	// note stays, and that pull request never counts as mergeable again.
+	OneThread bool
 }
 
 // Server is a running Gitea. Stop it after use.
@@ -143,6 +147,9 @@ func (s *Server) command(args ...string) (*exec.Cmd, error) {
 	cmd := exec.Command(s.config.Program, append([]string{"--config", s.path("app.ini"), "--work-path", s.home}, args...)...)
 	cmd.Dir = s.home
 	cmd.Env = []string{"HOME=" + s.home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + s.home, "GOGC=400"}
+	if s.config.OneThread {
+		cmd.Env = append(cmd.Env, "GOMAXPROCS=1", "GODEBUG=asyncpreemptoff=1")
+	}
 	return cmd, dropRoot(cmd, s.home, s.path("app.ini"))
 }
 
@@ -166,10 +173,15 @@ func (s *Server) serve() error {
 		close(s.ended)
 	}()
 	if !s.await() {
-		printed, _ := os.ReadFile(output.Name())
-		return fmt.Errorf("gitea did not start:\n%s", printed)
+		return fmt.Errorf("gitea did not start:\n%s", s.Log())
 	}
 	return nil
+}
+
+// Log returns what the server has printed so far.
+func (s *Server) Log() string {
+	printed, _ := os.ReadFile(s.path("output"))
+	return string(printed)
 }
 
 func (s *Server) await() bool {
