@@ -71,13 +71,5 @@ func editsBetween(before, after *File) []Edit {
 	if before.IsUTF8() && after.IsUTF8() || !IsBinary(a) && !IsBinary(b) {
 		return editsAt(0, diff.EditsOfFile(a, b))
 	}
-	// Lines mean nothing here, so one edit spans all that differs.
-	start, shorter, tail := 0, min(len(a), len(b)), 0
-	for start < shorter && a[start] == b[start] {
-		start++
-	}
-	for start+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
-	}
-	return []Edit{{Start: start, End: len(a) - tail, Text: string(b[start : len(b)-tail])}}
+	return editsAt(0, []diff.Edit{diff.OneEdit(a, b)})
 }

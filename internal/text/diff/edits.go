@@ -53,18 +53,12 @@ func (w *walk) replace(a, b string) {
 	if a == b {
 		return
 	}
-	head := 0
-	for head < min(len(a), len(b)) && a[head] == b[head] {
-		head++
-	}
+	head := commonPrefix(a, b)
 	for insideWord(a, head) || insideWord(b, head) {
 		head--
 	}
 	a, b = a[head:], b[head:]
-	tail := 0
-	for tail < min(len(a), len(b)) && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
-	}
+	tail := commonSuffix(a, b)
 	for insideWord(a, len(a)-tail) || insideWord(b, len(b)-tail) {
 		tail--
 	}

@@ -106,19 +106,12 @@ func onlyPlace(text, part []byte) int {
 
 // commonHead returns the length of the whole lines that two texts start with.
 func commonHead(a, b []byte) int {
-	n, shorter := 0, min(len(a), len(b))
-	for n < shorter && a[n] == b[n] {
-		n++
-	}
-	return bytes.LastIndexByte(a[:n], '\n') + 1
+	return bytes.LastIndexByte(a[:commonPrefix(a, b)], '\n') + 1
 }
 
 // commonTail returns the length of the lines that two texts end with, after a common line end.
 func commonTail(a, b []byte) int {
-	n, shorter := 0, min(len(a), len(b))
-	for n < shorter && a[len(a)-1-n] == b[len(b)-1-n] {
-		n++
-	}
+	n := commonSuffix(a, b)
 	return n - len(firstLines(a[len(a)-n:], 1))
 }
 
