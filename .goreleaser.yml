@@ -1,6 +1,6 @@
 # goreleaser release --snapshot --clean
 # builds the archives into dist/. It needs no tag or remote, and publishes
-# nothing. The version is the one in internal/version.
+# nothing. The version is the one in internal/ui/version.
 version: 2
 project_name: wvbatch
 

@@ -7,10 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	"wvbatch/internal/decode"
 	"wvbatch/internal/fs/portable"
-	"wvbatch/internal/staging"
-	"wvbatch/internal/state"
+	"wvbatch/internal/planformat/decode"
+	"wvbatch/internal/transaction/staging"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/plan"
 )
 

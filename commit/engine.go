@@ -9,8 +9,8 @@ import (
 
 	"wvbatch/internal/fs/barrier"
 	"wvbatch/internal/fs/pool"
-	"wvbatch/internal/staging"
-	"wvbatch/internal/state"
+	"wvbatch/internal/transaction/staging"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/plan"
 	"wvbatch/validate"
 )

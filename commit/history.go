@@ -5,9 +5,9 @@ import (
 	"maps"
 
 	"wvbatch/internal/fs/tree"
-	"wvbatch/internal/rerun"
-	"wvbatch/internal/state"
-	"wvbatch/internal/state/journal"
+	"wvbatch/internal/transaction/rerun"
+	"wvbatch/internal/transaction/state"
+	"wvbatch/internal/transaction/state/journal"
 	"wvbatch/plan"
 )
 

@@ -10,7 +10,7 @@ import (
 	"wvbatch/internal/fs/pool"
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
-	"wvbatch/internal/state"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/plan"
 )
 

@@ -5,10 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"wvbatch/internal/decode"
 	"wvbatch/internal/fs/vfs"
-	"wvbatch/internal/staging"
-	"wvbatch/internal/state"
+	"wvbatch/internal/planformat/decode"
+	"wvbatch/internal/transaction/staging"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/internal/ui/words"
 	"wvbatch/plan"
 )

@@ -14,7 +14,7 @@ import (
 	"wvbatch/internal/fs/faultfs"
 	"wvbatch/internal/fs/simfs"
 	"wvbatch/internal/fs/vfs"
-	"wvbatch/internal/state"
+	"wvbatch/internal/transaction/state"
 )
 
 // A barrier is known by its process and by the step that came before it, so

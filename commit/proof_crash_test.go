@@ -13,7 +13,7 @@ import (
 	"wvbatch/internal/fs/barrier"
 	"wvbatch/internal/fs/faultfs"
 	"wvbatch/internal/fs/simfs"
-	"wvbatch/internal/state"
+	"wvbatch/internal/transaction/state"
 )
 
 // moment is the filesystem as a process that was killed would leave it.

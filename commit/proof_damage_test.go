@@ -12,8 +12,8 @@ import (
 
 	"wvbatch/internal/fs/simfs"
 	"wvbatch/internal/fs/tree"
-	"wvbatch/internal/state"
-	"wvbatch/internal/state/journal"
+	"wvbatch/internal/transaction/state"
+	"wvbatch/internal/transaction/state/journal"
 	"wvbatch/plan"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"wvbatch/internal/fs/faultfs"
 	"wvbatch/internal/fs/simfs"
-	"wvbatch/internal/staging"
+	"wvbatch/internal/transaction/staging"
 	"wvbatch/plan"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"wvbatch/internal/fs/faultfs"
 	"wvbatch/internal/fs/simfs"
-	"wvbatch/internal/state"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/plan"
 )
 

@@ -19,7 +19,7 @@ import (
 	"wvbatch/internal/fs/simfs"
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
-	"wvbatch/internal/state"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/plan"
 )
 

@@ -3,8 +3,8 @@ package commit
 import (
 	"context"
 
-	"wvbatch/internal/staging"
-	"wvbatch/internal/state"
+	"wvbatch/internal/transaction/staging"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/plan"
 )
 

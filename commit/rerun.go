@@ -7,12 +7,12 @@ import (
 	"errors"
 	"sync"
 
-	"wvbatch/internal/decode"
 	"wvbatch/internal/fs/tree"
-	"wvbatch/internal/rerun"
-	"wvbatch/internal/staging"
-	"wvbatch/internal/state"
-	"wvbatch/internal/state/journal"
+	"wvbatch/internal/planformat/decode"
+	"wvbatch/internal/transaction/rerun"
+	"wvbatch/internal/transaction/staging"
+	"wvbatch/internal/transaction/state"
+	"wvbatch/internal/transaction/state/journal"
 	"wvbatch/plan"
 )
 

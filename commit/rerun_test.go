@@ -118,7 +118,7 @@ func randomPlan(random *rand.Rand, now files) (*validate.Plan, error) {
 // A stream is run to a random point, then whole, then again, and all that once
 // more after a reset of the files. Every whole run must succeed and give one tree.
 func TestTheSameStreamAgainFinishesTheJob(t *testing.T) {
-	// TestWithoutLaterPlans in internal/rerun tries thousands of series in memory.
+	// TestWithoutLaterPlans in internal/transaction/rerun tries thousands of series in memory.
 	seeds := []uint64{13, 17, 66, 83, 199, 227, 311, 503, 534, 558, 577, 1400}
 	for _, seed := range seeds[:rounds(uint64(len(seeds)))] {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

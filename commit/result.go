@@ -3,9 +3,9 @@ package commit
 import (
 	"encoding/hex"
 
-	"wvbatch/internal/decode"
 	"wvbatch/internal/fs/tree"
-	"wvbatch/internal/staging"
+	"wvbatch/internal/planformat/decode"
+	"wvbatch/internal/transaction/staging"
 	"wvbatch/plan"
 	"wvbatch/stage"
 )

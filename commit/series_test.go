@@ -95,7 +95,7 @@ func TestSeriesOnDisk(t *testing.T) {
 
 func TestASeriesLongerThanTheHistory(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it takes 500 transactions; internal/rerun tries the same with a short history")
+		t.Skip("it takes 500 transactions; internal/transaction/rerun tries the same with a short history")
 	}
 	root := files{"n": "0", "first": "0"}.writeTo(t, t.TempDir())
 	count := func(from, to int) (plans []*validate.Plan) {

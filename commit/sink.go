@@ -10,8 +10,8 @@ import (
 	"wvbatch/internal/fs/portable"
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
-	"wvbatch/internal/staging"
-	"wvbatch/internal/state"
+	"wvbatch/internal/transaction/staging"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/plan"
 )
 

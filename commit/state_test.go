@@ -12,7 +12,7 @@ import (
 
 	"wvbatch/commit"
 	"wvbatch/internal/fs/vfs"
-	"wvbatch/internal/state"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/plan"
 )
 

@@ -3,9 +3,9 @@ package commit
 import (
 	"context"
 
-	"wvbatch/internal/decode"
-	"wvbatch/internal/staging"
-	"wvbatch/internal/state"
+	"wvbatch/internal/planformat/decode"
+	"wvbatch/internal/transaction/staging"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/plan"
 	"wvbatch/validate"
 )

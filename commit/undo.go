@@ -8,9 +8,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"wvbatch/internal/staging"
-	"wvbatch/internal/state"
-	"wvbatch/internal/state/journal"
+	"wvbatch/internal/transaction/staging"
+	"wvbatch/internal/transaction/state"
+	"wvbatch/internal/transaction/state/journal"
 	"wvbatch/internal/ui/words"
 	"wvbatch/plan"
 )

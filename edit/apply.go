@@ -6,8 +6,8 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"wvbatch/internal/decode"
 	"wvbatch/internal/digest"
+	"wvbatch/internal/planformat/decode"
 	"wvbatch/internal/text/textedit"
 	"wvbatch/plan"
 	"wvbatch/validate"

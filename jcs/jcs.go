@@ -7,8 +7,8 @@ import (
 	"io"
 
 	"wvbatch/internal/input/record"
-	"wvbatch/internal/json/canon"
-	"wvbatch/internal/json/scan"
+	"wvbatch/internal/planformat/canon"
+	"wvbatch/internal/planformat/scan"
 	"wvbatch/plan"
 )
 

@@ -3,7 +3,7 @@ package plan
 import (
 	"strconv"
 
-	"wvbatch/internal/json/canon"
+	"wvbatch/internal/planformat/canon"
 )
 
 // MarshalJSON writes the plan as one line of JSON. It does not validate: text

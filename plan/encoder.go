@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"wvbatch/internal/json/canon"
+	"wvbatch/internal/planformat/canon"
 )
 
 // encoder builds the JSON of a plan and keeps the first error.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"wvbatch/internal/decode/claim"
 	"wvbatch/internal/fs/portable"
+	"wvbatch/internal/planformat/claim"
 )
 
 // NeedsExtended reports whether the operations are beyond Weavatrix's format: one

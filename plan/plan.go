@@ -26,8 +26,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 
-	"wvbatch/internal/decode/claim"
 	"wvbatch/internal/digest"
+	"wvbatch/internal/planformat/claim"
 )
 
 // The names of the formats.

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"wvbatch/internal/decode"
 	"wvbatch/internal/fs/pool"
 	"wvbatch/internal/fs/portable"
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
-	"wvbatch/internal/staging"
+	"wvbatch/internal/planformat/decode"
+	"wvbatch/internal/transaction/staging"
 	"wvbatch/plan"
 	"wvbatch/validate"
 )

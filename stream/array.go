@@ -2,7 +2,7 @@ package stream
 
 import (
 	"wvbatch/internal/input/record"
-	"wvbatch/internal/json/scan"
+	"wvbatch/internal/planformat/scan"
 )
 
 // arrayState says what comes next in a top-level array of records.

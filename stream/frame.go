@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"fmt"
 
-	"wvbatch/internal/decode"
 	"wvbatch/internal/input"
 	"wvbatch/internal/input/record"
-	"wvbatch/internal/json/scan"
+	"wvbatch/internal/planformat/decode"
+	"wvbatch/internal/planformat/scan"
 	"wvbatch/internal/ui/words"
 	"wvbatch/plan"
 )

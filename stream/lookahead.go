@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"wvbatch/internal/input/record"
-	"wvbatch/internal/json/scan"
+	"wvbatch/internal/planformat/scan"
 	"wvbatch/plan"
 )
 

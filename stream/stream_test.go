@@ -16,7 +16,7 @@ import (
 	"unicode/utf16"
 
 	"wvbatch/internal/input/spool"
-	"wvbatch/internal/json/scan"
+	"wvbatch/internal/planformat/scan"
 	"wvbatch/internal/testutil"
 	"wvbatch/plan"
 )

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"wvbatch/internal/decode"
+	"wvbatch/internal/planformat/decode"
 	"wvbatch/plan"
 	"wvbatch/stream"
 	"wvbatch/validate"

@@ -4,7 +4,7 @@ import (
 	"io"
 	"iter"
 
-	"wvbatch/internal/decode"
+	"wvbatch/internal/planformat/decode"
 	"wvbatch/plan"
 )
 

@@ -21,8 +21,8 @@ import (
 	"fmt"
 	"slices"
 
-	"wvbatch/internal/decode"
 	"wvbatch/internal/input/record"
+	"wvbatch/internal/planformat/decode"
 	"wvbatch/plan"
 	"wvbatch/stream"
 )

@@ -8,7 +8,7 @@ import (
 
 	"wvbatch/commit"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run/step"
+	"wvbatch/internal/scheduler/rootwork"
 )
 
 type applyOptions struct {
@@ -65,8 +65,8 @@ func (o *applyOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	spareProcessors()
-	r.options.Unchanged = step.RecoverUnchanged(engine)
-	return newOutput(cmd, &o.runFlags, false, false).run(cmd.Context(), r.records, step.Apply(engine, o.files, approvals, verifier), r.options)
+	r.options.Unchanged = rootwork.RecoverUnchanged(engine)
+	return newOutput(cmd, &o.runFlags, false, false).run(cmd.Context(), r.records, rootwork.Apply(engine, o.files, approvals, verifier), r.options)
 }
 
 // readFlagFile reads the file that a flag names.

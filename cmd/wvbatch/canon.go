@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 	"wvbatch/internal/ui/words"
 	"wvbatch/jcs"
 	"wvbatch/plan"
@@ -53,7 +53,7 @@ func (o *canonOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 	read, failed := 0, 0
-	for cut := range run.Read(cmd.Context(), inputs, func(r io.Reader) *stream.Reader { return newReader(r, limits) }) {
+	for cut := range scheduler.Read(cmd.Context(), inputs, func(r io.Reader) *stream.Reader { return newReader(r, limits) }) {
 		if read++; cut.Err != nil {
 			return &exitError{exitFailed, fmt.Errorf("%s: %w", cut.Source, cut.Err)}
 		}
@@ -70,7 +70,7 @@ func (o *canonOptions) run(cmd *cobra.Command, args []string) error {
 	case cmd.Context().Err() != nil:
 		return &exitError{status: exitInterrupted}
 	case read == 0:
-		return run.ErrNoRecord
+		return scheduler.ErrNoRecord
 	case failed > 0:
 		return &exitError{status: exitFailed}
 	}

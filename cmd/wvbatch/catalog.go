@@ -11,7 +11,7 @@ import (
 	"wvbatch/internal/forge/known"
 	"wvbatch/internal/mcp"
 	"wvbatch/internal/report"
-	"wvbatch/internal/version"
+	"wvbatch/internal/ui/version"
 	"wvbatch/jcs"
 	"wvbatch/plan"
 	"wvbatch/validate"

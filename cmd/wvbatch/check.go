@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wvbatch/commit"
-	"wvbatch/internal/run/step"
+	"wvbatch/internal/scheduler/rootwork"
 )
 
 type checkOptions struct {
@@ -46,9 +46,9 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	preview := engine.NewPreview()
 	defer preview.Close()
-	check := step.Check(preview, o.root, o.files, o.diff)
+	check := rootwork.Check(preview, o.root, o.files, o.diff)
 	if verifier != nil {
-		trials, err := step.NewTrials(verifier, limits, o.workers)
+		trials, err := rootwork.NewTrials(verifier, limits, o.workers)
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ import (
 
 	"wvbatch/internal/input"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 	"wvbatch/plan"
 	"wvbatch/validate"
 )
@@ -115,8 +115,8 @@ func (f *streamFlags) register(cmd *cobra.Command) {
 
 // streamRun is a run over records, as the command line describes it.
 type streamRun struct {
-	records run.Records
-	options run.Options
+	records scheduler.Records
+	options scheduler.Options
 }
 
 func (f *streamFlags) newRun(cmd *cobra.Command, args []string) (r streamRun, err error) {
@@ -127,7 +127,7 @@ func (f *streamFlags) newRun(cmd *cobra.Command, args []string) (r streamRun, er
 	if r.options.Shard, err = shardFlag(cmd, f.shard); err != nil {
 		return r, err
 	}
-	r.records = run.Records{Workers: f.workers, Base: f.root, Validate: validate.Options{Profile: validate.Profile(f.profile)}}
+	r.records = scheduler.Records{Workers: f.workers, Base: f.root, Validate: validate.Options{Profile: validate.Profile(f.profile)}}
 	if r.records.Validate.Limits, err = f.limits(); err != nil {
 		return r, err
 	}
@@ -136,21 +136,21 @@ func (f *streamFlags) newRun(cmd *cobra.Command, args []string) (r streamRun, er
 }
 
 // recordInputs returns the inputs that the arguments name, if they can be opened.
-func recordInputs(cmd *cobra.Command, names []string) ([]run.Input, error) {
+func recordInputs(cmd *cobra.Command, names []string) ([]scheduler.Input, error) {
 	if len(names) == 0 {
 		if stdinIsTerminal() {
 			return nil, usageErrorf("no input: name a file of plans, or pipe them in; see %s --help", cmd.CommandPath())
 		}
 		names = []string{input.Stdin}
 	}
-	inputs := make([]run.Input, len(names))
+	inputs := make([]scheduler.Input, len(names))
 	for i, name := range names {
 		if err := input.Check(name); errors.Is(err, syscall.EISDIR) {
 			return nil, usageErrorf("the input %q is a directory; name the files that hold the plans, and the directory with --root", name)
 		} else if err != nil {
 			return nil, usageErrorf("the input cannot be opened: %w", err)
 		}
-		inputs[i] = run.Input{Name: name, Open: func(ctx context.Context) (io.ReadCloser, error) { return input.OpenFile(ctx, name) }}
+		inputs[i] = scheduler.Input{Name: name, Open: func(ctx context.Context) (io.ReadCloser, error) { return input.OpenFile(ctx, name) }}
 	}
 	return inputs, nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wvbatch/internal/version"
+	"wvbatch/internal/ui/version"
 )
 
 func main() {

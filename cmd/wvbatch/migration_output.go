@@ -12,7 +12,7 @@ import (
 	"wvbatch/internal/forge"
 	"wvbatch/internal/report"
 	"wvbatch/internal/report/text"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 	"wvbatch/internal/ui/words"
 )
 
@@ -32,7 +32,7 @@ func (n *notices) tell(message string) {
 type fleetWork interface {
 	Stages() []string
 	FailedBefore() int
-	Tasks(fleet.Services) (run.Tasks, run.Step)
+	Tasks(fleet.Services) (scheduler.Tasks, scheduler.Step)
 	Strays(context.Context, fleet.Services) []string
 }
 
@@ -64,7 +64,7 @@ func (m *migrationFlags) runFleet(ctx context.Context, work fleetWork, services 
 		out.summary.Next = hints.afterApproval(services.Shard)
 	}
 	out.meter.Expect(own, work.Stages()...)
-	err := out.run(ctx, tasks, step, run.Options{FailFast: m.failFast, Shard: services.Shard, MaxRoots: m.spec.MaxRoots()})
+	err := out.run(ctx, tasks, step, scheduler.Options{FailFast: m.failFast, Shard: services.Shard, MaxRoots: m.spec.MaxRoots()})
 	if m.json {
 		_ = text.New(m.cmd.ErrOrStderr(), text.Options{}).Summary(out.summary) // a message, like the progress
 	}

@@ -13,7 +13,7 @@ import (
 
 	"wvbatch/internal/report"
 	"wvbatch/internal/report/text"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 	"wvbatch/internal/ui/progress"
 	"wvbatch/internal/ui/words"
 )
@@ -49,13 +49,13 @@ func newOutput(cmd *cobra.Command, flags *runFlags, diff, buffered bool) *output
 	return o
 }
 
-func (o *output) batch() run.Output {
-	return run.Output{Progress: o.meter.Add, Emit: o.emit, Flush: o.flush, Warn: func(message string) {
+func (o *output) batch() scheduler.Output {
+	return scheduler.Output{Progress: o.meter.Add, Emit: o.emit, Flush: o.flush, Warn: func(message string) {
 		fmt.Fprintln(o.stderr, "wvbatch: warning:", words.Line(message))
 	}}
 }
 
-func (o *output) emit(t *run.Task) error {
+func (o *output) emit(t *scheduler.Task) error {
 	if t.NeedsRecovery() && t.Dir != "" {
 		o.toRecover = append(o.toRecover, t.Dir)
 	}
@@ -79,7 +79,7 @@ func (o *output) flush() error {
 // command's error.
 func (o *output) finish(err error) error {
 	o.meter.Stop()
-	if errors.Is(err, run.ErrNoRecord) {
+	if errors.Is(err, scheduler.ErrNoRecord) {
 		if o.summary.Error = err.Error(); o.flags.json {
 			err = errors.Join(err, o.printer.Summary(o.summary), o.flush())
 		}
@@ -105,8 +105,8 @@ func (o *output) finish(err error) error {
 }
 
 // run reports on a step for each task of a source, and returns the command's error.
-func (o *output) run(ctx context.Context, source run.Source, step run.Step, options run.Options) error {
-	return o.finish(run.Run(ctx, source, step, options, o.batch(), o.summary))
+func (o *output) run(ctx context.Context, source scheduler.Source, step scheduler.Step, options scheduler.Options) error {
+	return o.finish(scheduler.Run(ctx, source, step, options, o.batch(), o.summary))
 }
 
 // validate reports on the records that args name, and opens no root.
@@ -120,8 +120,8 @@ func (f *streamFlags) validate(cmd *cobra.Command, args []string) error {
 }
 
 // runTasks runs a step for each task, and reports them.
-func runTasks(cmd *cobra.Command, flags *runFlags, tasks []run.Task, step run.Step) error {
-	return newOutput(cmd, flags, false, false).run(cmd.Context(), run.Tasks(tasks), step, run.Options{FailFast: flags.failFast})
+func runTasks(cmd *cobra.Command, flags *runFlags, tasks []scheduler.Task, step scheduler.Step) error {
+	return newOutput(cmd, flags, false, false).run(cmd.Context(), scheduler.Tasks(tasks), step, scheduler.Options{FailFast: flags.failFast})
 }
 
 // lineBuffer joins writes and, unlike bufio.Writer, never splits one.

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wvbatch/commit"
-	"wvbatch/internal/run/step"
+	"wvbatch/internal/scheduler/rootwork"
 )
 
 type recoverOptions struct {
@@ -44,7 +44,7 @@ func (o *recoverOptions) run(cmd *cobra.Command, names []string) error {
 	for _, name := range names {
 		tasks = append(tasks, namedTask(o.root, name))
 	}
-	return runTasks(cmd, &o.runFlags, tasks, step.Recover(engine, tasks))
+	return runTasks(cmd, &o.runFlags, tasks, rootwork.Recover(engine, tasks))
 }
 
 // engine returns an engine for a command that runs no plan.

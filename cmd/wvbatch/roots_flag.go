@@ -8,7 +8,7 @@ import (
 	"wvbatch/commit"
 	"wvbatch/internal/produce/roots"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 )
 
 // rootsFlag is --roots, for the commands that work on the state of roots.
@@ -19,13 +19,13 @@ func (f *rootsFlag) register(cmd *cobra.Command, action string) {
 }
 
 // tasks returns a task for each root that the flag names.
-func (f rootsFlag) tasks(base string) (tasks []run.Task, err error) {
+func (f rootsFlag) tasks(base string) (tasks []scheduler.Task, err error) {
 	if len(f) == 0 {
 		return nil, nil
 	}
 	names, err := roots.Expand(base, f)
 	for _, name := range names {
-		t := run.Task{Result: report.Result{Root: name}}
+		t := scheduler.Task{Result: report.Result{Root: name}}
 		var problem error
 		if t.Dir, problem = commit.ResolveRoot(base, name); problem != nil {
 			t.Fail(problem)
@@ -36,8 +36,8 @@ func (f rootsFlag) tasks(base string) (tasks []run.Task, err error) {
 }
 
 // namedTask returns a task for a root that the user named, which may lie anywhere.
-func namedTask(base, root string) run.Task {
-	t := run.Task{Result: report.Result{Root: filepath.ToSlash(filepath.Clean(root))}}
+func namedTask(base, root string) scheduler.Task {
+	t := scheduler.Task{Result: report.Result{Root: filepath.ToSlash(filepath.Clean(root))}}
 	if !filepath.IsAbs(root) {
 		root = filepath.Join(base, root)
 	}

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"wvbatch/internal/report"
-	"wvbatch/internal/state/journal"
+	"wvbatch/internal/transaction/state/journal"
 )
 
 // storedFormat is a directory of what one version wrote while it ran plans.jsonl.

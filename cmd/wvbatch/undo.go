@@ -8,8 +8,8 @@ import (
 
 	"wvbatch/commit"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
-	"wvbatch/internal/run/step"
+	"wvbatch/internal/scheduler"
+	"wvbatch/internal/scheduler/rootwork"
 )
 
 func newUndoCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func newUndoCommand() *cobra.Command {
 }
 
 func newUndoRollbackCommand() *cobra.Command {
-	o := undoOptions{step: step.Rollback, choices: "one ID from wvbatch undo list, or --report"}
+	o := undoOptions{step: rootwork.Rollback, choices: "one ID from wvbatch undo list, or --report"}
 	cmd := &cobra.Command{
 		Use:   "rollback (ID | --report REPORT)",
 		Short: "Restore the files that a transaction changed",
@@ -42,7 +42,7 @@ func newUndoRollbackCommand() *cobra.Command {
 }
 
 func newUndoDiscardCommand() *cobra.Command {
-	o := undoOptions{step: step.Discard, takesAll: true, choices: "one ID from wvbatch undo list, --report, or --roots"}
+	o := undoOptions{step: rootwork.Discard, takesAll: true, choices: "one ID from wvbatch undo list, --report, or --roots"}
 	cmd := &cobra.Command{
 		Use:   "discard (ID | --report REPORT | --roots GLOB)",
 		Short: "Delete a transaction's backups, and keep its changes",
@@ -61,7 +61,7 @@ type undoOptions struct {
 	roots  rootsFlag
 	report string
 
-	step     func(engine *commit.Engine, many bool) run.Step
+	step     func(engine *commit.Engine, many bool) scheduler.Step
 	takesAll bool // --roots alone means every receipt
 	choices  string
 }
@@ -89,12 +89,12 @@ func (o *undoOptions) run(cmd *cobra.Command, ids []string) error {
 	case roots == nil:
 		task := namedTask(o.root, ".")
 		task.UndoID = ids[0]
-		return runTasks(cmd, &o.runFlags, []run.Task{task}, o.step(engine, false))
+		return runTasks(cmd, &o.runFlags, []scheduler.Task{task}, o.step(engine, false))
 	case len(ids) == 0:
-		return runTasks(cmd, &o.runFlags, step.ReceiptTasks(cmd.Context(), engine, roots, ""), o.step(engine, true))
+		return runTasks(cmd, &o.runFlags, rootwork.ReceiptTasks(cmd.Context(), engine, roots, ""), o.step(engine, true))
 	}
-	tasks := step.ReceiptTasks(cmd.Context(), engine, roots, ids[0])
-	if !slices.ContainsFunc(tasks, func(t run.Task) bool { return t.Status != report.Clean }) {
+	tasks := rootwork.ReceiptTasks(cmd.Context(), engine, roots, ids[0])
+	if !slices.ContainsFunc(tasks, func(t scheduler.Task) bool { return t.Status != report.Clean }) {
 		return &exitError{exitFailed, errors.New("none of the roots has a receipt with this ID; see wvbatch undo list")}
 	}
 	return runTasks(cmd, &o.runFlags, tasks, o.step(engine, false))

@@ -13,8 +13,8 @@ import (
 
 	"wvbatch/commit"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
-	"wvbatch/internal/run/step"
+	"wvbatch/internal/scheduler"
+	"wvbatch/internal/scheduler/rootwork"
 	"wvbatch/internal/ui/words"
 	"wvbatch/plan"
 )
@@ -93,10 +93,10 @@ func (o *undoListOptions) run(cmd *cobra.Command, _ []string) error {
 		}
 	}
 	if roots == nil {
-		if err := list.add(cmd.Context(), engine, run.Task{Dir: o.root}); err != nil {
+		if err := list.add(cmd.Context(), engine, scheduler.Task{Dir: o.root}); err != nil {
 			return listingFailed(err)
 		}
-		if warning := step.RootsInside(o.root, nil); warning != "" {
+		if warning := rootwork.RootsInside(o.root, nil); warning != "" {
 			fmt.Fprintf(cmd.ErrOrStderr(), "wvbatch: warning: this is only %s itself; %s\n", words.Quote(o.root), warning)
 		}
 	}
@@ -120,7 +120,7 @@ func listingFailed(problems ...error) error {
 	return &exitError{exitFailed, all}
 }
 
-func (l *receiptList) add(ctx context.Context, engine *commit.Engine, root run.Task) error {
+func (l *receiptList) add(ctx context.Context, engine *commit.Engine, root scheduler.Task) error {
 	if root.Error != nil {
 		return root.Error
 	}

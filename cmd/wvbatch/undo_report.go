@@ -9,13 +9,13 @@ import (
 
 	"wvbatch/commit"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
-	"wvbatch/internal/run/step"
+	"wvbatch/internal/scheduler"
+	"wvbatch/internal/scheduler/rootwork"
 	"wvbatch/internal/ui/words"
 )
 
 // runReport takes the transactions of a report, in the given roots if there are any.
-func (o *undoOptions) runReport(cmd *cobra.Command, engine *commit.Engine, roots []run.Task) error {
+func (o *undoOptions) runReport(cmd *cobra.Command, engine *commit.Engine, roots []scheduler.Task) error {
 	const advice = "give the report of apply --keep-undo --json"
 	reports, err := readFlagFile("--report", o.report, report.Skim)
 	if err != nil {
@@ -33,8 +33,8 @@ func (o *undoOptions) runReport(cmd *cobra.Command, engine *commit.Engine, roots
 	for _, root := range roots {
 		wanted[root.Dir] = true
 	}
-	unwanted := func(t run.Task) bool { return roots != nil && !wanted[t.Dir] }
-	tasks, unchanged := step.UndoTasks(o.root, results), step.UnchangedRoots(o.root, results)
+	unwanted := func(t scheduler.Task) bool { return roots != nil && !wanted[t.Dir] }
+	tasks, unchanged := rootwork.UndoTasks(o.root, results), rootwork.UnchangedRoots(o.root, results)
 	if len(tasks)+len(unchanged) == 0 {
 		return usageErrorf("--report %s names no transaction; %s", o.report, advice)
 	}
@@ -44,7 +44,7 @@ func (o *undoOptions) runReport(cmd *cobra.Command, engine *commit.Engine, roots
 	err = runTasks(cmd, &o.runFlags, tasks, o.step(engine, true))
 
 	// When a pipeline is run again, the roots that it finished before are unchanged.
-	left := slices.DeleteFunc(unchanged, func(t run.Task) bool {
+	left := slices.DeleteFunc(unchanged, func(t scheduler.Task) bool {
 		receipts, _ := engine.UndoList(cmd.Context(), t.Dir)
 		return len(receipts) == 0
 	})

@@ -20,7 +20,7 @@ import (
 	"wvbatch/internal/review"
 	"wvbatch/internal/review/changes"
 	"wvbatch/internal/review/decision"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 	"wvbatch/internal/secret"
 )
 
@@ -149,7 +149,7 @@ func (d *Desk) choose(spec *Spec, filter roster.Filter, forgePrefix string) (lis
 
 // layOut returns nil if the workspace knows nothing of the repository. o may be nil.
 func (d *Desk) layOut(ctx context.Context, listed roster.Repository, o *Outcome, present presentRecipe) *review.Repository {
-	task := &run.Task{Result: report.Result{Root: listed.Name, Remote: listed.ShownURL(), Base: listed.Base}}
+	task := &scheduler.Task{Result: report.Result{Root: listed.Name, Remote: listed.ShownURL(), Base: listed.Base}}
 	defer task.Mask()
 	repository := &review.Repository{Results: []*report.Result{&task.Result}}
 	if isUnfinished(d.workspace, listed) {

@@ -13,8 +13,8 @@ import (
 	"wvbatch/internal/git"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
-	"wvbatch/internal/run/step"
+	"wvbatch/internal/scheduler"
+	"wvbatch/internal/scheduler/rootwork"
 	"wvbatch/plan"
 	"wvbatch/validate"
 )
@@ -104,8 +104,8 @@ func (e *editor) finish(draft *produce.Draft) (*validate.Plan, error) {
 
 // record notes what a plan has done to the files.
 func (e *editor) record(p *validate.Plan, result *commit.Result) {
-	described := run.Task{Plan: p}
-	step.Describe(&described, result, true)
+	described := scheduler.Task{Plan: p}
+	rootwork.Describe(&described, result, true)
 	for _, change := range described.Changes {
 		e.files.Add(change.Path, ondisk.Transition{Before: contentOfState(change.Before), After: contentOfState(change.After)})
 	}

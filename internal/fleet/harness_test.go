@@ -16,7 +16,7 @@ import (
 	pt "wvbatch/internal/produce/producetest"
 	"wvbatch/internal/produce/replace"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 	"wvbatch/internal/testutil"
 	"wvbatch/plan"
 )
@@ -138,7 +138,7 @@ func (s *Spec) verifying(command string) *Spec {
 }
 
 type work interface {
-	Tasks(Services) (run.Tasks, run.Step)
+	Tasks(Services) (scheduler.Tasks, scheduler.Step)
 }
 
 func (w world) forges() *forge.Set {
@@ -152,14 +152,14 @@ func (w world) forges() *forge.Set {
 func (w world) do(spec *Spec, todo work) *report.Report {
 	tasks, step := todo.Tasks(Services{Forges: w.forges(), Enter: func(_, _, _ string) func() { return func() {} }})
 	r := &report.Report{Summary: report.NewSummary("run")}
-	collect := func(t *run.Task) error {
+	collect := func(t *scheduler.Task) error {
 		whole, err := t.Whole()
 		if err == nil {
 			r.Results = append(r.Results, new(*whole))
 		}
 		return err
 	}
-	if err := run.Run(w.Context(), tasks, step, run.Options{MaxRoots: spec.MaxRoots()}, run.Output{Emit: collect}, r.Summary); err != nil {
+	if err := scheduler.Run(w.Context(), tasks, step, scheduler.Options{MaxRoots: spec.MaxRoots()}, scheduler.Output{Emit: collect}, r.Summary); err != nil {
 		w.Error(err)
 	}
 	return r

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"wvbatch/internal/decode"
 	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/input/spool"
+	"wvbatch/internal/planformat/decode"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 	"wvbatch/plan"
 	"wvbatch/stream"
 	"wvbatch/validate"
@@ -42,20 +42,20 @@ type span struct{ offset, size int64 }
 
 // ReadJobs reads all of an input. A record that names no root fails the whole,
 // since some repository would otherwise be pushed with half of its change.
-func ReadJobs(ctx context.Context, in run.Input, options validate.Options) (*Jobs, error) {
+func ReadJobs(ctx context.Context, in scheduler.Input, options validate.Options) (*Jobs, error) {
 	stored, err := spool.New()
 	if err != nil {
 		return nil, err
 	}
 	j := &Jobs{source: in.Name, options: options, stored: stored, series: map[string]*series{}}
-	for cut := range run.Read(ctx, []run.Input{in}, j.newReader) {
+	for cut := range scheduler.Read(ctx, []scheduler.Input{in}, j.newReader) {
 		if err := j.add(cut); err != nil {
 			j.Close()
 			return nil, fmt.Errorf("line %d: %w", cut.Line, err)
 		}
 	}
 	if err = ctx.Err(); err == nil && len(j.roots) == 0 {
-		err = run.ErrNoRecord
+		err = scheduler.ErrNoRecord
 	}
 	if err != nil {
 		j.Close()
@@ -69,7 +69,7 @@ func (j *Jobs) Close() error { return j.stored.Close() }
 
 func (j *Jobs) newReader(r io.Reader) *stream.Reader { return stream.NewReader(r, j.options.Limits) }
 
-func (j *Jobs) add(cut run.Cut) error {
+func (j *Jobs) add(cut scheduler.Cut) error {
 	if cut.Err != nil {
 		return cut.Err
 	}
@@ -147,12 +147,12 @@ func (j *Jobs) edit(name string) (*edit, error) {
 
 // withoutRepository returns a failed task for each root with a job that is not in the list.
 // One that lies inside a repository fails that too, which would get half of its change.
-func (j *Jobs) withoutRepository(repositories []roster.Repository) []run.Task {
+func (j *Jobs) withoutRepository(repositories []roster.Repository) []scheduler.Task {
 	listed, longer := map[string]bool{}, map[string]string{}
 	for _, repository := range repositories {
 		listed[repository.Name], longer[strings.ToLower(path.Base(repository.Name))] = true, repository.Name
 	}
-	var tasks []run.Task
+	var tasks []scheduler.Task
 	for _, root := range j.roots {
 		s := j.series[root]
 		if listed[root] || s.err == nil && len(s.spans) == 0 {
@@ -170,7 +170,7 @@ func (j *Jobs) withoutRepository(repositories []roster.Repository) []run.Task {
 				}
 			}
 		}
-		task := run.Task{Result: s.first}
+		task := scheduler.Task{Result: s.first}
 		task.Fail(invalidRoot("no repository in the list has the name %q; %s", root, advice))
 		tasks = append(tasks, task)
 	}

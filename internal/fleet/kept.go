@@ -14,7 +14,7 @@ import (
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 )
 
 const publishElsewhere = "to publish from another machine, repeat the run there with --approved and --push or --pull-request"
@@ -35,13 +35,13 @@ func (r *Reviewed) addKept(result *report.Result) {
 	case r.spec.proposes() && mayHavePullRequest(result):
 		r.pending = append(r.pending, pending{taskAnew(result), &leftOver{r.workspace, result}, result.Remote, result.Error != nil})
 	default:
-		r.add(run.Task{Result: *result}, nil, "")
+		r.add(scheduler.Task{Result: *result}, nil, "")
 	}
 }
 
 // taskAnew returns a result as it was before anything was published.
-func taskAnew(result *report.Result) run.Task {
-	task := run.Task{Result: *result}
+func taskAnew(result *report.Result) scheduler.Task {
+	task := scheduler.Task{Result: *result}
 	task.Status, task.Error, task.Copied = "", nil, false
 	task.Branch, task.Commit, task.PullRequest, task.MessageDigest, task.Action = "", "", nil, "", ""
 	task.BaseCommit, task.OwnBaseCommit = cmp.Or(result.OwnBaseCommit, result.BaseCommit), ""

@@ -11,7 +11,7 @@ import (
 	"wvbatch/internal/fleet/workspace"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 )
 
 // FromWorkspace takes the latest outcome of each of the spec's repositories. It also
@@ -48,7 +48,7 @@ func (r *Reviewed) addLatest(repository roster.Repository, o *Outcome, present p
 	result := &report.Result{Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base, Status: report.Unchanged}
 	// A run keeps no outcome where ready-made jobs leave nothing to fetch.
 	if edits, err := editsFor(r.spec.Steps, repository.Name, false); len(r.spec.Steps) > 0 && len(edits) == 0 {
-		task := run.Task{Result: *result}
+		task := scheduler.Task{Result: *result}
 		if err != nil {
 			task.Fail(err)
 		}

@@ -12,7 +12,7 @@ import (
 	"wvbatch/internal/forge"
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
-	"wvbatch/internal/version"
+	"wvbatch/internal/ui/version"
 	"wvbatch/plan"
 )
 

@@ -18,7 +18,7 @@ import (
 	"wvbatch/internal/forge"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 	"wvbatch/internal/ui/words"
 )
 
@@ -30,7 +30,7 @@ type Migration struct {
 	// verifier is a digest of the verify command.
 	verifier string
 	engine   *commit.Engine
-	tasks    run.Tasks
+	tasks    scheduler.Tasks
 	// mayCarry holds, by task, a success of 1.1.0 that counts if its base is the default one.
 	mayCarry map[int]*report.Result
 }
@@ -92,7 +92,7 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 	}
 	for _, repository := range m.spec.Chosen {
 		// A shard is chosen before the default branch is known, so all the bases of a remote share one.
-		task := run.Task{ShardKey: remote.Location(repository.URL), Content: strings.Join(append([]string{repository.Base, m.recipe.Digest}, variable.Env(repository.Variables)...), " ")}
+		task := scheduler.Task{ShardKey: remote.Location(repository.URL), Content: strings.Join(append([]string{repository.Base, m.recipe.Digest}, variable.Env(repository.Variables)...), " ")}
 		task.Result = report.Result{Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base, Variables: repository.Variables, Recipe: m.recipe.Digest}
 		for _, result := range byLocation[task.ShardKey] {
 			switch {
@@ -147,9 +147,9 @@ func (m *Migration) Stages() []string {
 }
 
 // Tasks returns a task for each repository, and the step to run for it.
-func (m *Migration) Tasks(services Services) (run.Tasks, run.Step) {
+func (m *Migration) Tasks(services Services) (scheduler.Tasks, scheduler.Step) {
 	s := m.newSession(services)
-	return m.tasks, func(ctx context.Context, t *run.Task) error {
+	return m.tasks, func(ctx context.Context, t *scheduler.Task) error {
 		if s.skipIfStopped(&t.Result) {
 			return nil
 		}

@@ -9,7 +9,7 @@ import (
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 	"wvbatch/plan"
 )
 
@@ -112,7 +112,7 @@ func parseOutcome(text []byte) (*Outcome, error) {
 
 // fail keeps an error without the secrets in it.
 func (o *Outcome) fail(err error) {
-	var failed run.Task
+	var failed scheduler.Task
 	failed.Fail(err)
 	failed.Mask()
 	o.Error = failed.Error

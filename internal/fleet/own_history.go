@@ -11,8 +11,8 @@ import (
 	"wvbatch/internal/fs/vfs"
 	"wvbatch/internal/git"
 	"wvbatch/internal/report"
-	"wvbatch/internal/state"
-	"wvbatch/internal/state/journal"
+	"wvbatch/internal/transaction/state"
+	"wvbatch/internal/transaction/state/journal"
 	"wvbatch/plan"
 )
 

@@ -15,7 +15,7 @@ import (
 	"wvbatch/commit"
 	"wvbatch/internal/git"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 )
 
 // ownCheckout is one of the user's, with the records that apply ran in it. All of
@@ -67,7 +67,7 @@ func (r *Reviewed) addOwnCheckouts(ctx context.Context, base string, reports []*
 		byTop[top].records = append(byTop[top].records, ownRecord{result, dir})
 	}
 
-	tasks := make([]run.Task, len(checkouts))
+	tasks := make([]scheduler.Task, len(checkouts))
 	var lookups errgroup.Group
 	lookups.SetLimit(2 * runtime.GOMAXPROCS(0))
 	for i, o := range checkouts {
@@ -132,8 +132,8 @@ func latestRecords(reports []*report.Report) []*report.Result {
 }
 
 // task is final unless every record succeeded, and one changed something.
-func (o *ownCheckout) task(base string) run.Task {
-	task := run.Task{Result: report.Result{Root: o.records[0].Root}}
+func (o *ownCheckout) task(base string) scheduler.Task {
+	task := scheduler.Task{Result: report.Result{Root: o.records[0].Root}}
 	if slices.ContainsFunc(o.records, func(r ownRecord) bool { return r.dir != o.records[0].dir }) {
 		if name, err := filepath.Rel(base, o.top); err == nil {
 			task.Root = filepath.ToSlash(name)

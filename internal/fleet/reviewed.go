@@ -12,7 +12,7 @@ import (
 	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/forge"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 	"wvbatch/internal/ui/words"
 	"wvbatch/plan"
 )
@@ -25,7 +25,7 @@ type Reviewed struct {
 
 // pending is one repository's task, which is final if it has no candidate.
 type pending struct {
-	task      run.Task
+	task      scheduler.Task
 	candidate candidate
 	url       string // may be empty
 	// hadFailed says that it failed before this command, and stays so.
@@ -148,13 +148,13 @@ func requireShardsOfOneRecipe(reports []*report.Report) error {
 }
 
 // add takes a task, which is final if c is nil. url may be empty.
-func (r *Reviewed) add(task run.Task, c candidate, url string) {
+func (r *Reviewed) add(task scheduler.Task, c candidate, url string) {
 	r.pending = append(r.pending, pending{task, c, url, c == nil && !task.Status.Succeeded()})
 }
 
 // refuse takes a result that is not of the migration as it is now.
 func (r *Reviewed) refuse(result *report.Result, why string) {
-	task := run.Task{Result: report.Result{Root: result.Root, Remote: result.Remote, Base: result.Base, DefaultBase: result.DefaultBase}}
+	task := scheduler.Task{Result: report.Result{Root: result.Root, Remote: result.Remote, Base: result.Base, DefaultBase: result.DefaultBase}}
 	task.Fail(outdatedRun(why))
 	r.pending = append(r.pending, pending{task: task})
 }
@@ -187,14 +187,14 @@ func (r *Reviewed) FailedBefore() (n int) {
 func (r *Reviewed) Stages() []string { return []string{stagePublish} }
 
 // Tasks returns a task for each repository, and the step that publishes it.
-func (r *Reviewed) Tasks(services Services) (run.Tasks, run.Step) {
+func (r *Reviewed) Tasks(services Services) (scheduler.Tasks, scheduler.Step) {
 	s := r.newSession(services)
 	s.publishesKept = true
-	tasks := make(run.Tasks, len(r.pending))
+	tasks := make(scheduler.Tasks, len(r.pending))
 	for i, p := range r.pending {
 		tasks[i] = p.task
 	}
-	return tasks, func(ctx context.Context, t *run.Task) error {
+	return tasks, func(ctx context.Context, t *scheduler.Task) error {
 		if s.skipIfStopped(&t.Result) {
 			return nil
 		}

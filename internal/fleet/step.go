@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"wvbatch/commit"
-	"wvbatch/internal/decode"
 	"wvbatch/internal/fleet/variable"
+	"wvbatch/internal/planformat/decode"
 	"wvbatch/internal/produce"
 	"wvbatch/plan"
 	"wvbatch/validate"

@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"wvbatch/internal/version"
+	"wvbatch/internal/ui/version"
 )
 
 // API sends a [Client]'s requests. It adds the token, waits for rate limits, and

@@ -14,8 +14,8 @@ import (
 
 	"wvbatch/commit"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
-	"wvbatch/internal/run/step"
+	"wvbatch/internal/scheduler"
+	"wvbatch/internal/scheduler/rootwork"
 	"wvbatch/plan"
 	"wvbatch/stream"
 	"wvbatch/validate"
@@ -73,13 +73,13 @@ func changedBy(result *report.Result) changed {
 
 // check does the dry run of a plan, and holds it if it has work to do.
 func (s *Server) check(ctx context.Context, held *heldPlan, arguments previewArguments) (*preview, error) {
-	var task run.Task
+	var task scheduler.Task
 	task.SetPlan(held.plan)
-	result, err := s.perform(ctx, held.root, task, func(engine *commit.Engine) run.Step {
-		return func(ctx context.Context, t *run.Task) error {
+	result, err := s.perform(ctx, held.root, task, func(engine *commit.Engine) scheduler.Step {
+		return func(ctx context.Context, t *scheduler.Task) error {
 			dryRun := engine.NewPreview()
 			defer dryRun.Close()
-			return step.Check(dryRun, t.Dir, true, true)(ctx, t)
+			return rootwork.Check(dryRun, t.Dir, true, true)(ctx, t)
 		}
 	})
 	if err != nil {

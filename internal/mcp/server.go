@@ -25,8 +25,8 @@ import (
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/rename"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
-	"wvbatch/internal/version"
+	"wvbatch/internal/scheduler"
+	"wvbatch/internal/ui/version"
 	"wvbatch/jcs"
 	"wvbatch/plan"
 )
@@ -174,18 +174,18 @@ func (s *Server) resolve(name string) (root, error) {
 
 // perform takes one task through the scheduler. Each has an engine of its own, as
 // a command has, because an engine takes its plans for one series.
-func (s *Server) perform(ctx context.Context, where root, task run.Task, step func(*commit.Engine) run.Step) (*report.Result, error) {
+func (s *Server) perform(ctx context.Context, where root, task scheduler.Task, step func(*commit.Engine) scheduler.Step) (*report.Result, error) {
 	engine, err := commit.New(commit.Options{Limits: s.options.Limits, KeepUndo: true})
 	if err != nil {
 		return nil, err
 	}
 	task.Root, task.Dir = where.name, where.dir
 	var result report.Result
-	keep := run.Output{Emit: func(t *run.Task) error {
+	keep := scheduler.Output{Emit: func(t *scheduler.Task) error {
 		result = t.Result
 		return nil
 	}}
-	switch err := run.Run(ctx, run.Tasks{task}, step(engine), run.Options{}, keep, report.NewSummary("mcp")); {
+	switch err := scheduler.Run(ctx, scheduler.Tasks{task}, step(engine), scheduler.Options{}, keep, report.NewSummary("mcp")); {
 	case err != nil:
 		return nil, err
 	case result.Error != nil:

@@ -9,8 +9,8 @@ import (
 
 	"wvbatch/commit"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
-	"wvbatch/internal/run/step"
+	"wvbatch/internal/scheduler"
+	"wvbatch/internal/scheduler/rootwork"
 	"wvbatch/plan"
 )
 
@@ -48,10 +48,10 @@ func (s *Server) apply(ctx context.Context, in applyArguments, _ []byte) (*appli
 	if err != nil {
 		return nil, err
 	}
-	var task run.Task
+	var task scheduler.Task
 	task.SetPlan(held.plan)
-	result, err := s.perform(ctx, held.root, task, func(engine *commit.Engine) run.Step {
-		return step.Apply(engine, true, nil, s.options.Verifier)
+	result, err := s.perform(ctx, held.root, task, func(engine *commit.Engine) scheduler.Step {
+		return rootwork.Apply(engine, true, nil, s.options.Verifier)
 	})
 	if err != nil {
 		return nil, err
@@ -110,8 +110,8 @@ func (s *Server) undo(ctx context.Context, in undoArguments, _ []byte) (*undone,
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.perform(ctx, wanted.root, run.Task{Result: report.Result{UndoID: wanted.undoID}}, func(engine *commit.Engine) run.Step {
-		return step.Rollback(engine, false)
+	result, err := s.perform(ctx, wanted.root, scheduler.Task{Result: report.Result{UndoID: wanted.undoID}}, func(engine *commit.Engine) scheduler.Step {
+		return rootwork.Rollback(engine, false)
 	})
 	if err == nil || errors.Is(err, plan.ErrUndoNotFound) {
 		s.applied = slices.DeleteFunc(s.applied, func(t transaction) bool { return t.undoID == wanted.undoID })

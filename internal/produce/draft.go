@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"wvbatch/internal/decode/claim"
-	"wvbatch/internal/version"
+	"wvbatch/internal/planformat/claim"
+	"wvbatch/internal/ui/version"
 	"wvbatch/plan"
 	"wvbatch/validate"
 )

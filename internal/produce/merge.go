@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"wvbatch/internal/decode/claim"
 	"wvbatch/internal/fs/portable"
+	"wvbatch/internal/planformat/claim"
 )
 
 // accepted holds a draft's changes, with those of one file merged into one.

@@ -9,7 +9,7 @@ import (
 	"wvbatch/internal/fs/portable"
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
-	"wvbatch/internal/staging"
+	"wvbatch/internal/transaction/staging"
 	"wvbatch/plan"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"wvbatch/internal/fs/tree"
 	"wvbatch/internal/fs/vfs"
-	"wvbatch/internal/state"
+	"wvbatch/internal/transaction/state"
 	"wvbatch/plan"
 )
 

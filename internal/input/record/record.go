@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"wvbatch/internal/input/spool"
-	"wvbatch/internal/json/scan"
+	"wvbatch/internal/planformat/scan"
 	"wvbatch/internal/ui/words"
 	"wvbatch/plan"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"wvbatch/internal/produce/rename/langserver"
-	"wvbatch/internal/source/column"
+	"wvbatch/internal/text/column"
 )
 
 // Encoding is the unit in which a position counts characters.

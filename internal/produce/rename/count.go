@@ -7,7 +7,7 @@ import (
 
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/rename/langserver"
-	"wvbatch/internal/source/python"
+	"wvbatch/internal/text/python"
 )
 
 // count is the second count of one name. Several tasks may share the name.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"wvbatch/internal/produce"
-	"wvbatch/internal/source/python"
+	"wvbatch/internal/text/python"
 )
 
 // checkDestinations fails if a file would move to where an import means another:

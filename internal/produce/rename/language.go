@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"wvbatch/internal/source/python"
+	"wvbatch/internal/text/python"
 )
 
 // language is the set of files that one server is expected to understand, and

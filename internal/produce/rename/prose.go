@@ -6,7 +6,7 @@ import (
 	"go/token"
 	"sort"
 
-	"wvbatch/internal/source/python"
+	"wvbatch/internal/text/python"
 )
 
 // region is the kind of text that a word stands in. Its value is the code that

@@ -12,7 +12,7 @@ import (
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/lsp"
 	"wvbatch/internal/produce/rename/langserver"
-	"wvbatch/internal/source/python"
+	"wvbatch/internal/text/python"
 )
 
 // pythonMoves rewrites imports for the moves of a run in which a Python module

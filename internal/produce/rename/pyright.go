@@ -13,7 +13,7 @@ import (
 
 	"wvbatch/internal/produce/lsp"
 	"wvbatch/internal/produce/rename/langserver"
-	"wvbatch/internal/source/python"
+	"wvbatch/internal/text/python"
 )
 
 // pyright also stands for its fork basedpyright.

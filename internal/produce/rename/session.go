@@ -13,7 +13,7 @@ import (
 	"wvbatch/internal/produce"
 	"wvbatch/internal/produce/lsp"
 	"wvbatch/internal/produce/rename/langserver"
-	"wvbatch/internal/source/python"
+	"wvbatch/internal/text/python"
 )
 
 // session is a server at work on a tree. It speaks in places.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"wvbatch/internal/json/canon"
+	"wvbatch/internal/planformat/canon"
 	"wvbatch/internal/produce"
 	"wvbatch/internal/ui/words"
 	"wvbatch/plan"

@@ -11,7 +11,7 @@ import (
 
 	"wvbatch/internal/produce"
 	"wvbatch/internal/report"
-	"wvbatch/internal/run"
+	"wvbatch/internal/scheduler"
 )
 
 // Outcome is what became of one root.
@@ -36,16 +36,16 @@ type Planner struct {
 // Run plans the roots in parallel. In their order, it writes a job for each
 // that changes and an error record for each that fails, and calls tell.
 func (p Planner) Run(ctx context.Context, roots []string, out io.Writer, tell func(Outcome)) error {
-	tasks := make(run.Tasks, len(roots))
+	tasks := make(scheduler.Tasks, len(roots))
 	for i, root := range roots {
 		tasks[i].Root = root
 	}
-	step := func(ctx context.Context, task *run.Task) error {
+	step := func(ctx context.Context, task *scheduler.Task) error {
 		task.Value = p.planRoot(ctx, task.Root)
 		return nil
 	}
 	records := writer{out: out}
-	emit := func(task *run.Task) error {
+	emit := func(task *scheduler.Task) error {
 		outcome, planned := task.Value.(Outcome)
 		if ctx.Err() != nil || records.err != nil {
 			return records.err
@@ -61,8 +61,8 @@ func (p Planner) Run(ctx context.Context, roots []string, out io.Writer, tell fu
 		return records.err
 	}
 	// A few roots may pass a slow one. Each holds its plan in memory until its turn.
-	options := run.Options{MaxRoots: p.Workers, Ahead: 4 * p.Workers}
-	if err := run.Run(ctx, tasks, step, options, run.Output{Emit: emit}, report.NewSummary("plan")); err != nil {
+	options := scheduler.Options{MaxRoots: p.Workers, Ahead: 4 * p.Workers}
+	if err := scheduler.Run(ctx, tasks, step, options, scheduler.Output{Emit: emit}, report.NewSummary("plan")); err != nil {
 		return err
 	}
 	if ctx.Err() != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"wvbatch/internal/produce"
-	"wvbatch/internal/source/python"
+	"wvbatch/internal/text/python"
 )
 
 // interplay finds the fixes of a file that are each right and do not overlap,

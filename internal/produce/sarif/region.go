@@ -9,7 +9,7 @@ import (
 	"sort"
 
 	"wvbatch/internal/produce"
-	"wvbatch/internal/source/column"
+	"wvbatch/internal/text/column"
 )
 
 // Unit is what a column counts.

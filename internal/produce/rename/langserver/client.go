@@ -19,8 +19,8 @@ import (
 	"github.com/sourcegraph/jsonrpc2"
 
 	"wvbatch/internal/proc"
+	"wvbatch/internal/ui/version"
 	"wvbatch/internal/ui/words"
-	"wvbatch/internal/version"
 )
 
 // exitGrace is how long a server that is ending may take before it is killed.
