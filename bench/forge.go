@@ -63,7 +63,7 @@ func (r remotes) onForge(way push) *contender {
 			branch := fmt.Sprint("change-", f.branches)
 			s, err := way.take(ctx, l, in, program, "FORGE=http://"+f.address, "BRANCH="+branch, "GITEA_TOKEN="+f.token())
 			if err == nil {
-				err = f.takeBack(ctx, l, in, branch)
+				err = f.collectPullRequests(ctx, l, in, branch)
 			}
 			if err == nil {
 				err = checkPushed(ctx, l, in, branch)
@@ -121,9 +121,9 @@ func (f *forge) settle() error {
 	return f.server.Settle()
 }
 
-// takeBack requires one open pull request from the branch in each repository. It copies what
+// collectPullRequests requires one open pull request from the branch in each repository. It copies what
 // that would merge to the local remote, and removes it from the forge.
-func (f *forge) takeBack(ctx context.Context, l *lab, in *staged, branch string) error {
+func (f *forge) collectPullRequests(ctx context.Context, l *lab, in *staged, branch string) error {
 	if err := f.settle(); err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	out := newOutput(cmd, &o.runFlags, o.diff, false)
 	if o.json && o.diff { // and so one to review
-		applying := retyped(cmd, typedFlags(cmd), "apply").without("json", "shard", "workers", "verify", "verify-timeout")
+		applying := commandWithFlags(cmd, typedFlags(cmd), "apply").without("json", "shard", "workers", "verify", "verify-timeout")
 		out.summary.Next = applying.withInputs(namesOrStdin(args)...).arguments()
 	}
 	return out.run(cmd.Context(), r.records, check, r.options)

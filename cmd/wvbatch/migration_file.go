@@ -54,7 +54,7 @@ func (m *migrationFlags) readFile() (err error) {
 // readAgain returns the settings of the same command line, with the file as it is now.
 func (m *migrationFlags) readAgain() (*migrationFlags, error) {
 	fresh := newMigrationFlags()
-	fresh.cmd, fresh.typed, fresh.fileName, fresh.output.to = m.cmd, m.typed, m.fileName, io.Discard
+	fresh.cmd, fresh.typed, fresh.fileName, fresh.notices.to = m.cmd, m.typed, m.fileName, io.Discard
 	for _, s := range m.typed {
 		_ = fresh.keys.Flags().Set(s.Key, s.Values[0]) // it has passed once, or is no key
 	}
@@ -82,8 +82,8 @@ func (m *migrationFlags) isOverridden(key string) bool {
 	return m.isTyped(key)
 }
 
-// locate adds the place in the file to an error about a flag that a key has set.
-func (m *migrationFlags) locate(err error) error {
+// withPlaceInFile adds the place in the file to an error about a flag that a key has set.
+func (m *migrationFlags) withPlaceInFile(err error) error {
 	exit, hasStatus := errors.AsType[*exitError](err)
 	if err == nil || m.file == nil || hasStatus && exit.status != exitUsage {
 		return err

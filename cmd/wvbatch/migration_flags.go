@@ -42,7 +42,7 @@ type migrationFlags struct {
 	maxOpen                                       int
 	diff                                          bool
 
-	output notices
+	notices notices
 }
 
 type flagGroup int
@@ -157,11 +157,11 @@ func (m *migrationFlags) attach(cmd *cobra.Command, run func(ctx context.Context
 	cmd.Flags().StringVarP(&m.fileName, "file", "f", "", "take the settings from this migration `FILE`; a flag wins over its key")
 	_ = cmd.MarkFlagFilename("file", "yaml", "yml") // it was just added
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		m.typed, m.output.to = typedFlags(cmd), cmd.ErrOrStderr()
+		m.typed, m.notices.to = typedFlags(cmd), cmd.ErrOrStderr()
 		if err := m.readFile(); err != nil {
 			return err
 		}
-		return m.locate(run(cmd.Context(), args))
+		return m.withPlaceInFile(run(cmd.Context(), args))
 	}
 }
 
@@ -178,9 +178,9 @@ func (m *migrationFlags) offerGroups(groups ...flagGroup) {
 	}
 }
 
-// accept is offerGroups for flags that the command only compares with those of a run. Its
+// offerHidden is offerGroups for flags that the command only compares with those of a run. Its
 // help has one sentence for them all.
-func (m *migrationFlags) accept(groups ...flagGroup) {
+func (m *migrationFlags) offerHidden(groups ...flagGroup) {
 	m.offerGroups(groups...)
 	for _, group := range groups {
 		for _, name := range m.groups[group] {
@@ -197,9 +197,9 @@ func (m *migrationFlags) isTyped(names ...string) bool {
 	return slices.ContainsFunc(m.typed, func(s specfile.Setting) bool { return slices.Contains(names, s.Key) })
 }
 
-// needs refuses any of some flags, which mean nothing without another. A key is no
+// refuseWithout refuses any of some flags, which mean nothing without another. A key is no
 // mistake, since it may be for another command.
-func (m *migrationFlags) needs(needed string, names ...string) error {
+func (m *migrationFlags) refuseWithout(needed string, names ...string) error {
 	for _, name := range names {
 		if m.isTyped(name) {
 			return usageErrorf("--%s needs %s", name, needed)

@@ -23,30 +23,30 @@ type hints struct {
 	// failedBefore counts the failures that publish took over from a run.
 	failedBefore int
 
-	// saved is the file that has got the command's report, or "".
-	saved string
-	lines []string
+	// savedReport is the file that has got the command's report, or "".
+	savedReport string
+	lines       []string
 }
 
-func (h *hints) afterWork() []string {
+func (h *hints) nextCommands() []string {
 	counts := h.summary.Counts
 	if h.file != nil && !h.isGiven("root") && counts[report.Applied]+counts[report.Failed] > 0 {
 		h.lines = append(h.lines, "The checkouts are in "+h.root)
 	}
-	h.afterFailures()
+	h.addFailureHints()
 	switch {
 	case h.summary.Shard != nil && h.json:
 		h.lines = append(h.lines, "This is one shard. When all have ended, join their reports with the command report.")
 	case counts[report.Applied] > 0:
-		h.add("To review: ", h.reviewing())
-		h.toPublish()
+		h.add("To review: ", h.reviewCommand())
+		h.addPublishHint()
 	case h.publication.PullRequest && counts[report.Published]+counts[report.Waiting] > 0:
-		h.toFollow()
+		h.addStatusHint()
 	case counts[report.Published] > 0 && h.hasForge:
-		h.add("To open pull requests:", h.again().without("push", "json").with("--pull-request"))
+		h.add("To open pull requests:", h.sameCommand().without("push", "json").with("--pull-request"))
 	}
 	if counts[report.Waiting] > 0 && h.maxOpen > 0 {
-		h.add("For the next wave, once some are merged:", h.again().without("json"))
+		h.add("For the next wave, once some are merged:", h.sameCommand().without("json"))
 	}
 	return h.lines
 }
@@ -57,45 +57,45 @@ func (h *hints) add(purpose string, command commandLine) {
 	}
 }
 
-// again is the command as it was typed.
-func (h *hints) again() commandLine {
-	return h.typedFor(h.cmd.Name()).withInputs(h.reports...)
+// sameCommand is the command as it was typed.
+func (h *hints) sameCommand() commandLine {
+	return h.suggestedCommand(h.cmd.Name()).withInputs(h.reports...)
 }
 
-// savedAgain names a new file for the report, since the shell would empty the saved one.
-func (h *hints) savedAgain(command commandLine) commandLine {
-	if h.saved == "" {
+// withNewReportFile names a new file for the report, since the shell would empty the saved one.
+func (h *hints) withNewReportFile(command commandLine) commandLine {
+	if h.savedReport == "" {
 		return command
 	}
-	extension := filepath.Ext(h.saved)
-	return command.into(unusedName(strings.TrimSuffix(h.saved, extension), extension))
+	extension := filepath.Ext(h.savedReport)
+	return command.into(unusedName(strings.TrimSuffix(h.savedReport, extension), extension))
 }
 
-func (h *hints) afterFailures() {
+func (h *hints) addFailureHints() {
 	s := h.summary
 	if left := s.Counts[report.Failed] + s.Counts[report.Skipped] - s.Failures[plan.ErrNotApproved] - s.Failures[plan.ErrOutdatedRun] - h.failedBefore; left > 0 {
-		command := h.again()
+		command := h.sameCommand()
 		// A file's steps may be corrected before the command is pasted, and then --retry would be refused.
-		if h.saved != "" && h.cmd.Name() == "run" && h.file == nil {
-			command = command.without("retry").with("--retry", h.saved)
+		if h.savedReport != "" && h.cmd.Name() == "run" && h.file == nil {
+			command = command.without("retry").with("--retry", h.savedReport)
 		}
-		h.add("To try the failures again:", h.savedAgain(command))
+		h.add("To try the failures again:", h.withNewReportFile(command))
 	}
 	if s.Failures[plan.ErrNotApproved] > 0 && h.spec.Approvals == nil && h.failedBefore < s.Counts[report.Failed] {
-		h.add("To approve what is new:", h.reviewing())
+		h.add("To approve what is new:", h.reviewCommand())
 	}
 	switch {
 	case h.failedBefore == 0 && s.Failures[plan.ErrOutdatedRun] == 0:
 	case h.file != nil:
-		looking := h.typedFor("run").without("json", "approved").without(h.groups[publishingFlags]...).without(h.groups[proposingFlags]...)
+		looking := h.suggestedCommand("run").without("json", "approved").without(h.groups[publishingFlags]...).without(h.groups[proposingFlags]...)
 		h.add("Some have no good run to publish. To run again:", looking)
 	default:
 		h.lines = append(h.lines, "Some have no good run to publish. To try those again, repeat the command that made the change.")
 	}
 }
 
-func (h *hints) reviewing() commandLine {
-	command := h.typedFor("review")
+func (h *hints) reviewCommand() commandLine {
+	command := h.suggestedCommand("review")
 	if h.file != nil {
 		return command
 	}
@@ -103,21 +103,21 @@ func (h *hints) reviewing() commandLine {
 	return command.without(h.groups[recipeFlags]...).without(h.groups[verifyingFlags]...).without("repos", "org", "topic", "forge", "forge-url")
 }
 
-// later is another command for the same migration. Without a file, it goes by the saved report if there is one.
-func (h *hints) later(name string) commandLine {
-	command := h.typedFor(name).without("json", "pace", "fail-fast")
-	if h.file != nil || h.saved == "" {
+// laterCommand is another command for the same migration. Without a file, it goes by the saved report if there is one.
+func (h *hints) laterCommand(name string) commandLine {
+	command := h.suggestedCommand(name).without("json", "pace", "fail-fast")
+	if h.file != nil || h.savedReport == "" {
 		return command
 	}
 	command = command.without(h.groups[recipeFlags]...).without(h.groups[verifyingFlags]...)
-	return command.without("repos", "org", "topic", "only", "skip").withInputs(h.saved)
+	return command.without("repos", "org", "topic", "only", "skip").withInputs(h.savedReport)
 }
 
-func (h *hints) toPublish() { h.add("To publish:", h.publishing()) }
+func (h *hints) addPublishHint() { h.add("To publish:", h.publishCommand()) }
 
-func (h *hints) publishing() commandLine {
-	command := h.later("publish")
-	branch, message := h.suggestions()
+func (h *hints) publishCommand() commandLine {
+	command := h.laterCommand("publish")
+	branch, message := h.suggestedBranchAndMessage()
 	if h.publication.Branch == "" {
 		command = command.with("--branch", branch)
 	}
@@ -136,12 +136,12 @@ func (h hints) afterApproval(shard *report.Shard) []string {
 		return nil
 	}
 	if shard != nil { // whose report has only some of the repositories
-		h.saved = ""
+		h.savedReport = ""
 	}
-	return h.publishing().without("approved").arguments()
+	return h.publishCommand().without("approved").arguments()
 }
 
-func (h *hints) suggestions() (branch, message string) {
+func (h *hints) suggestedBranchAndMessage() (branch, message string) {
 	if at := slices.IndexFunc(h.typed, func(s specfile.Setting) bool { return s.Key == "revert" }); at >= 0 {
 		reverted := h.typed[at].Values[0]
 		return "revert-" + reverted, "Take back " + reverted
@@ -153,15 +153,15 @@ func (h *hints) suggestions() (branch, message string) {
 	return branch, "Apply the migration"
 }
 
-func (h *hints) toFollow() {
+func (h *hints) addStatusHint() {
 	const purpose = "To follow the pull requests:"
-	command := h.later("status").without("max-open")
+	command := h.laterCommand("status").without("max-open")
 	switch {
-	case h.file == nil && h.saved != "":
+	case h.file == nil && h.savedReport != "":
 		h.add(purpose, command.without("branch", "fork"))
 	case h.hasSources():
 		h.add(purpose, command)
 	default:
-		h.add(purpose, h.again().without("json").with("--json").pipedTo(command.without("branch", "fork", "only", "skip")))
+		h.add(purpose, h.sameCommand().without("json").with("--json").pipedTo(command.without("branch", "fork", "only", "skip")))
 	}
 }

@@ -22,7 +22,7 @@ type notices struct {
 	to io.Writer
 }
 
-func (n *notices) tell(message string) {
+func (n *notices) print(message string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	fmt.Fprintln(n.to, "wvbatch:", words.Line(message))
@@ -32,8 +32,8 @@ func (n *notices) tell(message string) {
 type fleetWork interface {
 	Stages() []string
 	FailedBefore() int
-	Tasks(fleet.Services) (scheduler.Tasks, scheduler.Step)
-	Strays(context.Context, fleet.Services) []string
+	Tasks(fleet.Services) (scheduler.Tasks, scheduler.Work)
+	LeftBehindWarnings(context.Context, fleet.Services) []string
 }
 
 // runFleet reports on the work, and ends with what happened and what to do next. reports
@@ -48,7 +48,7 @@ func (m *migrationFlags) runFleet(ctx context.Context, work fleetWork, services 
 	shown := m.runFlags
 	shown.root = "."
 	out := newOutput(m.cmd, &shown, m.diff, false)
-	m.output.to, services.Enter = out.stderr, out.meter.Enter
+	m.notices.to, services.Enter = out.stderr, out.meter.Enter
 	tasks, step := work.Tasks(services)
 
 	own, hasForge := 0, false
@@ -60,7 +60,7 @@ func (m *migrationFlags) runFleet(ctx context.Context, work fleetWork, services 
 	}
 	hints := hints{migrationFlags: m, summary: out.summary, reports: reports, hasForge: hasForge, failedBefore: work.FailedBefore()}
 	if m.json {
-		hints.saved = stdoutName()
+		hints.savedReport = stdoutName()
 		out.summary.Next = hints.afterApproval(services.Shard)
 	}
 	out.meter.Expect(own, work.Stages()...)
@@ -71,18 +71,18 @@ func (m *migrationFlags) runFleet(ctx context.Context, work fleetWork, services 
 	if out.summary.Interrupted { // the summary says what to do
 		return err
 	}
-	m.warn(work.Strays(ctx, services))
-	m.advise(hints.afterWork())
+	m.warn(work.LeftBehindWarnings(ctx, services))
+	m.printHints(hints.nextCommands())
 	return err
 }
 
 func (m *migrationFlags) warn(warnings []string) {
 	for _, warning := range warnings {
-		m.output.tell("warning: " + warning)
+		m.notices.print("warning: " + warning)
 	}
 }
 
-func (m *migrationFlags) advise(lines []string) {
+func (m *migrationFlags) printHints(lines []string) {
 	for _, line := range lines {
 		fmt.Fprintln(m.cmd.ErrOrStderr(), words.Block(line))
 	}

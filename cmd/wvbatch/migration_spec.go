@@ -22,8 +22,8 @@ func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 // hasSources reports whether the settings say where the repositories come from.
 func (m *migrationFlags) hasSources() bool { return m.isGiven("repos") || m.isGiven("org") }
 
-// goesByList reports whether the migration's own repositories take the place of reports.
-func (m *migrationFlags) goesByList(reports []string) bool {
+// usesOwnRepositories reports whether the migration's own repositories take the place of reports.
+func (m *migrationFlags) usesOwnRepositories(reports []string) bool {
 	return len(reports) == 0 && (m.file != nil || m.hasSources())
 }
 
@@ -56,16 +56,16 @@ func (m *migrationFlags) chooseRepositories(ctx context.Context, otherRemotes []
 	}
 	m.spec.Roster = *chosen
 	if line := chosen.LeftOutLine(); line != "" {
-		m.output.tell(line)
+		m.notices.print(line)
 	}
-	m.tellOfUnskipped()
+	m.warnOfUnskipped()
 	return forges, nil
 }
 
-// tellOfUnskipped warns of what is taken although the user may think it skipped.
-func (m *migrationFlags) tellOfUnskipped() {
+// warnOfUnskipped warns of what is taken although the user may think it skipped.
+func (m *migrationFlags) warnOfUnskipped() {
 	if idle := m.sources.Filter.IdleSkips(m.spec.All()); len(idle) > 0 {
-		m.output.tell("warning: --skip matches no repository with " + report.Some(idle))
+		m.notices.print("warning: --skip matches no repository with " + report.ListSome(idle))
 	}
 	var names []string
 	for _, repository := range m.spec.Chosen {
@@ -74,12 +74,12 @@ func (m *migrationFlags) tellOfUnskipped() {
 		}
 	}
 	if len(names) > 0 {
-		m.output.tell("warning: --skip takes the place of the file's, which leaves out " + report.Some(names))
+		m.notices.print("warning: --skip takes the place of the file's, which leaves out " + report.ListSome(names))
 	}
 }
 
 func (m *migrationFlags) forgeConfig() forge.Config {
-	config := m.forge.config(m.output.tell)
+	config := m.forge.config(m.notices.print)
 	if shard, err := report.ParseShard(m.shard); err == nil && m.cmd.Flag("shard") != nil {
 		config.Shards = shard.Count
 	}
@@ -104,12 +104,12 @@ func (m *migrationFlags) readList(ctx context.Context) error {
 	if m.sources.Listed, err = roster.ParseList(string(text), dir); err != nil {
 		return usageErrorf("--repos %s: %v", m.repos, err)
 	}
-	m.spec.List = lastingName(m.repos)
+	m.spec.List = reopenableName(m.repos)
 	return nil
 }
 
-// lastingName returns the name by which another process finds a file, or "" for a pipe.
-func lastingName(name string) string {
+// reopenableName returns the name by which another process finds a file, or "" for a pipe.
+func reopenableName(name string) string {
 	resolved, err := vfs.OS.RealPath(name)
 	if name == input.Stdin || err != nil {
 		return ""
@@ -131,7 +131,7 @@ func (m *migrationFlags) chooseFromReports(ctx context.Context, remotes []string
 		choice.Members = roster.IndexOf(m.spec.Chosen)
 		return choice, forges, err
 	}
-	if err := cmp.Or(m.needs("--org", "topic"), choice.Check()); err != nil {
+	if err := cmp.Or(m.refuseWithout("--org", "topic"), choice.Check()); err != nil {
 		return choice, nil, err
 	}
 	forges, err = forge.New(m.forgeConfig(), remotes)
@@ -164,7 +164,7 @@ func (m *migrationFlags) completeWork(ctx context.Context, isPublishing bool) (e
 
 func (m *migrationFlags) completeVerifier() (err error) {
 	if !m.isGiven("verify") {
-		return m.needs("--verify", "verify-timeout")
+		return m.refuseWithout("--verify", "verify-timeout")
 	}
 	if !m.isGiven("verify-timeout") {
 		m.verify.timeout = m.spec.Timeout
@@ -183,9 +183,9 @@ func (m *migrationFlags) completePublication(ctx context.Context, isPublishing b
 	var err error
 	switch {
 	case !isPublishing && m.file == nil:
-		err = m.needs("--push or --pull-request", append([]string{"branch", "message", "pace", "rebase"}, m.groups[proposingFlags]...)...)
+		err = m.refuseWithout("--push or --pull-request", append([]string{"branch", "message", "pace", "rebase"}, m.groups[proposingFlags]...)...)
 	case isPublishing && !p.PullRequest:
-		err = m.needs("--pull-request", m.groups[proposingFlags]...)
+		err = m.refuseWithout("--pull-request", m.groups[proposingFlags]...)
 		p.Fork = false
 	}
 	if isPublishing {

@@ -49,7 +49,7 @@ func newOutput(cmd *cobra.Command, flags *runFlags, diff, buffered bool) *output
 	return o
 }
 
-func (o *output) batch() scheduler.Output {
+func (o *output) forScheduler() scheduler.Output {
 	return scheduler.Output{Progress: o.meter.Add, Emit: o.emit, Flush: o.flush, Warn: func(message string) {
 		fmt.Fprintln(o.stderr, "wvbatch: warning:", words.Line(message))
 	}}
@@ -105,8 +105,8 @@ func (o *output) finish(err error) error {
 }
 
 // run reports on a step for each task of a source, and returns the command's error.
-func (o *output) run(ctx context.Context, source scheduler.Source, step scheduler.Step, options scheduler.Options) error {
-	return o.finish(scheduler.Run(ctx, source, step, options, o.batch(), o.summary))
+func (o *output) run(ctx context.Context, source scheduler.Source, step scheduler.Work, options scheduler.Options) error {
+	return o.finish(scheduler.Run(ctx, source, step, options, o.forScheduler(), o.summary))
 }
 
 // validate reports on the records that args name, and opens no root.
@@ -120,7 +120,7 @@ func (f *streamFlags) validate(cmd *cobra.Command, args []string) error {
 }
 
 // runTasks runs a step for each task, and reports them.
-func runTasks(cmd *cobra.Command, flags *runFlags, tasks []scheduler.Task, step scheduler.Step) error {
+func runTasks(cmd *cobra.Command, flags *runFlags, tasks []scheduler.Task, step scheduler.Work) error {
 	return newOutput(cmd, flags, false, false).run(cmd.Context(), scheduler.Tasks(tasks), step, scheduler.Options{FailFast: flags.failFast})
 }
 

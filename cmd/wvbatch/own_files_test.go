@@ -38,9 +38,9 @@ func TestNoCommandWritesThroughALinkIntoRealFiles(t *testing.T) {
 		`cp a .git/a; git checkout -q .; git stash -q; git reset -q --hard; cp .git/a a; echo new > absolute/a`,
 		`cp a .git/a; git read-tree HEAD; git checkout-index -af; cp .git/a a; echo new > absolute/a`,
 	} {
-		said := f.shell(exitFailed, `wvbatch plan exec --root src/api --run '`+write+`' 2>&1`)
-		if !strings.Contains(said, "through this link") {
-			t.Errorf("%s: %s", write, said)
+		output := f.shell(exitFailed, `wvbatch plan exec --root src/api --run '`+write+`' 2>&1`)
+		if !strings.Contains(output, "through this link") {
+			t.Errorf("%s: %s", write, output)
 		}
 		f.reports(`wvbatch plan replace $RENAME --root src/api | wvbatch check --root src/api --json --verify '`+write+`'`, "ready")
 		f.says(f.reports(`run --exec '`+write+`'`, "PRODUCER_FAILED")[0], "through this link")
@@ -58,8 +58,8 @@ func TestNoCommandWritesThroughALinkIntoRealFiles(t *testing.T) {
 	const planned = ` | wvbatch check --root src/api --diff 2> /dev/null | grep -e '^[-+][^-+]' | sed "s,$PWD,,"`
 	f.prints(`wvbatch plan exec --root src/api --run 'git rm -q absolute; rm self; git checkout -q HEAD self; readlink untracked > b'`+planned, "-/library +../../other")
 	for _, way := range []string{`wvbatch plan exec --root src/api --run`, `run --exec`} {
-		if said := f.shell(exitFailed, way+` 'readlink absolute > b' 2>&1`); !strings.Contains(said, "the copy that a link led to") {
-			t.Error(said)
+		if output := f.shell(exitFailed, way+` 'readlink absolute > b' 2>&1`); !strings.Contains(output, "the copy that a link led to") {
+			t.Error(output)
 		}
 	}
 
@@ -87,8 +87,8 @@ func TestWhatACommandMakesPrivateIsNotOpened(t *testing.T) {
 			`mkdir -m 700 d; echo x > d/a`: "d",
 			`mv closed moved`:              "moved",
 		} {
-			if said := f.shell(exitFailed, planning+`--run '`+command+`' 2>&1`); !strings.Contains(said, " "+path+": the command made it private") {
-				t.Errorf("%s, with the umask %s: %s", command, umask, said)
+			if output := f.shell(exitFailed, planning+`--run '`+command+`' 2>&1`); !strings.Contains(output, " "+path+": the command made it private") {
+				t.Errorf("%s, with the umask %s: %s", command, umask, output)
 			}
 		}
 		f.prints(planning+`--allow-partial --run 'mkdir -m 700 d; echo x > d/a; echo x > new; chmod 600 new; echo x > plain' |
@@ -104,9 +104,9 @@ func TestWhatACommandMakesPrivateIsNotOpened(t *testing.T) {
 func TestAScratchCopyDoesNotPush(t *testing.T) {
 	f := newTestFleet(t, `remote api; remote web; git -C src/api remote add web "$PWD/remotes/web.git"; git -C src/api config remote.web.pushurl "$PWD/remotes/web.git"`)
 	for _, name := range []string{"origin", "web"} {
-		said := f.shell(exitFailed, `wvbatch plan exec --root src/api --run 'git fetch --all && git push `+name+` HEAD:stray' 2>&1`)
-		if !strings.Contains(said, "does not push") {
-			t.Error(said)
+		output := f.shell(exitFailed, `wvbatch plan exec --root src/api --run 'git fetch --all && git push `+name+` HEAD:stray' 2>&1`)
+		if !strings.Contains(output, "does not push") {
+			t.Error(output)
 		}
 	}
 	f.prints(`on api branch; on web branch`, "* main * main")

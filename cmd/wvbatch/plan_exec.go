@@ -67,7 +67,7 @@ func (o *planExecOptions) draft(ctx context.Context, root string, tree *produce.
 	options := o.codemod
 	options.Name = root
 	lead := strings.TrimPrefix(root+": ", ".: ")
-	options.TellIgnored = func(names []string) { fmt.Fprintln(o.stderr, words.Line(lead+report.KeptOut(names))) }
+	options.TellIgnored = func(names []string) { fmt.Fprintln(o.stderr, words.Line(lead+report.DescribeIgnored(names))) }
 	if o.logs != "" {
 		if root == "." {
 			root = filepath.Base(tree.Dir())

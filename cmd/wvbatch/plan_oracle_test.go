@@ -150,8 +150,8 @@ func TestRuffInPasses(t *testing.T) {
 		dir, report := o.run(t, []string{"--output-format=sarif"})
 		pipeThrough(t, dir, pipeThrough(t, dir, report, "plan", "sarif"), "apply", "--sync", "none")
 		o.sources = pt.Read(t, dir)
-		if _, said := o.run(t, []string{"--output-format=concise"}); strings.Contains(said, "syntax") || strings.Contains(said, "F821") {
-			t.Fatalf("%q: %s", o.sources, said)
+		if _, output := o.run(t, []string{"--output-format=concise"}); strings.Contains(output, "syntax") || strings.Contains(output, "F821") {
+			t.Fatalf("%q: %s", o.sources, output)
 		}
 	}
 	for name, text := range pt.Read(t, want) {

@@ -29,7 +29,7 @@ func newPublishCommand() *cobra.Command {
 	}
 	m.attach(cmd, m.publish)
 	m.offerGroups(choosingFlags, workingFlags, publishingFlags, proposingFlags)
-	m.accept(recipeFlags, verifyingFlags)
+	m.offerHidden(recipeFlags, verifyingFlags)
 	cmd.Flags().Lookup("root").Usage = "the `DIR` of the checkouts: the workspace of the run, or the --root of apply"
 	return cmd
 }
@@ -43,7 +43,7 @@ func (m *migrationFlags) publish(ctx context.Context, reports []string) error {
 	if err := m.completeSteps(ctx, toCompare); err != nil {
 		return err
 	}
-	if m.goesByList(reports) {
+	if m.usesOwnRepositories(reports) {
 		return m.publishLatest(ctx)
 	}
 	return m.publishReports(ctx, reports)
@@ -62,7 +62,7 @@ func (m *migrationFlags) publishLatest(ctx context.Context) error {
 		return err
 	}
 	if len(notRun) > 0 {
-		m.output.tell(fmt.Sprintf("warning: this leaves out %s of which the workspace has no run: %s", report.Count(len(notRun), "repository"), report.Some(notRun)))
+		m.notices.print(fmt.Sprintf("warning: this leaves out %s of which the workspace has no run: %s", report.Count(len(notRun), "repository"), report.ListSome(notRun)))
 	}
 	return m.runFleet(ctx, reviewed, fleet.Services{Forges: forges}, nil)
 }

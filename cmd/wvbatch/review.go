@@ -21,7 +21,7 @@ import (
 
 type reviewOptions struct {
 	*migrationFlags
-	*fleet.Desk
+	*fleet.ReviewSource
 	port    int
 	html    bool
 	imports []string
@@ -56,7 +56,7 @@ func newReviewCommand() *cobra.Command {
 	flags.BoolVar(&o.html, "html", false, "serve nothing, and write the page as one file to send to someone")
 	flags.StringArrayVar(&o.imports, "import", nil, "serve nothing, and take in the decisions that such a page has saved in `FILE`; more files may follow")
 	o.offerGroups(choosingFlags)
-	o.accept(recipeFlags, verifyingFlags)
+	o.offerHidden(recipeFlags, verifyingFlags)
 	return cmd
 }
 
@@ -75,15 +75,15 @@ func (o *reviewOptions) review(ctx context.Context, moreImports []string) (err e
 	if err := o.useDefaultRoot(); err != nil {
 		return err
 	}
-	if o.Desk, err = fleet.OpenDesk(ctx, &o.spec, o.root); err != nil {
+	if o.ReviewSource, err = fleet.OpenReviewSource(ctx, &o.spec, o.root); err != nil {
 		return err
 	}
-	latest, err := o.layOut(ctx, o.migrationFlags)
+	latest, err := o.loadRun(ctx, o.migrationFlags)
 	if err != nil {
 		return err
 	}
 	catalog := review.NewCatalog(latest)
-	if err := o.takeIn(ctx, catalog); err != nil {
+	if err := o.importDecisions(ctx, catalog); err != nil {
 		return err
 	}
 	decisions, err := o.Decisions(ctx)
@@ -100,7 +100,7 @@ func (o *reviewOptions) review(ctx context.Context, moreImports []string) (err e
 			return err
 		}
 	}
-	return o.sumUp(context.WithoutCancel(ctx), catalog)
+	return o.printSummary(context.WithoutCancel(ctx), catalog)
 }
 
 // Run reads the migration file again, since it may have been corrected while the page was open.
@@ -109,10 +109,10 @@ func (o *reviewOptions) Run(ctx context.Context) (*review.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.layOut(ctx, settings)
+	return o.loadRun(ctx, settings)
 }
 
-func (o *reviewOptions) layOut(ctx context.Context, m *migrationFlags) (*review.Run, error) {
+func (o *reviewOptions) loadRun(ctx context.Context, m *migrationFlags) (*review.Run, error) {
 	defer m.closeSteps()
 	m.workers = 1
 	if err := m.completeSteps(ctx, toCompare); err != nil {
@@ -130,9 +130,9 @@ func (o *reviewOptions) layOut(ctx context.Context, m *migrationFlags) (*review.
 		return nil, err
 	}
 	next := &hints{migrationFlags: m}
-	latest.TakeIn = next.reviewing().without("html", "import").with("--import").String()
+	latest.TakeIn = next.reviewCommand().without("html", "import").with("--import").String()
 	if m.file != nil {
-		latest.Next = next.publishing().String()
+		latest.Next = next.publishCommand().String()
 	}
 	return latest, nil
 }
@@ -148,7 +148,7 @@ func (m *migrationFlags) chooseOffline(ctx context.Context) (*forge.Set, error) 
 	return forge.New(m.forgeConfig(), nil)
 }
 
-func (o *reviewOptions) takeIn(ctx context.Context, catalog *review.Catalog) error {
+func (o *reviewOptions) importDecisions(ctx context.Context, catalog *review.Catalog) error {
 	imported, err := readDecisions(ctx, "--import", o.imports)
 	if err != nil || imported == nil {
 		return err
@@ -191,7 +191,7 @@ func (o *reviewOptions) serve(ctx context.Context, catalog *review.Catalog) (*re
 		return nil, usageErrorf("the page cannot be served: %v; name another --port", err)
 	}
 	fmt.Fprintln(o.cmd.OutOrStdout(), server.Address())
-	o.output.tell("the review is at that address until you press Ctrl-C; decisions are saved in " + o.Name())
+	o.notices.print("the review is at that address until you press Ctrl-C; decisions are saved in " + o.Name())
 	if terminal.Is(o.cmd.OutOrStdout()) {
 		browser.Stdout, browser.Stderr = io.Discard, io.Discard
 		go browser.OpenURL(server.AddressForOnce()) //nolint:errcheck // Without a browser, the printed address serves.
@@ -199,7 +199,7 @@ func (o *reviewOptions) serve(ctx context.Context, catalog *review.Catalog) (*re
 	return server.Serve(ctx)
 }
 
-func (o *reviewOptions) sumUp(ctx context.Context, catalog *review.Catalog) error {
+func (o *reviewOptions) printSummary(ctx context.Context, catalog *review.Catalog) error {
 	decisions, err := o.Decisions(ctx)
 	if err != nil {
 		return err
@@ -211,8 +211,8 @@ func (o *reviewOptions) sumUp(ctx context.Context, catalog *review.Catalog) erro
 	}
 	next := hints{migrationFlags: o.migrationFlags, lines: []string{line}}
 	if o.file != nil && approved > 0 {
-		next.toPublish()
+		next.addPublishHint()
 	}
-	o.advise(next.lines)
+	o.printHints(next.lines)
 	return nil
 }

@@ -18,8 +18,8 @@ import (
 func (f testFleet) startReview(script string) (address string, stop func(syscall.Signal) string) {
 	f.Helper()
 	cmd := f.command(script)
-	var said strings.Builder
-	cmd.Stderr = &said
+	var output strings.Builder
+	cmd.Stderr = &output
 	stdout, err := cmd.StdoutPipe()
 	noError(f.T, err)
 	noError(f.T, cmd.Start())
@@ -27,9 +27,9 @@ func (f testFleet) startReview(script string) (address string, stop func(syscall
 	stop = func(signal syscall.Signal) string {
 		_ = cmd.Process.Signal(signal)
 		if err := cmd.Wait(); err != nil && signal != syscall.SIGKILL {
-			f.Fatalf("%s: %v\n%s", script, err, &said)
+			f.Fatalf("%s: %v\n%s", script, err, &output)
 		}
-		return said.String()
+		return output.String()
 	}
 	if address, err = bufio.NewReader(stdout).ReadString('\n'); err != nil {
 		f.Fatal(stop(syscall.SIGKILL))
@@ -100,8 +100,8 @@ func TestAReviewOutlastsACorrection(t *testing.T) {
 	f.reports("publish pushed.jsonl", "published NOT_APPROVED turned_down turned_down")
 	tab.Click(".approve-all")
 	tab.Leave()
-	if said := stop(syscall.SIGINT); !strings.Contains(said, "review: 4 repositories: 2 approved, 2 turned down, 0 to approve\nTo publish: ") {
-		t.Error(said)
+	if output := stop(syscall.SIGINT); !strings.Contains(output, "review: 4 repositories: 2 approved, 2 turned down, 0 to approve\nTo publish: ") {
+		t.Error(output)
 	}
 	f.reports("publish pushed.jsonl", "published published turned_down turned_down")
 	f.prints("on web branch --list change; on late branch --list change", "")

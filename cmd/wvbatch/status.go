@@ -22,7 +22,7 @@ import (
 type statusOptions struct {
 	*migrationFlags
 	actionFlags
-	room *census.Room // nil unless --max-open limits --reopen
+	quota *census.Quota // nil unless --max-open limits --reopen
 }
 
 func newStatusCommand() *cobra.Command {
@@ -48,7 +48,7 @@ func newStatusCommand() *cobra.Command {
 	o.offer("merge-method", "pace", "json")
 	o.offerGroups(choosingFlags)
 	o.offer("branch", "fork", "max-open")
-	o.accept(recipeFlags)
+	o.offerHidden(recipeFlags)
 	return cmd
 }
 
@@ -56,7 +56,7 @@ func (o *statusOptions) run(ctx context.Context, reports []string) error {
 	if err := o.checkActions(); err != nil {
 		return err
 	}
-	list, err := o.find(ctx, reports)
+	list, err := o.findPullRequests(ctx, reports)
 	if err != nil {
 		return err
 	}
@@ -65,9 +65,9 @@ func (o *statusOptions) run(ctx context.Context, reports []string) error {
 		if err != nil {
 			return err
 		}
-		list.Heed(decisions)
+		list.UseReview(decisions)
 	}
-	o.withProgress(list.Len(), func(done func(*report.Result)) { list.Look(ctx, done) })
+	o.withProgress(list.Len(), func(done func(*report.Result)) { list.ReadStatuses(ctx, done) })
 	actions := o.actions()
 	for _, action := range actions {
 		if list.Count(action) == 0 {
@@ -94,19 +94,19 @@ func (o *statusOptions) run(ctx context.Context, reports []string) error {
 }
 
 func (o *statusOptions) hintAtMerge(reports []string) {
-	command := o.typedFor("status").without("yes").with("--merge")
-	if !o.goesByList(reports) {
+	command := o.suggestedCommand("status").without("yes").with("--merge")
+	if !o.usesOwnRepositories(reports) {
 		command = command.withInputs(namesOrStdin(reports)...)
 	}
 	if o.yes || !stdinIsTerminal() {
 		command = command.with("--yes")
 	}
 	if line := command.String(); line != "" {
-		o.advise([]string{"To merge those that are ready: " + line})
+		o.printHints([]string{"To merge those that are ready: " + line})
 	}
 }
 
-func (o *statusOptions) find(ctx context.Context, reports []string) (*track.List, error) {
+func (o *statusOptions) findPullRequests(ctx context.Context, reports []string) (*track.List, error) {
 	defer o.closeSteps()
 	if err := o.completeSteps(ctx, toCompareLoosely); err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func (o *statusOptions) find(ctx context.Context, reports []string) (*track.List
 	if len(o.spec.Steps) > 0 {
 		recipe = new(o.spec.Recipe())
 	}
-	if o.goesByList(reports) {
+	if o.usesOwnRepositories(reports) {
 		return o.askForge(ctx, recipe)
 	}
 	return o.readReports(ctx, reports, recipe)
@@ -135,17 +135,17 @@ func (o *statusOptions) askForge(ctx context.Context, recipe *fleet.Recipe) (*tr
 	}
 	query := census.Query{Forges: forges, Branch: wanted.Branch, Fork: o.publication.Fork}
 	if o.isGiven("max-open") {
-		o.room = census.NewRoom(o.maxOpen, query, &o.spec.Roster, nil)
+		o.quota = census.NewQuota(o.maxOpen, query, &o.spec.Roster, nil)
 	}
 	list, err := track.FromForge(ctx, query, o.spec.Chosen, recipe)
 	if err == nil {
-		o.warn(query.Strays(ctx, &o.spec.Roster))
+		o.warn(query.LeftBehindWarnings(ctx, &o.spec.Roster))
 	}
 	return list, err
 }
 
 func (o *statusOptions) readReports(ctx context.Context, names []string, recipe *fleet.Recipe) (*track.List, error) {
-	if err := o.needs("--repos or --org, and no report", "branch", "fork", "max-open"); err != nil {
+	if err := o.refuseWithout("--repos or --org, and no report", "branch", "fork", "max-open"); err != nil {
 		return nil, err
 	}
 	reports, err := readReports(o.cmd, names, "no input: give -f with a migration file, or the reports of run or publish")
@@ -161,12 +161,12 @@ func (o *statusOptions) readReports(ctx context.Context, names []string, recipe 
 			}
 		}
 		if r.IsCutShort() || r.Summary.Interrupted {
-			o.output.tell(fmt.Sprintf("warning: %s is of a run that did not finish, so it may lack pull requests", r.Name))
+			o.notices.print(fmt.Sprintf("warning: %s is of a run that did not finish, so it may lack pull requests", r.Name))
 		}
 	}
 	if maps.DeleteFunc(lacking, func(_ report.Subject, is bool) bool { return !is }); len(lacking) > 0 {
 		details := commandLine{name: "report"}.withInputs(namesOrStdin(names)...).String()
-		o.output.tell(strings.TrimSuffix(fmt.Sprintf("warning: this leaves out %s that failed; see %s", report.Count(len(lacking), "repository"), details), "; see "))
+		o.notices.print(strings.TrimSuffix(fmt.Sprintf("warning: this leaves out %s that failed; see %s", report.Count(len(lacking), "repository"), details), "; see "))
 	}
 	choice, _, err := o.chooseFromReports(ctx, nil)
 	if err != nil {
@@ -179,7 +179,7 @@ func (o *statusOptions) withProgress(total int, work func(done func(*report.Resu
 	meter := progress.Start(o.cmd.ErrOrStderr())
 	defer meter.Stop()
 	meter.Expect(total)
-	o.output.to = meter.Writer(o.cmd.ErrOrStderr())
+	o.notices.to = meter.Writer(o.cmd.ErrOrStderr())
 	work(meter.Add)
 }
 

@@ -40,7 +40,7 @@ func (o *statusOptions) checkActions() error {
 	case o.isTyped("max-open") && !o.reopen:
 		return usageErrorf("--max-open needs --reopen")
 	case !acts && o.publication.Pace > 0:
-		return o.needs("--merge or another action", "pace")
+		return o.refuseWithout("--merge or another action", "pace")
 	case acts && !o.yes && !stdinIsTerminal():
 		return usageErrorf("there is no terminal to ask on; add --yes to act without asking")
 	}
@@ -57,7 +57,7 @@ func (o *statusOptions) actions() (actions []track.Action) {
 		is     bool
 		action track.Action
 	}{
-		{o.reopen, track.Reopen(o.room)},
+		{o.reopen, track.Reopen(o.quota)},
 		{o.ready, track.MarkReady()},
 		{o.merge && !o.autoMerge, track.Merge(method)},
 		{o.autoMerge, track.AutoMerge(method)},

@@ -27,7 +27,7 @@ func newUndoCommand() *cobra.Command {
 }
 
 func newUndoRollbackCommand() *cobra.Command {
-	o := undoOptions{step: rootwork.Rollback, choices: "one ID from wvbatch undo list, or --report"}
+	o := undoOptions{work: rootwork.Rollback, choices: "one ID from wvbatch undo list, or --report"}
 	cmd := &cobra.Command{
 		Use:   "rollback (ID | --report REPORT)",
 		Short: "Restore the files that a transaction changed",
@@ -42,7 +42,7 @@ func newUndoRollbackCommand() *cobra.Command {
 }
 
 func newUndoDiscardCommand() *cobra.Command {
-	o := undoOptions{step: rootwork.Discard, takesAll: true, choices: "one ID from wvbatch undo list, --report, or --roots"}
+	o := undoOptions{work: rootwork.Discard, takesAll: true, choices: "one ID from wvbatch undo list, --report, or --roots"}
 	cmd := &cobra.Command{
 		Use:   "discard (ID | --report REPORT | --roots GLOB)",
 		Short: "Delete a transaction's backups, and keep its changes",
@@ -61,7 +61,7 @@ type undoOptions struct {
 	roots  rootsFlag
 	report string
 
-	step     func(engine *commit.Engine, many bool) scheduler.Step
+	work     func(engine *commit.Engine, many bool) scheduler.Work
 	takesAll bool // --roots alone means every receipt
 	choices  string
 }
@@ -89,13 +89,13 @@ func (o *undoOptions) run(cmd *cobra.Command, ids []string) error {
 	case roots == nil:
 		task := namedTask(o.root, ".")
 		task.UndoID = ids[0]
-		return runTasks(cmd, &o.runFlags, []scheduler.Task{task}, o.step(engine, false))
+		return runTasks(cmd, &o.runFlags, []scheduler.Task{task}, o.work(engine, false))
 	case len(ids) == 0:
-		return runTasks(cmd, &o.runFlags, rootwork.ReceiptTasks(cmd.Context(), engine, roots, ""), o.step(engine, true))
+		return runTasks(cmd, &o.runFlags, rootwork.ReceiptTasks(cmd.Context(), engine, roots, ""), o.work(engine, true))
 	}
 	tasks := rootwork.ReceiptTasks(cmd.Context(), engine, roots, ids[0])
 	if !slices.ContainsFunc(tasks, func(t scheduler.Task) bool { return t.Status != report.Clean }) {
 		return &exitError{exitFailed, errors.New("none of the roots has a receipt with this ID; see wvbatch undo list")}
 	}
-	return runTasks(cmd, &o.runFlags, tasks, o.step(engine, false))
+	return runTasks(cmd, &o.runFlags, tasks, o.work(engine, false))
 }

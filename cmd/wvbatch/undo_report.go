@@ -41,7 +41,7 @@ func (o *undoOptions) runReport(cmd *cobra.Command, engine *commit.Engine, roots
 	if tasks, unchanged = slices.DeleteFunc(tasks, unwanted), slices.DeleteFunc(unchanged, unwanted); len(tasks)+len(unchanged) == 0 {
 		return usageErrorf("--report %s names no transaction in the roots of --roots; use the same --root as for apply", o.report)
 	}
-	err = runTasks(cmd, &o.runFlags, tasks, o.step(engine, true))
+	err = runTasks(cmd, &o.runFlags, tasks, o.work(engine, true))
 
 	// When a pipeline is run again, the roots that it finished before are unchanged.
 	left := slices.DeleteFunc(unchanged, func(t scheduler.Task) bool {

@@ -23,8 +23,8 @@ func (s *session) access(r roster.Repository, log io.Writer) git.Access {
 // listReader returns the repositories of a list by their locations.
 type listReader func() map[string]roster.Repository
 
-// listed returns an outcome's remote with its login, if the list of its run still has that.
-func (s *session) listed(ctx context.Context, o *Outcome) roster.Repository {
+// repositoryWithLogin returns an outcome's remote with its login, if the list of its run still has that.
+func (s *session) repositoryWithLogin(ctx context.Context, o *Outcome) roster.Repository {
 	withoutLogin := roster.Repository{URL: o.Remote}
 	if o.List == "" {
 		return withoutLogin

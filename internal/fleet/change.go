@@ -97,9 +97,9 @@ func readDifferences(ctx context.Context, repo blobReader, differences []git.Dif
 	})
 }
 
-// on returns the same change on another commit, or nil if the repository lacks that
+// movedTo returns the same change on another commit, or nil if the repository lacks that
 // commit or the change's files differ there.
-func (c *Change) on(ctx context.Context, repo *git.Repo, baseCommit string) (*Change, error) {
+func (c *Change) movedTo(ctx context.Context, repo *git.Repo, baseCommit string) (*Change, error) {
 	base, err := repo.ReadCommit(ctx, baseCommit)
 	if err != nil {
 		return nil, ctx.Err()

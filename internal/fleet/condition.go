@@ -24,7 +24,7 @@ func (r *repoRun) applyCondition(ctx context.Context) error {
 		return nil
 	}
 	if err != nil {
-		return labelled("--if", failure(plan.ErrCommandFailed, plan.PhasePrepare, err))
+		return withLabel("--if", withCode(plan.ErrCommandFailed, plan.PhasePrepare, err))
 	}
 	// What the command has written is no part of the change.
 	return r.checkout.Reset(ctx, r.base.Commit, r.base.Tree)

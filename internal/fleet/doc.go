@@ -5,7 +5,7 @@
 //	                                  ├─▶ verify
 //	                                  └─▶ commit ─▶ push ─▶ pull request
 //
-// [Migration] does all of that for run, and [Reviewed] the last line for publish.
+// [Migration] does all of that for run, and [PublishCommand] the last line for publish.
 // Both give the scheduler a task for each repository. Start reading at
 // [repoRun.migrate].
 //

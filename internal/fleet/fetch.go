@@ -57,7 +57,7 @@ func (r *repoRun) neededExtent() (git.Extent, []string) {
 		return git.Extent{Depth: min(r.spec.Depth, git.WholeHistory-1) + 1}, nil
 	}
 	var paths []string
-	for _, edit := range r.edits {
+	for _, edit := range r.steps {
 		if edit.paths == nil {
 			return git.Extent{Depth: 1}, nil
 		}
@@ -92,7 +92,7 @@ func (r *repoRun) fetchExtent(ctx context.Context, extent git.Extent, only []str
 	}
 	o.BaseCommit = r.base.Commit
 	checkout := r.folder.Checkout(r.clone, o.repoID(), r.base, only)
-	stillHolds := earlier != nil && holder == extent && earlier.Change != nil && earlier.Inputs == r.inputs()
+	stillHolds := earlier != nil && holder == extent && earlier.Change != nil && earlier.Inputs == r.inputsDigest()
 	if stillHolds && earlier.Change.compare(ctx, r.clone) == nil {
 		o.Work, o.Change, o.Inputs = earlier.Work, earlier.Change, earlier.Inputs
 	} else if err := checkout.Reset(ctx, r.base.Commit, r.base.Tree); err != nil {
@@ -132,7 +132,7 @@ func (r *repoRun) hasOtherDefault(ctx context.Context, branch string) bool {
 		return false
 	}
 	defer clones.Unlock()
-	defer r.progress.end()
+	defer r.progress.leave()
 	if r.progress.enter(ctx, stageFetch) != nil {
 		return false
 	}

@@ -29,7 +29,7 @@ func (r *repoRun) followUp(ctx context.Context, failed error) (err error) {
 	if err := r.progress.enter(ctx, stagePublish); err != nil {
 		return cmp.Or(failed, err)
 	}
-	from, finding := source{r.Name, r.clone, r.forge, r.refs}, lifecycle.NoChange
+	from, finding := publishSource{r.Name, r.clone, r.forge, r.refs}, lifecycle.NoChange
 	if r.clone == nil {
 		from, err = r.session.openUnfetched(ctx, r.clones, r.Repository, r.log, r.outcome)
 	} else if r.refs.Branches[r.branch()] != "" {
@@ -45,11 +45,11 @@ func (r *repoRun) followUp(ctx context.Context, failed error) (err error) {
 	case failed != nil:
 		return r.session.holdBack(ctx, from, r.outcome, failed)
 	}
-	return r.session.settle(ctx, from, r.outcome, finding)
+	return r.session.reconcile(ctx, from, r.outcome, finding)
 }
 
 // openUnfetched serves a repository that this command has not fetched.
-func (s *session) openUnfetched(ctx context.Context, clones *workspace.Clones, r roster.Repository, log io.Writer, o *Outcome) (from source, err error) {
+func (s *session) openUnfetched(ctx context.Context, clones *workspace.Clones, r roster.Repository, log io.Writer, o *Outcome) (from publishSource, err error) {
 	from.name = r.Name
 	if from.forge, err = s.forgeOf(r.URL); err != nil {
 		return from, err
@@ -62,7 +62,7 @@ func (s *session) openUnfetched(ctx context.Context, clones *workspace.Clones, r
 		return from, err
 	}
 	if from.refs, err = from.repo.ListRefs(ctx, from.repo.Origin); err != nil {
-		return from, failure(plan.ErrCloneFailed, plan.PhaseOpen, explainDenial(ctx, from.forge, err))
+		return from, withCode(plan.ErrCloneFailed, plan.PhaseOpen, explainDenial(ctx, from.forge, err))
 	}
 	o.Base = cmp.Or(o.Base, from.refs.Default)
 	o.DefaultBase = o.Base == from.refs.Default
@@ -93,29 +93,29 @@ func hasChange(r *report.Result) bool {
 	return isReady || failedOnlyToPublish(r) || r.IsDeclined()
 }
 
-// leftOver is a result of run that has no change for publish.
-type leftOver struct {
+// resultWithoutChange is a result of run that has no change for publish.
+type resultWithoutChange struct {
 	workspace *workspace.Workspace
 	reviewed  *report.Result
 }
 
-func (l *leftOver) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+func (l *resultWithoutChange) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
 	result.Status = report.Unchanged
-	err := l.settle(ctx, s, result, log)
+	err := l.reconcile(ctx, s, result, log)
 	if l.reviewed.Error != nil {
 		return l.reviewed.Error
 	}
 	return err
 }
 
-func (l *leftOver) settle(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+func (l *resultWithoutChange) reconcile(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
 	clones, err := l.workspace.LockClones(ctx, result.RepoID().Location)
 	if err != nil {
 		return err
 	}
 	defer clones.Unlock()
 	progress := s.newProgress(result.Root)
-	defer progress.end()
+	defer progress.leave()
 	if err := progress.enter(ctx, stagePublish); err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (l *leftOver) settle(ctx context.Context, s *session, result *report.Result
 	default:
 		finding = lifecycle.Unsure
 	}
-	repository := s.listed(ctx, o)
+	repository := s.repositoryWithLogin(ctx, o)
 	if plain, _, err := remote.CutLogin(repository.URL); err == nil {
 		repository.URL = plain
 	}
@@ -150,5 +150,5 @@ func (l *leftOver) settle(ctx context.Context, s *session, result *report.Result
 	if stillFails := l.reviewed.Error != nil && latest.Error != nil; stillFails {
 		return s.holdBack(ctx, from, o, l.reviewed.Error)
 	}
-	return s.settle(ctx, from, o, finding)
+	return s.reconcile(ctx, from, o, finding)
 }

@@ -138,7 +138,7 @@ func (s *Spec) verifying(command string) *Spec {
 }
 
 type work interface {
-	Tasks(Services) (scheduler.Tasks, scheduler.Step)
+	Tasks(Services) (scheduler.Tasks, scheduler.Work)
 }
 
 func (w world) forges() *forge.Set {

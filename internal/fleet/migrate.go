@@ -25,7 +25,7 @@ type repoRun struct {
 	progress *progress
 	outcome  *Outcome
 
-	edits  []*edit
+	steps  []*repoStep
 	forge  *forge.Repo // nil without pull requests
 	clones *workspace.Clones
 	folder *workspace.Folder
@@ -33,14 +33,14 @@ type repoRun struct {
 	fetched
 	// filesMatchChange says that the checkout's tracked files are those of the change.
 	filesMatchChange bool
-	// isKept says that the outcome has taken the earlier one's place in the workspace.
-	isKept bool
+	// isStored says that the outcome has taken the earlier one's place in the workspace.
+	isStored bool
 }
 
 // migrate takes the repository from its remote to its pull request.
 func (r *repoRun) migrate(ctx context.Context) error {
 	if err := r.fetch(ctx); err != nil {
-		return failure(plan.ErrCloneFailed, plan.PhaseOpen, explainDenial(ctx, r.forge, err))
+		return withCode(plan.ErrCloneFailed, plan.PhaseOpen, explainDenial(ctx, r.forge, err))
 	}
 	if r.base == nil {
 		r.outcome.note(emptyRemote)
@@ -57,24 +57,24 @@ func (r *repoRun) migrate(ctx context.Context) error {
 		return r.followUp(ctx, err)
 	}
 	r.outcome.Verified, r.outcome.Ready, r.outcome.PartialAllowed = r.spec.Verifier != nil, true, r.spec.AllowPartial
-	r.outcome.Verifier = r.verifier
+	r.outcome.Verifier = r.verifierDigest
 	if r.spec.Publication == nil {
 		return nil
 	}
 	if err := r.progress.enter(ctx, stagePublish); err != nil {
 		return err
 	}
-	return r.session.publish(ctx, source{r.Name, r.clone, r.forge, r.recentRefs()}, r.outcome)
+	return r.session.publish(ctx, publishSource{r.Name, r.clone, r.forge, r.recentRefs()}, r.outcome)
 }
 
 const emptyRemote = "the remote has no commit, and gets no branch, since that would become its default one; push a first commit"
 
-// run is migrate with the repository's locks, and leaves the workspace ready for
+// migrateAndStore is migrate with the repository's locks, and leaves the workspace ready for
 // review, for publish and for the next run.
-func (r *repoRun) run(ctx context.Context) (err error) {
+func (r *repoRun) migrateAndStore(ctx context.Context) (err error) {
 	var badSteps error
-	r.edits, badSteps = editsFor(r.spec.Steps, r.Name, r.spec.proposes())
-	if len(r.edits) == 0 && !r.spec.proposes() {
+	r.steps, badSteps = stepsFor(r.spec.Steps, r.Name, r.spec.proposes())
+	if len(r.steps) == 0 && !r.spec.proposes() {
 		return badSteps
 	}
 	if r.forge, err = r.session.forgeOf(r.URL); err != nil {
@@ -84,8 +84,8 @@ func (r *repoRun) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer r.clones.Unlock()
-	defer r.progress.end()
-	if len(r.edits) == 0 {
+	defer r.progress.leave()
+	if len(r.steps) == 0 {
 		return r.followUp(ctx, badSteps)
 	}
 	if r.folder, err = r.workspace.LockFolder(ctx, r.Name); err != nil {
@@ -105,21 +105,21 @@ func (r *repoRun) run(ctx context.Context) (err error) {
 	if r.checkout == nil || ctx.Err() != nil || errors.Is(err, plan.ErrCloneFailed) {
 		return err
 	}
-	keepErr := r.keep(ctx, err)
-	r.isKept = keepErr == nil
+	keepErr := r.storeOutcome(ctx, err)
+	r.isStored = keepErr == nil
 	return cmp.Or(err, keepErr)
 }
 
-func editsFor(steps []Step, name string, proposes bool) (edits []*edit, err error) {
+func stepsFor(steps []Step, name string, proposes bool) (edits []*repoStep, err error) {
 	for i, step := range steps {
-		edit, err := step.edit(name)
+		edit, err := step.forRepository(name)
 		if err != nil {
 			return nil, err
 		}
-		if edit == nil || edit == noChange && !proposes {
+		if edit == nil || edit == emptyStep && !proposes {
 			continue
 		}
-		if len(steps) > 1 && edit != noChange {
+		if len(steps) > 1 && edit != emptyStep {
 			edit.label = fmt.Sprintf("step %d (%s)", i+1, edit.kind)
 		}
 		edits = append(edits, edit)
@@ -134,7 +134,7 @@ func (r *repoRun) shell() *shell {
 // branch returns the name of the one to push, or "".
 func (r *repoRun) branch() string { return r.spec.Publication.branchFor(r.Values(r.outcome.Base)) }
 
-// makeChange runs the steps, unless the fetch has found their result, and makes the diff.
+// runSteps runs the steps, unless the fetch has found their result, and makes the diff.
 func (r *repoRun) makeChange(ctx context.Context) (err error) {
 	if err := r.progress.enter(ctx, stagePlan); err != nil {
 		return err
@@ -147,8 +147,8 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 		tree := newTreeBuilder(r.clone, r.checkout.Dir, r.base.Commit, r.base.Tree)
 		defer tree.close()
 		tree.mayHaveFilters = r.checkout.HasAttributes()
-		editor := &editor{shell: r.shell(), engine: r.engine, forges: r.session.Forges, announce: r.progress.announce, tree: tree, work: &o.Work, blobs: blobs}
-		if o.Change, err = editor.makeChange(ctx, r.edits); err != nil {
+		runner := &stepRunner{shell: r.shell(), engine: r.engine, forges: r.session.Forges, announce: r.progress.announce, tree: tree, work: &o.Work, blobs: blobs}
+		if o.Change, err = runner.runSteps(ctx, r.steps); err != nil {
 			o.Change = nil
 			return err
 		}
@@ -158,7 +158,7 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 		}
 		// What was missing for a partial change may be there the next time.
 		if !r.spec.runsCommands() && !r.spec.reverts() && !o.Work.isPartial() {
-			o.Inputs = r.inputs()
+			o.Inputs = r.inputsDigest()
 		}
 	}
 	o.diff, err = o.Change.diff(ctx, blobs, r.Name)
@@ -167,8 +167,8 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 
 const nothingToCommit = "git finds nothing to commit"
 
-// inputs is a digest of all that decides the result of steps without a command.
-func (r *repoRun) inputs() string {
+// inputsDigest is a digest of all that decides the result of steps without a command.
+func (r *repoRun) inputsDigest() string {
 	s := r.spec
 	values := digestOf(r.Values(r.outcome.Base).Env()...)
 	switches := fmt.Sprint(s.AllowPartial, s.AllowDeleteAll, s.ListFiles, s.Limits)
@@ -186,8 +186,8 @@ func (r *repoRun) recentRefs() *git.Refs {
 	return r.refs
 }
 
-// keep stores the outcome, and leaves the checkout showing the change.
-func (r *repoRun) keep(ctx context.Context, failed error) error {
+// storeOutcome stores the outcome, and leaves the checkout showing the change.
+func (r *repoRun) storeOutcome(ctx context.Context, failed error) error {
 	o := r.outcome
 	isDone := failed == nil && o.Delivery != nil && o.whyTurnedDown == ""
 	awaitsPublishing := o.Ready && !isDone
@@ -204,7 +204,7 @@ func (r *repoRun) keep(ctx context.Context, failed error) error {
 		return err
 	}
 	if o.Change != nil && !isDone {
-		keepDiff(r.workspace.DiffOf(o.repoID(), o.Change.Digest), o.diff, r.Name)
+		storeDiff(r.workspace.DiffOf(o.repoID(), o.Change.Digest), o.diff, r.Name)
 	}
 	holdsSecret := errors.Is(failed, plan.ErrSecretAdded) || r.checkout.HoldsNewSecret()
 	if holdsSecret {
@@ -217,13 +217,13 @@ func (r *repoRun) keep(ctx context.Context, failed error) error {
 	if o.Change == nil {
 		return nil
 	}
-	if err := r.show(ctx); err != nil {
+	if err := r.showChangeInCheckout(ctx); err != nil {
 		o.note("the checkout does not show the change: " + err.Error())
 	}
 	return nil
 }
 
-func (r *repoRun) show(ctx context.Context) error {
+func (r *repoRun) showChangeInCheckout(ctx context.Context) error {
 	change := r.outcome.Change
 	if !r.filesMatchChange {
 		if r.checkout.StillShows(change.Digest) {

@@ -25,14 +25,14 @@ import (
 // Migration takes each repository of a spec through its steps and its verify
 // command, and publishes it if the spec says so.
 type Migration struct {
-	scope
+	migrationScope
 	recipe Recipe
-	// verifier is a digest of the verify command.
-	verifier string
-	engine   *commit.Engine
-	tasks    scheduler.Tasks
-	// mayCarry holds, by task, a success of 1.1.0 that counts if its base is the default one.
-	mayCarry map[int]*report.Result
+	// verifierDigest is a digest of the verify command.
+	verifierDigest string
+	engine         *commit.Engine
+	tasks          scheduler.Tasks
+	// carryIfDefaultBase holds, by task, a success of 1.1.0 that counts if its base is the default one.
+	carryIfDefaultBase map[int]*report.Result
 }
 
 // NewMigration prepares a run in the workspace dir. The successes of the earlier
@@ -44,7 +44,7 @@ func NewMigration(ctx context.Context, spec *Spec, forges *forge.Set, dir string
 	if len(spec.Steps) == 0 {
 		return nil, errors.New("the change has no step")
 	}
-	m = &Migration{scope: scope{spec: spec}, recipe: spec.Recipe(), verifier: spec.verifierDigest(), mayCarry: map[int]*report.Result{}}
+	m = &Migration{migrationScope: migrationScope{spec: spec}, recipe: spec.Recipe(), verifierDigest: spec.verifierDigest(), carryIfDefaultBase: map[int]*report.Result{}}
 	if err := cmp.Or(spec.checkSteps(), m.requireSameRecipe(earlier)); err != nil {
 		return nil, err
 	}
@@ -96,23 +96,23 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 		task.Result = report.Result{Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base, Variables: repository.Variables, Recipe: m.recipe.Digest}
 		for _, result := range byLocation[task.ShardKey] {
 			switch {
-			case !m.spec.isMetBy(result, repository):
+			case !m.spec.needsNoRetry(result, repository):
 			case repository.Base == result.Base, repository.Base == "" && result.DefaultBase:
-				task.Result = copyOf(result)
+				task.Result = copiedResult(result)
 			case repository.Base == "" && result.MayBeOfDefaultBase():
-				m.mayCarry[len(m.tasks)] = result
+				m.carryIfDefaultBase[len(m.tasks)] = result
 			}
 		}
 		m.tasks = append(m.tasks, task)
 	}
 	for _, step := range m.spec.Steps {
 		if jobs, ok := step.(*Jobs); ok {
-			m.tasks = append(m.tasks, jobs.withoutRepository(m.spec.All())...)
+			m.tasks = append(m.tasks, jobs.failJobsWithoutRepository(m.spec.All())...)
 		}
 	}
 }
 
-func copyOf(earlier *report.Result) report.Result {
+func copiedResult(earlier *report.Result) report.Result {
 	result := *earlier
 	result.Copied = true
 	return result
@@ -147,7 +147,7 @@ func (m *Migration) Stages() []string {
 }
 
 // Tasks returns a task for each repository, and the step to run for it.
-func (m *Migration) Tasks(services Services) (scheduler.Tasks, scheduler.Step) {
+func (m *Migration) Tasks(services Services) (scheduler.Tasks, scheduler.Work) {
 	s := m.newSession(services)
 	return m.tasks, func(ctx context.Context, t *scheduler.Task) error {
 		if s.skipIfStopped(&t.Result) {
@@ -156,9 +156,9 @@ func (m *Migration) Tasks(services Services) (scheduler.Tasks, scheduler.Step) {
 		repository := m.spec.Chosen[t.Index]
 		return s.withLog(ctx, t.Root, os.O_TRUNC, func(log io.Writer) error {
 			r := &repoRun{Migration: m, session: s, Repository: repository, log: log, progress: s.newProgress(t.Root)}
-			if earlier := m.mayCarry[t.Index]; earlier != nil && !r.hasOtherDefault(ctx, earlier.Base) {
+			if earlier := m.carryIfDefaultBase[t.Index]; earlier != nil && !r.hasOtherDefault(ctx, earlier.Base) {
 				index := t.Index
-				t.Result, t.Index = copyOf(earlier), index
+				t.Result, t.Index = copiedResult(earlier), index
 				return m.workspace.Finish(repository.ID())
 			}
 			r.outcome = &Outcome{
@@ -168,12 +168,12 @@ func (m *Migration) Tasks(services Services) (scheduler.Tasks, scheduler.Step) {
 			if repository.Login.Exists() {
 				r.outcome.List = m.spec.List
 			}
-			err := r.run(ctx)
-			if err == nil || r.isKept {
+			err := r.migrateAndStore(ctx)
+			if err == nil || r.isStored {
 				err = cmp.Or(err, m.workspace.Finish(repository.ID()))
 			}
 			r.outcome.describe(&t.Result)
-			return errors.Join(err, release(&t.Result))
+			return errors.Join(err, setDetailsAside(&t.Result))
 		})
 	}
 }

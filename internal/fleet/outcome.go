@@ -191,9 +191,9 @@ func seriesFingerprint(plans []string) string {
 	return plan.Hash([]byte("wvbatch.series.v1\x00" + strings.Join(plans, "\x00")))
 }
 
-// release lets go of a result's bulk, since it may wait long for its turn to be
+// setDetailsAside lets go of a result's bulk, since it may wait long for its turn to be
 // printed. A diff that no report could be read with is left out.
-func release(r *report.Result) error {
+func setDetailsAside(r *report.Result) error {
 	if !r.Fits() {
 		r.DropDetails()
 		r.Message = strings.TrimPrefix(r.Message+"; the diff is too large for a report, so look at it with git diff in the checkout", "; ")

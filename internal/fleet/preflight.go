@@ -21,7 +21,7 @@ func (s *Spec) checkSteps() error {
 			return fmt.Errorf("--branch is the one that --revert takes back; name another, such as revert-%s", revert.branch)
 		}
 	}
-	return unlessOnePasses(s.Chosen, func(values variable.Values) (err error) {
+	return errorIfAllFail(s.Chosen, func(values variable.Values) (err error) {
 		for _, step := range s.Steps {
 			if step, hasVariables := step.(variableStep); hasVariables {
 				err = cmp.Or(err, step.checkValues(values))

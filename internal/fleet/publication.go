@@ -1,264 +1,211 @@
 package fleet
 
+// What the user wants published, and what that comes to for one repository.
+
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
+	"sync"
 	"time"
+	"unicode/utf8"
 
-	"wvbatch/internal/fleet/lifecycle"
-	"wvbatch/internal/fleet/seal"
+	"wvbatch/internal/fleet/roster"
+	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/forge"
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
-	"wvbatch/internal/proc"
 	"wvbatch/internal/report"
-	"wvbatch/plan"
+	"wvbatch/internal/ui/words"
 )
 
-// source is where a change is published from.
-type source struct {
-	name  string
-	repo  *git.Repo
-	forge *forge.Repo // nil without pull requests
-	// refs are those of the remote as of moments ago, or nil.
-	refs *git.Refs
+// Publication says how a change is committed, pushed and proposed. Its texts may name variables.
+type Publication struct {
+	Branch, Message string
+	// Pace is the least time between two pushes, each of which may start a build.
+	Pace time.Duration
+	// Rebase pushes a branch whose base has moved, also where it holds the same change.
+	Rebase bool
+
+	PullRequest, Fork, Draft bool
+	// Body is the pull request's. If it is empty, the message gives one.
+	Body                         string
+	Labels, Reviewers, Assignees []string
+	// MaxOpen, unless it is nil, is how many of the migration's pull requests may be open.
+	MaxOpen *int
 }
 
-// publisher brings one branch and its pull request in line with what a run has found.
-type publisher struct {
-	source
-	*Publication
-	session *session
-	outcome *Outcome
-	finding lifecycle.Finding
-	change  *Change // nil unless the finding is one
-	// hasFailed says that the finding is unsure because the change failed, or is held back.
-	hasFailed bool
-	// baseCommit is the one for which the finding holds.
-	baseCommit string
-
-	// hasPlace says that it holds a reservation in the session's room.
-	hasPlace bool
-
-	head forge.Head
-	// The branch goes to pushTo, and is read from readFrom. They differ where a
-	// remote has a URL of its own for pushes.
-	pushTo, readFrom string
-
-	// These are what the latest survey has seen.
-	tip   git.Tip
-	held  seal.Branch
-	pulls forge.Found
-}
-
-// publish commits and pushes the change of an outcome, and gives that its delivery.
-func (s *session) publish(ctx context.Context, from source, o *Outcome) error {
-	if err := s.consultReview(ctx, from, o); err != nil || o.whyTurnedDown != "" {
-		return s.holdBack(ctx, from, o, err)
+// Check finds what would keep all of some repositories from being published, as far as it is given.
+func (p *Publication) Check(repositories []roster.Repository) error {
+	switch {
+	case !utf8.ValidString(p.Message):
+		return errors.New("--message is not UTF-8")
+	case p.Pace < 0:
+		return errors.New("--pace cannot be negative")
+	case p.MaxOpen != nil && *p.MaxOpen < 0:
+		return errors.New("--max-open cannot be negative; leave it out for no limit")
 	}
-	if o.Work.isPartial() && !o.PartialAllowed && !s.spec.AllowPartial {
-		return s.holdBack(ctx, from, o, &plan.Error{Code: plan.ErrPartialChange, Phase: plan.PhaseCommit,
-			Message: "the change leaves work undone, so it is not pushed; complete it, or add --allow-partial"})
-	}
-	return s.settle(ctx, from, o, lifecycle.Change)
-}
-
-// holdBack returns the failure for which a change is not published, if it is one, and has
-// the outcome name the pull request that an earlier run has left open.
-func (s *session) holdBack(ctx context.Context, from source, o *Outcome, why error) error {
-	p := &publisher{source: from, session: s, outcome: o, finding: lifecycle.Unsure, hasFailed: true}
-	if from.forge != nil && p.settle(ctx) != nil {
-		o.note("its pull request could not be looked for")
-	}
-	return why
-}
-
-// settle is publish for any finding.
-func (s *session) settle(ctx context.Context, from source, o *Outcome, finding lifecycle.Finding) error {
-	return (&publisher{source: from, session: s, outcome: o, finding: finding}).settle(ctx)
-}
-
-func (p *publisher) settle(ctx context.Context) (err error) {
-	o, wanted := p.outcome, p.session.spec.Publication
-	values := p.session.valuesOf(o)
-	p.Publication, p.baseCommit = wanted.branchOnly(values), o.BaseCommit
-	if p.finding == lifecycle.Change {
-		p.change, p.baseCommit = o.Change, o.Change.BaseCommit
-		if p.Publication, err = wanted.expand(values); err != nil {
-			return failure(plan.ErrInvalidVariable, plan.PhaseCommit, err)
-		}
-	}
-	if p.Branch == "" { // so nothing can have been published
-		return nil
-	}
-	return failure(plan.ErrPushRejected, plan.PhaseCommit, explainDenial(ctx, p.forge, p.publish(ctx)))
-}
-
-// errOvertaken says that a decision no longer fits the facts.
-var errOvertaken = errors.New("the branch or its pull request keeps changing; run the same command again")
-
-func (p *publisher) publish(ctx context.Context) error {
-	if p.Branch == p.outcome.Base {
-		return p.refuseBranch("base")
-	}
-	defer p.releasePlace(ctx)
-	if err := p.chooseDestination(ctx); err != nil {
+	if _, err := p.mapTexts(func(text string) (string, error) { return text, variable.Check(text) }); err != nil {
 		return err
 	}
-	for tries := 1; ; tries++ {
-		p.outcome.Delivery = nil
-		facts, err := p.survey(ctx)
-		notes := p.outcome.notes
+	if err := p.refuseSecrets(); err != nil || p.Branch == "" {
+		return err
+	}
+	if err := checkBranch("--branch", p.Branch); err != nil {
+		return err
+	}
+	if err := p.requireOwnBranches(repositories); err != nil {
+		return err
+	}
+	return errorIfAllFail(repositories, func(values variable.Values) error {
+		_, err := p.expand(values)
+		return err
+	})
+}
+
+// someBase stands for a default branch that is not known yet.
+const someBase = "default"
+
+// errorIfAllFail returns the first repository's error if each has one.
+func errorIfAllFail(repositories []roster.Repository, check func(variable.Values) error) (first error) {
+	for _, r := range repositories {
+		err := check(r.Values(cmp.Or(r.Base, someBase)))
 		if err == nil {
-			err = p.decideAndAct(ctx, facts)
+			return nil
 		}
-		const mostTries = 4
-		if !git.LostRace(err) && !errors.Is(err, errOvertaken) || tries == mostTries {
-			return err
-		}
-		// The other push may be of the same change, and not have ended yet.
-		if err := proc.Sleep(ctx, time.Duration(tries-1)*250*time.Millisecond); err != nil {
-			return err
-		}
-		p.refs, p.outcome.notes = nil, notes
+		first = cmp.Or(first, err)
 	}
+	return first
 }
 
-func (p *publisher) decideAndAct(ctx context.Context, facts lifecycle.Facts) error {
-	if lifecycle.Decide(facts).Request == lifecycle.Create {
-		mayOpen, err := p.mayOpen(ctx)
-		if err != nil {
-			return forgeFailed(err)
+func (p *Publication) requireOwnBranches(repositories []roster.Repository) error {
+	takenBy := map[remote.RepoID]string{}
+	for _, r := range repositories {
+		branch := remote.ID(r.URL, p.branchFor(r.Values(cmp.Or(r.Base, someBase))))
+		if other, isTaken := takenBy[branch]; isTaken && branch.Base != "" {
+			return fmt.Errorf("--branch is the same for %s and %s, which are two bases of one repository; put {{wvbatch.base}} into it", other, r.Name)
 		}
-		facts.HasNoRoom = !mayOpen
-	}
-	err := p.carryOut(ctx, lifecycle.Decide(facts))
-	p.stopIfOutdated(ctx, facts)
-	return err
-}
-
-// mayOpen reserves a place for a new pull request, if there is a limit.
-func (p *publisher) mayOpen(ctx context.Context) (_ bool, err error) {
-	if room := p.session.room; room != nil && !p.hasPlace {
-		p.hasPlace, err = room.Reserve(ctx)
-		return p.hasPlace, err
-	}
-	return true, nil
-}
-
-// releasePlace asks the forge after a failure, since only its reply may have been lost.
-func (p *publisher) releasePlace(ctx context.Context) {
-	switch d := p.outcome.Delivery; {
-	case !p.hasPlace:
-	case d == nil || d.Branch == "":
-		p.session.room.Release(false)
-	default:
-		p.session.room.Release(d.PullRequest != nil || p.findPulls(ctx) != nil || p.latestIs(forge.Open))
-	}
-}
-
-// refuseBranch returns nil if there is nothing to push anyway.
-func (p *publisher) refuseBranch(role string) error {
-	if p.change == nil {
-		return nil
-	}
-	return fmt.Errorf("%s is the repository's %s branch, to which wvbatch never pushes; name another with --branch", p.Branch, role)
-}
-
-func (p *publisher) chooseDestination(ctx context.Context) error {
-	p.head, p.pushTo, p.readFrom = forge.Head{Branch: p.Branch}, p.repo.Origin, p.repo.PushRemote()
-	destination := p.outcome.Remote
-	if err := p.readOriginRefs(ctx); err != nil {
-		return err
-	}
-	fork, err := p.neededFork(ctx)
-	if err != nil {
-		return forgeFailed(err)
-	}
-	if fork != nil {
-		p.pushTo, p.readFrom, destination = fork.Remote, fork.Remote, fork.Remote
-		p.head.Repo = fork.Path
-		// The fork is the token's, whatever login the list has for the remote.
-		p.repo.SetCredential(p.session.Forges.GitCredential(p.outcome.Remote))
-	}
-	if p.change == nil {
-		return nil
-	}
-	if p.forge != nil && fork == nil { // a list may have it under an old name too
-		if destination, err = p.forge.PresentURL(ctx); err != nil {
-			return forgeFailed(err)
-		}
-	}
-	// Two checkouts of one remote would each take the other's commit for an old one of their own.
-	if other, _ := p.session.destinations.LoadOrStore(remote.ID(destination, p.Branch), p.name); other != p.name {
-		return fmt.Errorf("%s goes to the same branch of the same remote; publish this one with another --branch", other)
+		takenBy[branch] = r.Name
 	}
 	return nil
 }
 
-// neededFork makes one only for a change that can be proposed now.
-func (p *publisher) neededFork(ctx context.Context) (*forge.Fork, error) {
-	if !p.Fork {
-		return nil, nil
+// checkBranch refuses a name that is bad whatever its variables stand for.
+func checkBranch(flag, name string) error {
+	filled, err := variable.Fill(name, "x")
+	if err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
 	}
-	switch canPush, err := p.forge.CanPush(ctx); {
-	case err != nil, canPush && p.refs.Branches[p.Branch] != "":
+	if !isBranchName(filled) {
+		return badBranch(flag, name)
+	}
+	return nil
+}
+
+func expandBranch(flag, name string, values variable.Values) (string, error) {
+	branch, err := values.Expand(name)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", flag, err)
+	}
+	if !isBranchName(branch) {
+		return "", badBranch(flag, branch)
+	}
+	return branch, nil
+}
+
+func isBranchName(name string) bool {
+	return git.ValidBranch(name) && !strings.HasPrefix(name, "refs/")
+}
+
+func badBranch(flag, name string) error {
+	return fmt.Errorf("%s %s is not a name that a branch can have; use one such as go-fix", flag, words.Quote(name))
+}
+
+// branchFor returns "" where the branch has no name, so that nothing can have been published. p may be nil.
+func (p *Publication) branchFor(values variable.Values) string {
+	if p == nil {
+		return ""
+	}
+	branch, _ := expandBranch("--branch", p.Branch, values)
+	return branch
+}
+
+// branchOnly is expand for a repository that has nothing to publish.
+func (p *Publication) branchOnly(values variable.Values) *Publication {
+	return &Publication{Branch: p.branchFor(values), PullRequest: p.PullRequest, Fork: p.Fork}
+}
+
+// expand returns the publication for one repository.
+func (p *Publication) expand(values variable.Values) (*Publication, error) {
+	own, err := p.mapTexts(values.Expand)
+	if err != nil {
 		return nil, err
-	case canPush:
-		return p.forkInUse(ctx)
-	case p.change == nil:
-		return p.forge.FindFork(ctx)
-	case p.session.room != nil:
-		if fork, err := p.forge.FindFork(ctx); fork != nil || err != nil {
-			return fork, err
+	}
+	own.Reviewers, own.Assignees = accountsIn(own.Reviewers), accountsIn(own.Assignees)
+	own.Branch, err = expandBranch("--branch", p.Branch, values)
+	return own, err
+}
+
+// mapTexts returns a copy, with each text but the branch put through change.
+func (p *Publication) mapTexts(change func(string) (string, error)) (_ *Publication, err error) {
+	each := func(flag string, texts ...string) (changed []string) {
+		for _, text := range texts {
+			text, problem := change(text)
+			if problem != nil && err == nil {
+				err = fmt.Errorf("%s: %w", flag, problem)
+			}
+			changed = append(changed, text)
 		}
-		if mayOpen, err := p.mayOpen(ctx); !mayOpen {
-			return nil, err
-		}
+		return changed
 	}
-	return p.forge.Fork(ctx)
+	own := *p
+	own.Message, own.Body = each("--message", p.Message)[0], each("--body-file", p.Body)[0]
+	own.Labels, own.Reviewers, own.Assignees = each("--label", p.Labels...), each("--reviewer", p.Reviewers...), each("--assignee", p.Assignees...)
+	return &own, err
 }
 
-// forkInUse returns the fork from which the change was proposed before the token could push, or nil.
-func (p *publisher) forkInUse(ctx context.Context) (*forge.Fork, error) {
-	fork, err := p.forge.FindFork(ctx)
-	if fork == nil {
-		return nil, err
+// accountsIn lets one variable name several, as in owners=@ana,@ben.
+func accountsIn(texts []string) (accounts []string) {
+	for _, name := range strings.Fields(strings.ReplaceAll(strings.Join(texts, " "), ",", " ")) {
+		accounts = append(accounts, strings.TrimPrefix(name, "@"))
 	}
-	found, err := p.forge.Find(ctx, forge.Head{Repo: fork.Path, Branch: p.Branch}, p.outcome.Base)
-	latest := found.IntoBase
-	if isOver := latest == nil || latest.State == forge.Merged || latest.IsWithdrawn(); isOver && found.Moved == nil {
-		return nil, err
-	}
-	return fork, nil
+	return accounts
 }
 
-// forgeOf returns nil unless pull requests are wanted. It makes no connection.
-func (s *session) forgeOf(url string) (*forge.Repo, error) {
-	if !s.spec.proposes() {
-		return nil, nil
+func (p *Publication) proposal(head forge.Head, base, commit string) forge.Proposal {
+	text := textOf(p.Message)
+	text.Body = cmp.Or(p.Body, text.Body)
+	return forge.Proposal{
+		Text: text, Head: head, Commit: commit, Base: base,
+		Draft: p.Draft, Labels: p.Labels, Reviewers: p.Reviewers, Assignees: p.Assignees,
 	}
-	repo, err := s.Forges.Repo(url)
-	return repo, forgeFailed(err)
 }
 
-// skipIfStopped spares a repository all work once its forge takes no more requests.
-func (s *session) skipIfStopped(result *report.Result) (isSkipped bool) {
-	repo, _ := s.forgeOf(result.Remote) // the work tells of an error
-	if repo == nil || repo.Stopped() == nil {
+// needsNoRetry is that of [Spec], as far as publishing goes. p may be nil.
+func (p *Publication) needsNoRetry(r *report.Result, values variable.Values) bool {
+	if p == nil {
+		return r.Status.Succeeded() && r.Status != report.TurnedDown
+	}
+	// A closed pull request says nothing about another branch.
+	if r.Status == report.Unchanged && !r.IsDeclined() {
+		mayHavePullRequest := p.PullRequest && r.Action == ""
+		return !mayHavePullRequest
+	}
+	own, err := p.expand(values)
+	if err != nil {
 		return false
 	}
-	result.Status, result.Message = report.Skipped, repo.Stopped().Error()
-	return true
+	lacksPullRequest := p.PullRequest && r.PullRequest == nil
+	wasCorrected := r.MessageDigest != "" && r.MessageDigest != own.messageDigest()
+	isToBeRebased := p.Rebase && r.OwnBaseCommit != ""
+	return r.Status == report.Published && r.Branch == own.Branch && !lacksPullRequest && !wasCorrected && !isToBeRebased
 }
 
-func forgeFailed(err error) error { return failure(plan.ErrForgeFailed, plan.PhaseCommit, err) }
+var usualAuthor = sync.OnceValue(git.UsualAuthor)
 
-// failedOnlyToPublish reports whether a change was verified, and failed only later.
-func failedOnlyToPublish(r *report.Result) bool {
-	later := []plan.Code{plan.ErrNotApproved, plan.ErrCommandFailed, plan.ErrPartialChange, plan.ErrPushRejected, plan.ErrBranchDiverged, plan.ErrForgeFailed, plan.ErrInvalidVariable}
-	namesChange := r.ChangeDigest != "" || r.Recipe == "" && r.Fingerprint != ""
-	return r.Error != nil && namesChange && r.Error.Phase == plan.PhaseCommit && slices.Contains(later, r.Error.Code)
+// messageDigest tells a later command whether the message or the author has changed,
+// without a look at the commit.
+func (p *Publication) messageDigest() string {
+	return digestOf(strings.TrimSpace(p.Message), usualAuthor())
 }

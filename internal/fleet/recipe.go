@@ -164,4 +164,6 @@ func (s unreadStep) recipe() Recipe {
 	return Recipe{outline: s.outline, files: []recipeFile{{path: s.path}}}
 }
 
-func (s unreadStep) edit(string) (*edit, error) { return nil, fmt.Errorf("%s is missing", s.path) }
+func (s unreadStep) forRepository(string) (*repoStep, error) {
+	return nil, fmt.Errorf("%s is missing", s.path)
+}

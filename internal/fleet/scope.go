@@ -11,9 +11,9 @@ import (
 	"wvbatch/internal/review/decision"
 )
 
-// scope is all that a command knows of the repositories in which its migration may
+// migrationScope is all that a command knows of the repositories in which its migration may
 // have a pull request.
-type scope struct {
+type migrationScope struct {
 	spec      *Spec
 	workspace *workspace.Workspace // nil in the user's own checkouts
 	review    *decision.Store      // may be nil
@@ -23,12 +23,12 @@ type scope struct {
 	reported, passedOver []roster.Repository
 }
 
-func (s *scope) query(services Services) census.Query {
+func (s *migrationScope) query(services Services) census.Query {
 	return census.Query{Forges: services.Forges, Branch: s.spec.Publication.Branch, Fork: s.spec.Publication.Fork}
 }
 
 // wholeRoster adds what only reports or the workspace have to the spec's, each repository once.
-func (s *scope) wholeRoster(services Services) *roster.Roster {
+func (s *migrationScope) wholeRoster(services Services) *roster.Roster {
 	var former []roster.Repository
 	if s.workspace != nil {
 		former = repositoriesOf(s.workspace, services.Forges.PathPrefix())
@@ -56,13 +56,13 @@ func repositoriesOf(w *workspace.Workspace, forgePrefix string) (repositories []
 	return repositories
 }
 
-// Strays returns a sentence for each repository of the shard that has left the list,
+// LeftBehindWarnings returns a sentence for each repository of the shard that has left the list,
 // and still has an open pull request.
-func (s *scope) Strays(ctx context.Context, services Services) []string {
+func (s *migrationScope) LeftBehindWarnings(ctx context.Context, services Services) []string {
 	if hasList := len(s.spec.Chosen) > 0; !hasList || !s.spec.proposes() {
 		return nil
 	}
 	whole := s.wholeRoster(services)
 	whole.Left = slices.DeleteFunc(whole.Left, func(r roster.Repository) bool { return !services.Shard.Owns(remote.Location(r.URL)) })
-	return s.query(services).Strays(ctx, whole)
+	return s.query(services).LeftBehindWarnings(ctx, whole)
 }

@@ -47,9 +47,9 @@ type session struct {
 	spec      *Spec
 	review    *decision.Store // may be nil
 	hadReview bool
-	// publishesKept says that the steps ran in an earlier command.
-	publishesKept      bool
-	room               *census.Room // nil without a limit
+	// publishesStored says that the steps ran in an earlier command.
+	publishesStored    bool
+	quota              *census.Quota // nil without a limit
 	network, processor *semaphore.Weighted
 	destinations       sync.Map // the name of what pushes to each branch of a remote
 	lists              sync.Map // a listReader for each list of an earlier run, by its name
@@ -57,14 +57,14 @@ type session struct {
 	nextPush           time.Time // guarded by pacing
 }
 
-func (s *scope) newSession(services Services) *session {
+func (s *migrationScope) newSession(services Services) *session {
 	spec := s.spec
 	shared := &session{
 		Services: services, spec: spec, review: s.review, hadReview: s.hadReview, pacing: semaphore.NewWeighted(1),
 		network: semaphore.NewWeighted(int64(spec.Connections)), processor: semaphore.NewWeighted(int64(spec.Workers)),
 	}
 	if spec.proposes() && spec.Publication.MaxOpen != nil {
-		shared.room = census.NewRoom(*spec.Publication.MaxOpen, s.query(services), s.wholeRoster(services), services.Shard)
+		shared.quota = census.NewQuota(*spec.Publication.MaxOpen, s.query(services), s.wholeRoster(services), services.Shard)
 	}
 	return shared
 }
@@ -83,7 +83,7 @@ func (s *session) newProgress(name string) *progress {
 
 // enter leaves the present stage, and waits for room in the next.
 func (p *progress) enter(ctx context.Context, stage string) error {
-	p.end()
+	p.leave()
 	room := p.session.processor
 	if stage == stageFetch || stage == stagePublish {
 		room = p.session.network
@@ -102,7 +102,7 @@ func (p *progress) announce(what string) {
 	p.hide = sync.OnceFunc(p.session.Enter(p.name, p.stage, what))
 }
 
-func (p *progress) end() {
+func (p *progress) leave() {
 	p.hide()
 	p.release()
 }
@@ -111,8 +111,8 @@ func (s *session) valuesOf(o *Outcome) variable.Values {
 	return variable.Values{Repository: roster.PathOf(o.Remote, s.Forges.PathPrefix()), Base: o.Base, Listed: o.Variables}
 }
 
-// awaitTurn calls prepare once it is time for the next push.
-func (s *session) awaitTurn(ctx context.Context, prepare func() error) error {
+// awaitPace calls prepare once it is time for the next push.
+func (s *session) awaitPace(ctx context.Context, prepare func() error) error {
 	if s.spec.Publication.Pace == 0 {
 		return prepare()
 	}
@@ -132,7 +132,7 @@ func (s *session) awaitTurn(ctx context.Context, prepare func() error) error {
 // the form that a report may show.
 func (s *session) withLog(ctx context.Context, name string, mode int, work func(log io.Writer) error) error {
 	if s.spec.Logs == "" {
-		return reportable(ctx, work(nil))
+		return asResultError(ctx, work(nil))
 	}
 	// A root of apply may be absolute, or "."; its log stays in the directory.
 	path := filepath.Join(s.spec.Logs, strings.ReplaceAll(filepath.Clean("/"+name), ":", "_")+".log")
@@ -144,7 +144,7 @@ func (s *session) withLog(ctx context.Context, name string, mode int, work func(
 		return err
 	}
 	defer file.Close()
-	err = reportable(ctx, work(file))
+	err = asResultError(ctx, work(file))
 	if err != nil {
 		cause, _, _ := strings.Cut(secret.Mask(err.Error()), "\n") // the output is above
 		fmt.Fprintln(file, "wvbatch:", strings.TrimSuffix(cause, "; its output ends:"))
@@ -152,18 +152,18 @@ func (s *session) withLog(ctx context.Context, name string, mode int, work func(
 	return err
 }
 
-func reportable(ctx context.Context, err error) error {
+func asResultError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
 	if ctx.Err() != nil {
 		return &plan.Error{Code: plan.ErrCancelled, Phase: plan.PhaseOpen, Message: "the work was interrupted; run the same command again to finish"}
 	}
-	return failure(plan.ErrIO, plan.PhaseOpen, err)
+	return withCode(plan.ErrIO, plan.PhaseOpen, err)
 }
 
-// failure gives err a code, unless it is nil or has one.
-func failure(code plan.Code, phase plan.Phase, err error) error {
+// withCode gives err a code, unless it is nil or has one.
+func withCode(code plan.Code, phase plan.Phase, err error) error {
 	if _, hasCode := errors.AsType[*plan.Error](err); hasCode || err == nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (s *shell) notDownloaded(pointers []string) error {
 		why = "Git LFS could not download them"
 	}
 	message := fmt.Sprintf("a command would get pointers in place of these files, because %s: %s; mend that, or add --allow-partial to go on without them",
-		why, report.Some(pointers))
+		why, report.ListSome(pointers))
 	var warnings proc.Tail
 	_, _ = io.WriteString(&warnings, s.checkout.Warnings)
 	return &plan.Error{Code: plan.ErrCloneFailed, Phase: plan.PhaseOpen, Message: strings.TrimSpace(message + "\n" + warnings.String())}

@@ -96,9 +96,9 @@ func (s *Spec) verifierDigest() string {
 	return commandsRecipe([]string{s.Verifier.Command.Shell}, s.Dir).outline
 }
 
-// isMetBy reports whether an earlier result for a repository leaves nothing to do.
-func (s *Spec) isMetBy(r *report.Result, repository roster.Repository) bool {
+// needsNoRetry reports whether an earlier result for a repository leaves nothing to do.
+func (s *Spec) needsNoRetry(r *report.Result, repository roster.Repository) bool {
 	isUnverified := s.Verifier != nil && r.Recipe != "" && r.ChangeDigest != "" && !r.Verified
 	hasSameVariables := variable.Equal(r.Variables, repository.Variables)
-	return !isUnverified && hasSameVariables && s.Publication.isMetBy(r, repository.Values(r.Base))
+	return !isUnverified && hasSameVariables && s.Publication.needsNoRetry(r, repository.Values(r.Base))
 }

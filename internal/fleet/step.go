@@ -21,8 +21,8 @@ import (
 type Step interface {
 	// recipe is the same for the same step on every machine.
 	recipe() Recipe
-	// edit returns nil if the step has nothing to do in the repository of that name.
-	edit(name string) (*edit, error)
+	// forRepository returns nil if the step has nothing to do in the repository of that name.
+	forRepository(name string) (*repoStep, error)
 }
 
 // variableStep is a step whose texts may name variables.
@@ -31,32 +31,32 @@ type variableStep interface {
 	checkValues(variable.Values) error
 }
 
-// edit is a step for one repository.
-type edit struct {
+// repoStep is a step for one repository.
+type repoStep struct {
 	// kind is the step's flag, and label names it in a message if there are several.
 	kind, label string
 	// paths are all that it reads or writes, or nil if they are not known beforehand.
 	paths []string
-	// apply changes the files of the checkout, and tells the editor what it did.
-	apply func(context.Context, *editor) error
+	// apply changes the files of the checkout, and tells the runner what it did.
+	apply func(context.Context, *stepRunner) error
 }
 
-// noChange is the edit of a step that knows beforehand that there is none. It is carried
+// emptyStep is the edit of a step that knows beforehand that there is none. It is carried
 // out only so that a pull request can follow. Naming one path keeps the fetch small.
-var noChange = &edit{paths: []string{".gitattributes"}, apply: func(context.Context, *editor) error { return nil }}
+var emptyStep = &repoStep{paths: []string{".gitattributes"}, apply: func(context.Context, *stepRunner) error { return nil }}
 
 // drafter makes a plan from what it reads in the checkout.
 type drafter func(context.Context, *produce.Tree) (*produce.Draft, error)
 
-func applyDraft(ctx context.Context, e *editor, draft drafter) error {
+func applyDraft(ctx context.Context, e *stepRunner, draft drafter) error {
 	made, err := planOf(ctx, e, draft)
 	if made == nil {
-		return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)
+		return withCode(plan.ErrProducerFailed, plan.PhasePrepare, err)
 	}
 	return applyPlans(ctx, e, []*validate.Plan{made})
 }
 
-func planOf(ctx context.Context, e *editor, makeDraft drafter) (*validate.Plan, error) {
+func planOf(ctx context.Context, e *stepRunner, makeDraft drafter) (*validate.Plan, error) {
 	tree, err := produce.Open(e.checkout.Dir, e.planOptions())
 	if err != nil {
 		return nil, err
@@ -72,10 +72,12 @@ func planOf(ctx context.Context, e *editor, makeDraft drafter) (*validate.Plan, 
 	return e.finish(draft)
 }
 
-func variableFailed(err error) error { return failure(plan.ErrInvalidVariable, plan.PhasePrepare, err) }
+func variableFailed(err error) error {
+	return withCode(plan.ErrInvalidVariable, plan.PhasePrepare, err)
+}
 
 // applyPlans runs a series in the checkout, without the plans that the base has.
-func applyPlans(ctx context.Context, e *editor, plans []*validate.Plan) error {
+func applyPlans(ctx context.Context, e *stepRunner, plans []*validate.Plan) error {
 	for _, p := range plans {
 		e.work.count(p)
 		e.blobs.Learn(e.checkout.Dir, pathsReadBy(p))

@@ -92,7 +92,7 @@ func (b *treeBuilder) add(ctx context.Context, files ondisk.Files) error {
 	for name, transition := range files {
 		b.files.Add(name, transition)
 	}
-	return failure(plan.ErrCommandFailed, plan.PhaseCommit, stageErr)
+	return withCode(plan.ErrCommandFailed, plan.PhaseCommit, stageErr)
 }
 
 func requireUnchanged(files ondisk.Files, dir string) error {
@@ -169,7 +169,7 @@ func (b *treeBuilder) change(ctx context.Context) (*Change, error) {
 	}
 	tree, err := b.index.WriteTree(ctx)
 	if err != nil {
-		return nil, failure(plan.ErrCommandFailed, plan.PhaseCommit, err)
+		return nil, withCode(plan.ErrCommandFailed, plan.PhaseCommit, err)
 	}
 	c := b.changeTo(tree)
 	return c, c.compare(ctx, b.repo)
@@ -206,5 +206,5 @@ func (b *treeBuilder) requireSomeFile(ctx context.Context, c *Change) error {
 	if err != nil || slices.ContainsFunc(left, func(file git.File) bool { return !file.Submodule() }) {
 		return err
 	}
-	return failure(plan.ErrProducerFailed, plan.PhasePrepare, codemod.ErrDeletesEverything)
+	return withCode(plan.ErrProducerFailed, plan.PhasePrepare, codemod.ErrDeletesEverything)
 }

@@ -14,8 +14,8 @@ import (
 	"wvbatch/plan"
 )
 
-// trial is one run of the verify command.
-type trial struct {
+// verifyResult is one run of the verify command.
+type verifyResult struct {
 	// failed is the command's own failure.
 	failed error
 	// rewritten are the tracked files that it changed, in order.
@@ -37,7 +37,7 @@ func (r *repoRun) verify(ctx context.Context) error {
 		return err
 	}
 	paths := git.PathsOf(change.differences)
-	changed, err := r.try(ctx, "with the change", commit, change.Tree, paths)
+	changed, err := r.runVerifier(ctx, "with the change", commit, change.Tree, paths)
 	if err != nil {
 		return err
 	}
@@ -55,12 +55,12 @@ func (r *repoRun) verify(ctx context.Context) error {
 		}
 	}
 
-	base, err := r.try(ctx, "without the change", change.BaseCommit, change.BaseTree, change.oldPaths())
+	base, err := r.runVerifier(ctx, "without the change", change.BaseCommit, change.BaseTree, change.oldPaths())
 	switch {
 	case changed.failed != nil && err == nil && base.failed != nil:
-		return failure(plan.ErrAlreadyBroken, plan.PhaseCommit, fmt.Errorf("with and without the change, %w", changed.failed))
+		return withCode(plan.ErrAlreadyBroken, plan.PhaseCommit, fmt.Errorf("with and without the change, %w", changed.failed))
 	case changed.failed != nil: // where the base cannot be tried, all that is known is that the change fails
-		return failure(plan.ErrVerifyFailed, plan.PhaseCommit, changed.failed)
+		return withCode(plan.ErrVerifyFailed, plan.PhaseCommit, changed.failed)
 	case err != nil:
 		return err
 	}
@@ -69,7 +69,7 @@ func (r *repoRun) verify(ctx context.Context) error {
 			return verifyRewrote(name, "which it leaves alone on the base, so the change is incomplete")
 		}
 	}
-	r.outcome.note("left out, because the verify command rewrites it on the base too: " + report.Some(changed.rewritten))
+	r.outcome.note("left out, because the verify command rewrites it on the base too: " + report.ListSome(changed.rewritten))
 	return nil
 }
 
@@ -82,8 +82,8 @@ func (r *repoRun) standInMessage() string {
 	return "The change to verify\n"
 }
 
-// try runs the command in a clean checkout of a commit.
-func (r *repoRun) try(ctx context.Context, what, commit, tree string, paths []string) (t trial, err error) {
+// runVerifier runs the command in a clean checkout of a commit.
+func (r *repoRun) runVerifier(ctx context.Context, what, commit, tree string, paths []string) (t verifyResult, err error) {
 	r.filesMatchChange = false
 	if err := r.checkout.Reset(ctx, commit, tree); err != nil {
 		return t, err

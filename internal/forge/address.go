@@ -34,8 +34,8 @@ func (a address) sameServer(b address) bool {
 	return a.host == b.host && (a.scheme == "" || b.scheme == "" || a.origin() == b.origin())
 }
 
-// public returns the web address of a public forge.
-func (d *Descriptor) public(a address) (web address, isPublic bool) {
+// publicAddress returns the web address of a public forge.
+func (d *Descriptor) publicAddress(a address) (web address, isPublic bool) {
 	host, isPublic := d.PublicHosts[a.host]
 	return address{scheme: "https", host: host}, isPublic && a.port == ""
 }
@@ -52,10 +52,10 @@ func (a address) splitRepo(nestsGroups bool) (prefix, repo string) {
 	return strings.Join(parts[:len(parts)-2], "/"), strings.Join(parts[len(parts)-2:], "/")
 }
 
-// locate returns the web address and the API's root for a URL that is either.
-func (d *Descriptor) locate(given address) (web address, api string) {
+// webAndAPIAddress returns the web address and the API's root for a URL that is either.
+func (d *Descriptor) webAndAPIAddress(given address) (web address, api string) {
 	web = given
-	if public, isPublic := d.public(given); isPublic {
+	if public, isPublic := d.publicAddress(given); isPublic {
 		web = public
 	}
 	web.path = strings.Trim(strings.TrimSuffix("/"+web.path, "/"+d.APIPath), "/")

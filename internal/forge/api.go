@@ -49,7 +49,7 @@ func onlyReads(req *http.Request) bool {
 type perishableKey struct{}
 
 // perishable marks writes whose reason may not outlast a wait for a rate limit. They
-// fail after the wait, as [APIError.IsEarly].
+// fail after the wait, as [APIError.IsTooEarly].
 func perishable(ctx context.Context) context.Context {
 	return context.WithValue(ctx, perishableKey{}, true)
 }

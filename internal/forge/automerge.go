@@ -28,14 +28,14 @@ func (r *Repo) AutoMerge(ctx context.Context, pr *Status, method MergeMethod) (*
 		case !now.AwaitsCheck && !now.LacksApproval:
 			pending := strings.Join(obstacle.Details, ", ")
 			return now, r.explain(action, Refusal("no rule makes the forge wait for %s, so it would merge at once; use --merge when that has passed", pending))
-		case lastErr != nil && (!mayPass(lastErr) || failures == attempts):
+		case lastErr != nil && (!isTransient(lastErr) || failures == attempts):
 			return now, r.explain(action, lastErr)
 		}
 		lastErr = r.client.AutoMerge(perishable(ctx), now, method)
 		if lastErr == nil {
 			return r.confirmAutoMerge(ctx, now)
 		}
-		if mayPass(lastErr) && failures+1 < attempts {
+		if isTransient(lastErr) && failures+1 < attempts {
 			if err := r.config.backOff(ctx, r.server, failures+1); err != nil {
 				return now, err
 			}
@@ -67,7 +67,7 @@ func (r *Repo) confirmAutoMerge(ctx context.Context, pr *Status) (*Status, error
 // StopMerging takes a pull request out of a merge queue, and turns its auto-merge off,
 // whoever has turned that on.
 func (r *Repo) StopMerging(ctx context.Context, pr *PullRequest) error {
-	if err := r.persist(ctx, func() error { return r.client.StopMerging(ctx, pr) }); err != nil {
+	if err := r.retryWrite(ctx, func() error { return r.client.StopMerging(ctx, pr) }); err != nil {
 		return r.explain("keep "+pr.URL+" from being merged", err)
 	}
 	pr.IsQueued, pr.MergesByItself = false, false

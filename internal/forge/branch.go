@@ -39,7 +39,7 @@ func (r *Repo) DeleteBranch(ctx context.Context, pr *PullRequest) (whyKept strin
 	if gitErr == nil {
 		return "", nil
 	}
-	err = r.persist(ctx, func() error {
+	err = r.retryWrite(ctx, func() error {
 		switch tip, err := r.client.Tip(ctx, pr.Head); {
 		case IsHidden(err) && pr.Head.Repo != pr.Repo && !git.LostRace(gitErr):
 			whyKept = "the token cannot reach its fork"
@@ -56,7 +56,7 @@ func (r *Repo) DeleteBranch(ctx context.Context, pr *PullRequest) (whyKept strin
 		return r.client.DeleteBranch(ctx, pr.Head)
 	})
 	// An archived repository or a rule may forbid it for good, and a merged branch does no harm.
-	if refusal, ok := errors.AsType[*APIError](err); ok && !mayPass(err) && pr.State == Merged {
+	if refusal, ok := errors.AsType[*APIError](err); ok && !isTransient(err) && pr.State == Merged {
 		return "the forge refuses to delete it: " + refusal.Error(), nil
 	}
 	return whyKept, r.explain("delete the branch", err)

@@ -19,8 +19,8 @@ import (
 type APIError struct {
 	Status  int // of HTTP
 	Message string
-	// IsEarly says that the forge was not ready for the request yet, and soon will be.
-	IsEarly bool
+	// IsTooEarly says that the forge was not ready for the request yet, and soon will be.
+	IsTooEarly bool
 }
 
 func (e *APIError) Error() string {
@@ -41,10 +41,10 @@ func IsHidden(err error) bool {
 	return HasStatus(err, http.StatusNotFound) || HasStatus(err, http.StatusForbidden)
 }
 
-// EarlyIf marks a refusal with this status and phrase as one that passes.
-func EarlyIf(err error, status int, phrase string) error {
+// MarkTooEarlyIf marks a refusal with this status and phrase as one that passes.
+func MarkTooEarlyIf(err error, status int, phrase string) error {
 	if refusal, ok := errors.AsType[*APIError](err); ok && refusal.Status == status && strings.Contains(refusal.Message, phrase) {
-		refusal.IsEarly = true
+		refusal.IsTooEarly = true
 	}
 	return err
 }
@@ -66,44 +66,44 @@ func (s *server) stopped() error {
 	return nil
 }
 
-// refusal takes the reason from an error reply. One that is not JSON is some
+// parseRefusal takes the reason from an error reply. One that is not JSON is some
 // proxy's page, and says no more than its status.
-func refusal(status int, reply []byte) *APIError {
+func parseRefusal(status int, reply []byte) *APIError {
 	var body map[string]any
 	_ = json.Unmarshal(reply, &body)
-	return &APIError{Status: status, Message: describe([]any{body["message"], body["error"], body["error_description"], body["errors"]}, ": ")}
+	return &APIError{Status: status, Message: flattenReason([]any{body["message"], body["error"], body["error_description"], body["errors"]}, ": ")}
 }
 
-// describe flattens a reason. GitHub lists objects under "errors", and GitLab's
+// flattenReason flattens a reason. GitHub lists objects under "errors", and GitLab's
 // "message" may be a text, a list, or lists by attribute.
-func describe(reason any, separator string) string {
+func flattenReason(reason any, separator string) string {
 	var parts []string
 	switch reason := reason.(type) {
 	case string:
 		return reason
 	case []any:
 		for _, item := range reason {
-			parts = append(parts, describe(item, ", "))
+			parts = append(parts, flattenReason(item, ", "))
 		}
 	case map[string]any:
 		if message, ok := reason["message"].(string); ok {
 			return message
 		}
 		for _, name := range slices.Sorted(maps.Keys(reason)) {
-			parts = append(parts, name+" "+describe(reason[name], ", "))
+			parts = append(parts, name+" "+flattenReason(reason[name], ", "))
 		}
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
-// mayPass reports whether another try could go better. The forge may then have done
+// isTransient reports whether another try could go better. The forge may then have done
 // what it was asked, and only its reply been lost.
-func mayPass(err error) bool {
+func isTransient(err error) bool {
 	if isStopped(err) {
 		return false
 	}
 	if refusal, ok := errors.AsType[*APIError](err); ok {
-		return refusal.IsEarly || refusal.Status >= http.StatusInternalServerError
+		return refusal.IsTooEarly || refusal.Status >= http.StatusInternalServerError
 	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		return !dns.IsNotFound
@@ -114,7 +114,7 @@ func mayPass(err error) bool {
 
 // attemptsAfter allows about a minute for a forge that says it is not ready yet.
 func attemptsAfter(err error) int {
-	if refusal, ok := errors.AsType[*APIError](err); ok && refusal.IsEarly {
+	if refusal, ok := errors.AsType[*APIError](err); ok && refusal.IsTooEarly {
 		return attempts + 3
 	}
 	return attempts

@@ -20,16 +20,16 @@ type Found struct {
 
 // Find returns the pull requests that come from head.
 func (r *Repo) Find(ctx context.Context, head Head, base string) (Found, error) {
-	repo, err := r.identify(ctx)
+	repo, err := r.lookUpOrListed(ctx)
 	if err != nil {
 		return Found{}, err
 	}
 	head.Repo = cmp.Or(head.Repo, r.path)
 	all, err := r.client.List(ctx, repo, head, base)
-	return r.sortOut(ctx, Pulls{all, err}, base)
+	return r.classifyPulls(ctx, Pulls{all, err}, base)
 }
 
-func (r *Repo) sortOut(ctx context.Context, pulls Pulls, base string) (Found, error) {
+func (r *Repo) classifyPulls(ctx context.Context, pulls Pulls, base string) (Found, error) {
 	if pulls.Err != nil {
 		return Found{}, r.explain("list the pull requests", pulls.Err)
 	}
@@ -63,7 +63,7 @@ func (r *Repo) MayHaveOpened(ctx context.Context, pr *PullRequest) bool {
 // History returns the pull requests from any branch of that name, newest
 // first. The branch may be in a fork, and either may have been deleted.
 func (r *Repo) History(ctx context.Context, branch string) ([]*PullRequest, error) {
-	repo, err := r.identify(ctx)
+	repo, err := r.lookUpOrListed(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +143,7 @@ func findBatch(ctx context.Context, lister BatchLister, searches []Search, batch
 	}
 	for i, pulls := range lister.ListEach(ctx, queries) {
 		search := searches[batch[i]]
-		found, err := search.Repo.sortOut(ctx, pulls, search.Base)
+		found, err := search.Repo.classifyPulls(ctx, pulls, search.Base)
 		done(batch[i], found, err)
 	}
 }

@@ -34,7 +34,7 @@ type Descriptor struct {
 	// NestsGroups says that a repository's path may have more than two parts.
 	NestsGroups bool
 	// Defuse, if set, keeps the forge from taking part of a text for a command.
-	Defuse func(text string) string
+	EscapeCommands func(text string) string
 	// NewClient makes no connection.
 	NewClient func(*API) Client
 }

@@ -41,7 +41,7 @@ func (r *Repo) Fork(ctx context.Context) (*Fork, error) {
 	const longest = 256 * time.Second // with the earlier waits, past the five minutes that GitHub allows itself
 	for wait := time.Second; ; wait *= 2 {
 		var fork *Repository
-		err := r.persist(ctx, func() (err error) {
+		err := r.retryWrite(ctx, func() (err error) {
 			fork, err = r.findOrCreateFork(ctx)
 			return err
 		})

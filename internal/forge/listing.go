@@ -27,37 +27,37 @@ type Owned struct {
 	DefaultBranch string
 }
 
-// findHome chooses the forge of the owners. A default one competes for its token as a remote does.
-func (s *Set) findHome() error {
+// findOwnersSite chooses the forge of the owners. A default one competes for its token as a remote does.
+func (s *Set) findOwnersSite() error {
 	if len(s.config.Owners) == 0 {
 		return nil
 	}
-	if s.named != nil {
-		s.home = place{Descriptor: s.chosen, variable: s.tokenVariable(s.chosen, s.named.host)}
+	if s.namedAddress != nil {
+		s.ownersSite = forgeSite{Descriptor: s.chosenKind, variable: s.tokenVariable(s.chosenKind, s.namedAddress.host)}
 		return nil
 	}
-	d := s.chosen
+	d := s.chosenKind
 	if d == nil {
 		d = s.config.Known[0]
 	}
 	if d.DefaultHost == "" {
 		return fmt.Errorf("--org with --forge %s needs --forge-url, such as https://git.example.com", d.Kind)
 	}
-	s.home = s.placeOf(address{scheme: "https", host: d.DefaultHost})
-	s.addRival(s.home)
+	s.ownersSite = s.siteOf(address{scheme: "https", host: d.DefaultHost})
+	s.addSite(s.ownersSite)
 	return nil
 }
 
-func (s *Set) homeServer() (*server, error) {
-	srv := s.servers[s.home.variable]
+func (s *Set) ownersServer() (*server, error) {
+	srv := s.servers[s.ownersSite.variable]
 	switch {
-	case s.home.Descriptor == nil:
+	case s.ownersSite.Descriptor == nil:
 		return nil, errors.New("no forge was set up to list repositories")
 	case srv == nil:
-		return nil, s.home.contested()
+		return nil, s.ownersSite.ambiguousTokenError()
 	case srv.token != "":
 		return srv, nil
-	case s.named == nil:
+	case s.namedAddress == nil:
 		return nil, fmt.Errorf("%w, or name another forge with --forge and --forge-url", srv.lacksToken())
 	}
 	return nil, srv.lacksToken()
@@ -66,7 +66,7 @@ func (s *Set) homeServer() (*server, error) {
 // List returns the repositories of an organisation, of a user, or of a group and its
 // subgroups, sorted by path. The set must have been made with [Config.Owners].
 func (s *Set) List(ctx context.Context, owner string) ([]Listed, error) {
-	srv, err := s.homeServer()
+	srv, err := s.ownersServer()
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ func (r *Repo) Merge(ctx context.Context, pr *Status, method MergeMethod) (*Stat
 			}
 			return &after, nil
 		}
-		mayRetry := mayPass(mergeErr) && failures < attempts
+		mayRetry := isTransient(mergeErr) && failures < attempts
 		if mayRetry {
 			if err := r.config.backOff(ctx, r.server, failures); err != nil {
 				return pr, err

@@ -45,21 +45,21 @@ func (r *Repo) Open(ctx context.Context, p Proposal, after *PullRequest) (*Propo
 	if err := checkLastRun(p.LastRun); err != nil {
 		return nil, err
 	}
-	repo, err := r.identify(ctx)
+	repo, err := r.lookUpOrListed(ctx)
 	if err != nil {
 		return nil, err
 	}
 	marked := p
 	marked.Head.Repo = cmp.Or(p.Head.Repo, r.path)
-	marked.Text = r.server.stored(p.Text)
+	marked.Text = r.server.asStored(p.Text)
 	m := markOf(marked.Text)
 	m.lastRun = p.LastRun
 	marked.Body = m.putInto(marked.Body)
 	for failures := 1; ; failures++ {
 		pr, createErr := r.client.Create(ctx, repo, &marked)
-		isOurs := createErr == nil || mayPass(createErr)
+		isOurs := createErr == nil || isTransient(createErr)
 		if createErr != nil {
-			if mayPass(createErr) && ctx.Err() == nil {
+			if isTransient(createErr) && ctx.Err() == nil {
 				if err := r.config.backOff(ctx, r.server, failures); err != nil {
 					return nil, err
 				}
@@ -76,7 +76,7 @@ func (r *Repo) Open(ctx context.Context, p Proposal, after *PullRequest) (*Propo
 			proposed.IsNew = isOurs
 			return proposed, err
 		}
-		if !mayPass(createErr) || failures >= attemptsAfter(createErr) {
+		if !isTransient(createErr) || failures >= attemptsAfter(createErr) {
 			return nil, r.explain("open a pull request", createErr)
 		}
 	}
@@ -92,7 +92,7 @@ func (r *Repo) Update(ctx context.Context, pr *PullRequest, p Proposal) (*Propos
 	if err := checkLastRun(p.LastRun); err != nil {
 		return proposed, err
 	}
-	revised := revise(Text{pr.Title, pr.Body}, r.server.stored(p.Text), p.Earlier, p.LastRun)
+	revised := revise(Text{pr.Title, pr.Body}, r.server.asStored(p.Text), p.Earlier, p.LastRun)
 	if len(revised.kept) > 0 {
 		proposed.Notes = append(proposed.Notes, "kept the "+strings.Join(revised.kept, " and ")+" that someone has edited")
 	}
@@ -117,7 +117,7 @@ func (r *Repo) addLabels(ctx context.Context, pr *Proposed, labels []string) err
 	if len(missing) == 0 {
 		return nil
 	}
-	return r.persist(ctx, func() error {
+	return r.retryWrite(ctx, func() error {
 		present, err := r.client.AddLabels(ctx, pr.PullRequest, missing)
 		if err != nil {
 			return err
@@ -132,7 +132,7 @@ func (r *Repo) addLabels(ctx context.Context, pr *Proposed, labels []string) err
 
 func (r *Repo) addAssignees(ctx context.Context, pr *Proposed, assignees []string) error {
 	assign := func(users ...string) error {
-		return r.persist(ctx, func() error {
+		return r.retryWrite(ctx, func() error {
 			present, err := r.client.AddAssignees(ctx, pr.PullRequest, users)
 			if err != nil {
 				return err
@@ -168,7 +168,7 @@ func (r *Repo) addAssignees(ctx context.Context, pr *Proposed, assignees []strin
 func (r *Repo) addReviewers(ctx context.Context, pr *Proposed, reviewers []string) error {
 	users, teams := r.reviewersToAsk(pr, reviewers)
 	ask := func(users, teams []string) error {
-		return r.persist(ctx, func() error {
+		return r.retryWrite(ctx, func() error {
 			askedAny, err := r.client.AddReviewers(ctx, pr.PullRequest, users, teams)
 			pr.WasEdited = pr.WasEdited || askedAny && err == nil
 			return err

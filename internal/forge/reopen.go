@@ -49,7 +49,7 @@ func (r *Repo) Reopen(ctx context.Context, pr *Status) (whyNot string, err error
 
 // restoreBranch makes the branch unless it exists, and returns the commit that it is at.
 func (r *Repo) restoreBranch(ctx context.Context, pr *PullRequest) (tip string, err error) {
-	err = r.persist(ctx, func() (err error) {
+	err = r.retryWrite(ctx, func() (err error) {
 		tip, err = r.client.Tip(ctx, pr.Head)
 		if !HasStatus(err, http.StatusNotFound) {
 			return err

@@ -30,9 +30,9 @@ func (r *Repo) lookUp(ctx context.Context) error {
 	return nil
 }
 
-// identify is lookUp for those who need only the ID, the path or the default branch,
+// lookUpOrListed is lookUp for those who need only the ID, the path or the default branch,
 // which a listing may have told.
-func (r *Repo) identify(ctx context.Context) (*Repository, error) {
+func (r *Repo) lookUpOrListed(ctx context.Context) (*Repository, error) {
 	listed, isListed := r.server.listed.Load(strings.ToLower(r.path))
 	if r.found != nil || !isListed {
 		err := r.lookUp(ctx)
@@ -45,7 +45,7 @@ func (r *Repo) identify(ctx context.Context) (*Repository, error) {
 
 // DefaultBranch may return "" for an empty repository.
 func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
-	repo, err := r.identify(ctx)
+	repo, err := r.lookUpOrListed(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -54,7 +54,7 @@ func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
 
 // PresentURL returns the address of a repository that may have been renamed.
 func (r *Repo) PresentURL(ctx context.Context) (string, error) {
-	repo, err := r.identify(ctx)
+	repo, err := r.lookUpOrListed(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -104,10 +104,10 @@ func (r *Repo) Withdraw(ctx context.Context, pr *PullRequest, comment, lastRun s
 
 // Comment adds a comment, unless it is there.
 func (r *Repo) Comment(ctx context.Context, pr *PullRequest, text string) (isNew bool, err error) {
-	text = r.server.defuse(tidy(text))
-	err = r.persist(ctx, func() error {
+	text = r.server.escapeCommands(normalizeText(text))
+	err = r.retryWrite(ctx, func() error {
 		comments, err := r.client.Comments(ctx, pr)
-		if err != nil || slices.ContainsFunc(comments, func(comment string) bool { return tidy(comment) == text }) {
+		if err != nil || slices.ContainsFunc(comments, func(comment string) bool { return normalizeText(comment) == text }) {
 			return err
 		}
 		isNew = true // also if the reply is lost, and the next try finds the comment
@@ -121,7 +121,7 @@ func (r *Repo) MarkReady(ctx context.Context, pr *PullRequest) error {
 	if !pr.Draft {
 		return nil
 	}
-	err := r.persist(ctx, func() error { return r.client.MarkReady(ctx, pr) })
+	err := r.retryWrite(ctx, func() error { return r.client.MarkReady(ctx, pr) })
 	pr.Draft = err != nil
 	return r.explain("mark "+pr.URL+" as ready", err)
 }
@@ -142,7 +142,7 @@ func (r *Repo) SetLastRun(ctx context.Context, pr *PullRequest, word string) err
 
 // edit changes pr too, so that a later edit does not undo this one.
 func (r *Repo) edit(ctx context.Context, pr *PullRequest, edit Edit) error {
-	if err := r.persist(ctx, func() error { return r.client.Edit(ctx, pr, edit) }); err != nil {
+	if err := r.retryWrite(ctx, func() error { return r.client.Edit(ctx, pr, edit) }); err != nil {
 		return err
 	}
 	if edit.Title != nil {
@@ -160,11 +160,11 @@ func (r *Repo) edit(ctx context.Context, pr *PullRequest, edit Edit) error {
 	return nil
 }
 
-// persist repeats a write that does no harm when it is done twice.
-func (r *Repo) persist(ctx context.Context, write func() error) error {
+// retryWrite repeats a write that does no harm when it is done twice.
+func (r *Repo) retryWrite(ctx context.Context, write func() error) error {
 	for failures := 1; ; failures++ {
 		err := write()
-		if !mayPass(err) || failures == attempts || ctx.Err() != nil {
+		if !isTransient(err) || failures == attempts || ctx.Err() != nil {
 			return err
 		}
 		if err := r.config.backOff(ctx, r.server, failures); err != nil {

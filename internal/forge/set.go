@@ -38,17 +38,17 @@ type Config struct {
 // A token goes to one server: the one that Config.URL names, or else the only one among
 // the run's remotes and owners that it could be for. If there are several, it goes to none of them.
 type Set struct {
-	config Config
-	chosen *Descriptor // by --forge, or nil
-	named  *address    // by --forge-url, or nil
-	home   place       // where the owners are, if there are any
+	config       Config
+	chosenKind   *Descriptor // by --forge, or nil
+	namedAddress *address    // by --forge-url, or nil
+	ownersSite   forgeSite   // where the owners are, if there are any
 	// These are by the variable that has the token.
-	servers map[string]*server
-	rivals  map[string][]place
+	servers      map[string]*server
+	sitesByToken map[string][]forgeSite
 }
 
-// place is where a remote's forge is. Its Descriptor is nil if the kind is not known.
-type place struct {
+// forgeSite is where a remote's forge is. Its Descriptor is nil if the kind is not known.
+type forgeSite struct {
 	*Descriptor
 	address
 	isPublic bool
@@ -83,22 +83,22 @@ func New(config Config, remotes []string) (*Set, error) {
 	if config.Notice == nil {
 		config.Notice = func(string) {}
 	}
-	s := &Set{config: config, servers: map[string]*server{}, rivals: map[string][]place{}}
+	s := &Set{config: config, servers: map[string]*server{}, sitesByToken: map[string][]forgeSite{}}
 	if err := s.readFlags(); err != nil {
 		return nil, err
 	}
 	for _, remote := range remotes {
-		s.addRival(s.placeOf(parseAddress(remote)))
+		s.addSite(s.siteOf(parseAddress(remote)))
 	}
-	if err := s.findHome(); err != nil {
+	if err := s.findOwnersSite(); err != nil {
 		return nil, err
 	}
-	for variable, places := range s.rivals {
+	for variable, places := range s.sitesByToken {
 		if len(places) == 1 {
 			s.servers[variable] = s.newServer(places[0].Descriptor, places[0].address, variable)
 		}
 	}
-	if s.named != nil {
+	if s.namedAddress != nil {
 		s.addNamedServer()
 	}
 	return s, nil
@@ -106,21 +106,21 @@ func New(config Config, remotes []string) (*Set, error) {
 
 func (s *Set) readFlags() error {
 	if i := slices.IndexFunc(s.config.Known, func(d *Descriptor) bool { return d.Kind == s.config.Kind }); i >= 0 {
-		s.chosen = s.config.Known[i]
+		s.chosenKind = s.config.Known[i]
 	} else if s.config.Kind != "" {
 		return fmt.Errorf("--forge is %s, not %q", s.kinds(), s.config.Kind)
 	}
 	if s.config.URL == "" {
 		return nil
 	}
-	if s.chosen == nil {
+	if s.chosenKind == nil {
 		return errors.New("--forge-url needs --forge " + s.kinds())
 	}
 	given := parseAddress(s.config.URL)
 	if given.scheme == "" || given.host == "" {
 		return errors.New("--forge-url must be an address such as https://git.example.com")
 	}
-	s.named = &given
+	s.namedAddress = &given
 	return nil
 }
 
@@ -131,40 +131,40 @@ func Kinds(known []*Descriptor) []string {
 	return Names(known, func(d *Descriptor) string { return d.Kind })
 }
 
-func (s *Set) placeOf(remote address) place {
+func (s *Set) siteOf(remote address) forgeSite {
 	for _, d := range s.config.Known {
-		if web, isPublic := d.public(remote); isPublic {
-			return place{d, web, true, s.tokenVariable(d, web.host)}
+		if web, isPublic := d.publicAddress(remote); isPublic {
+			return forgeSite{d, web, true, s.tokenVariable(d, web.host)}
 		}
 	}
-	if s.chosen == nil {
-		return place{address: remote}
+	if s.chosenKind == nil {
+		return forgeSite{address: remote}
 	}
-	return place{s.chosen, remote, false, s.tokenVariable(s.chosen, cmp.Or(s.named, &remote).host)}
+	return forgeSite{s.chosenKind, remote, false, s.tokenVariable(s.chosenKind, cmp.Or(s.namedAddress, &remote).host)}
 }
 
-// addRival adds a remote's server to those that could own a token.
-func (s *Set) addRival(p place) {
-	if p.Descriptor == nil || p.host == "" && s.named == nil {
+// addSite adds a remote's server to those that could own a token.
+func (s *Set) addSite(p forgeSite) {
+	if p.Descriptor == nil || p.host == "" && s.namedAddress == nil {
 		return
 	}
 	p.path, _ = p.splitRepo(p.NestsGroups)
 	if p.scheme == "" {
 		p.path = ""
 	}
-	rivals := s.rivals[p.variable]
-	switch i := slices.IndexFunc(rivals, func(other place) bool { return p.sameServer(other.address) }); {
+	rivals := s.sitesByToken[p.variable]
+	switch i := slices.IndexFunc(rivals, func(other forgeSite) bool { return p.sameServer(other.address) }); {
 	case i < 0:
-		s.rivals[p.variable] = append(rivals, p)
+		s.sitesByToken[p.variable] = append(rivals, p)
 	case rivals[i].scheme == "":
 		rivals[i] = p
 	}
 }
 
 func (s *Set) addNamedServer() {
-	variable := s.tokenVariable(s.chosen, s.named.host)
-	named := s.newServer(s.chosen, *s.named, variable)
-	if places := s.rivals[variable]; len(places) == 1 && !places[0].isPublic {
+	variable := s.tokenVariable(s.chosenKind, s.namedAddress.host)
+	named := s.newServer(s.chosenKind, *s.namedAddress, variable)
+	if places := s.sitesByToken[variable]; len(places) == 1 && !places[0].isPublic {
 		named.alias = &places[0].address
 	}
 	s.servers[variable] = named
@@ -172,7 +172,7 @@ func (s *Set) addNamedServer() {
 
 func (s *Set) newServer(d *Descriptor, given address, variable string) *server {
 	srv := &server{Descriptor: d, variable: variable, token: s.token(variable)}
-	srv.web, srv.api = d.locate(given)
+	srv.web, srv.api = d.webAndAPIAddress(given)
 	srv.client = d.NewClient(&API{Root: srv.api, http: newHTTPClient(srv, &s.config)})
 	return srv
 }
@@ -181,7 +181,7 @@ func (s *Set) newServer(d *Descriptor, given address, variable string) *server {
 // why it cannot have pull requests, so ask before pushing.
 func (s *Set) Repo(remote string) (*Repo, error) {
 	a := parseAddress(remote)
-	p := s.placeOf(a)
+	p := s.siteOf(a)
 	srv := s.servers[p.variable]
 	switch {
 	case a.host == "" && (srv == nil || srv.alias == nil):
@@ -189,7 +189,7 @@ func (s *Set) Repo(remote string) (*Repo, error) {
 	case p.Descriptor == nil:
 		return nil, fmt.Errorf("%s is not a known forge; add --forge %s", a.host, s.kinds())
 	case srv == nil:
-		return nil, p.contested()
+		return nil, p.ambiguousTokenError()
 	case !srv.web.sameServer(p.address) && (srv.alias == nil || !srv.alias.sameServer(p.address)):
 		return nil, fmt.Errorf("%s is not the forge at %s, which %s is for; run once for each host", p.origin(), srv.web.origin(), p.variable)
 	case srv.token == "":
@@ -213,9 +213,9 @@ func (s *Set) repoOn(srv *server, path string) *Repo {
 
 // PathPrefix returns the path of the web address that --forge-url gives, without outer slashes.
 func (s *Set) PathPrefix() string {
-	if s.named == nil {
+	if s.namedAddress == nil {
 		return ""
 	}
-	web, _ := s.chosen.locate(*s.named)
+	web, _ := s.chosenKind.webAndAPIAddress(*s.namedAddress)
 	return web.path
 }

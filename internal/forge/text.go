@@ -30,7 +30,7 @@ var markPattern = sync.OnceValue(func() *regexp.Regexp {
 
 func markOf(t Text) mark {
 	digest := func(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
-	title, _ := CutDraft(tidy(t.Title))
+	title, _ := CutDraft(normalizeText(t.Title))
 	return mark{title: digest(title), body: digest(withoutMark(t.Body))}
 }
 
@@ -42,7 +42,7 @@ func readMark(body string) (m mark, found bool) {
 	return mark{parts[1], parts[2], parts[3] != "", parts[4]}, true
 }
 
-func withoutMark(body string) string { return tidy(markPattern().ReplaceAllString(body, "")) }
+func withoutMark(body string) string { return normalizeText(markPattern().ReplaceAllString(body, "")) }
 
 // putInto replaces a body's mark where it stands, or else adds it.
 func (m mark) putInto(body string) string {
@@ -149,25 +149,27 @@ func revise(present, wanted, earlier Text, lastRun string) revision {
 	return r
 }
 
-// stored returns a text as the forge would keep it.
-func (s *server) stored(t Text) Text {
+// asStored returns a text as the forge would keep it.
+func (s *server) asStored(t Text) Text {
 	const longestTitle = 245 // forges take 255 characters, with the prefix of a draft
-	title := []rune(tidy(t.Title))
+	title := []rune(normalizeText(t.Title))
 	if len(title) > longestTitle {
 		title = append(title[:longestTitle-1], '…')
 	}
-	return Text{string(title), s.defuse(withoutMark(t.Body))}
+	return Text{string(title), s.escapeCommands(withoutMark(t.Body))}
 }
 
-func (s *server) defuse(text string) string {
-	if s.Defuse == nil {
+func (s *server) escapeCommands(text string) string {
+	if s.EscapeCommands == nil {
 		return text
 	}
-	return s.Defuse(text)
+	return s.EscapeCommands(text)
 }
 
-// tidy makes the changes to a text that every forge makes when it stores it.
-func tidy(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }
+// normalizeText makes the changes to a text that every forge makes when it stores it.
+func normalizeText(text string) string {
+	return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+}
 
 // CutDraft removes the prefix by which GitLab or Gitea knows a draft.
 func CutDraft(title string) (rest string, isDraft bool) {

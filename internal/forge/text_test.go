@@ -74,7 +74,7 @@ func TestOnlyOurOwnTextIsRevised(t *testing.T) {
 }
 
 func TestALongTitleIsCutAsNoForgeWould(t *testing.T) {
-	got := (&server{Descriptor: &Descriptor{}}).stored(Text{Title: strings.Repeat("é", 300)}).Title
+	got := (&server{Descriptor: &Descriptor{}}).asStored(Text{Title: strings.Repeat("é", 300)}).Title
 	if len([]rune(MarkDraft(got, "Draft: ", true))) > 255 {
 		t.Errorf("got %q", got)
 	}

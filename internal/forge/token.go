@@ -16,8 +16,8 @@ func (s *server) lacksToken() error {
 	return fmt.Errorf("%w for %s; set %s", ErrNoToken, s.web.host, s.variable)
 }
 
-// contested is the error for a place whose token could also be another's.
-func (p place) contested() error {
+// ambiguousTokenError is the error for a place whose token could also be another's.
+func (p forgeSite) ambiguousTokenError() error {
 	return fmt.Errorf("the remotes are on several hosts, and %s is sent to one only; name that one with --forge %s --forge-url URL, or run once for each host",
 		p.variable, p.Kind)
 }
@@ -45,7 +45,7 @@ func (s *Set) token(variable string) string { return strings.TrimSpace(s.config.
 // GitCredential returns the token of a remote's forge for git over HTTP, where the
 // user has no credentials of their own. It returns nil if there is no token.
 func (s *Set) GitCredential(remote string) *git.Credential {
-	srv := s.servers[s.placeOf(parseAddress(remote)).variable]
+	srv := s.servers[s.siteOf(parseAddress(remote)).variable]
 	if srv == nil || srv.token == "" {
 		return nil
 	}

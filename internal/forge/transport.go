@@ -79,14 +79,14 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err == nil && resp.StatusCode < http.StatusBadRequest {
 			return resp, nil
 		} else if err == nil {
-			err = refusal(resp.StatusCode, reply)
+			err = parseRefusal(resp.StatusCode, reply)
 		}
 		failures++
 		// GitHub may not know a new token everywhere yet, so one refusal proves nothing.
 		if HasStatus(err, http.StatusUnauthorized) && failures > 1 {
 			return nil, t.stop("the token in %s is wrong or has expired; set a valid one and run the same command again, which goes on from here", t.server.variable)
 		}
-		mayRepeat := HasStatus(err, http.StatusUnauthorized) || mayPass(err) && onlyReads(req)
+		mayRepeat := HasStatus(err, http.StatusUnauthorized) || isTransient(err) && onlyReads(req)
 		if !mayRepeat || failures == attempts || req.Context().Err() != nil {
 			return nil, err
 		}
@@ -110,12 +110,12 @@ func (t *transport) awaitTurn(req *http.Request) error {
 		return err
 	}
 	const freshFor = 30 * time.Second
-	wait := t.turn(req)
+	wait := t.reserveTurn(req)
 	if err := t.config.sleep(req.Context(), wait); err != nil {
 		return err
 	}
 	if wait > freshFor && isPerishable(req) {
-		return &APIError{Message: "the rate limit has held it up", IsEarly: true}
+		return &APIError{Message: "the rate limit has held it up", IsTooEarly: true}
 	}
 	return nil
 }
@@ -143,8 +143,8 @@ func (t *transport) send(req *http.Request, body []byte) (*http.Response, []byte
 	return resp, reply, nil
 }
 
-// turn returns how long a request must wait.
-func (t *transport) turn(req *http.Request) time.Duration {
+// reserveTurn returns how long a request must wait.
+func (t *transport) reserveTurn(req *http.Request) time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	start := time.Now()

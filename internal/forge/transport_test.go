@@ -150,7 +150,7 @@ func TestWritesToACloudAreSpacedOut(t *testing.T) {
 
 func TestAMergeIsNotSentAfterALongWait(t *testing.T) {
 	s := &script{replies: []reply{{429, "Retry-After: 600", ""}}}
-	if err := s.send(perishable(t.Context()), http.MethodPut); !mayPass(err) || len(s.requests) != 1 {
+	if err := s.send(perishable(t.Context()), http.MethodPut); !isTransient(err) || len(s.requests) != 1 {
 		t.Errorf("%v after %q", err, s.requests)
 	}
 }

@@ -75,7 +75,7 @@ func changedBy(result *report.Result) changed {
 func (s *Server) check(ctx context.Context, held *heldPlan, arguments previewArguments) (*preview, error) {
 	var task scheduler.Task
 	task.SetPlan(held.plan)
-	result, err := s.perform(ctx, held.root, task, func(engine *commit.Engine) scheduler.Step {
+	result, err := s.perform(ctx, held.root, task, func(engine *commit.Engine) scheduler.Work {
 		return func(ctx context.Context, t *scheduler.Task) error {
 			dryRun := engine.NewPreview()
 			defer dryRun.Close()

@@ -174,7 +174,7 @@ func (s *Server) resolve(name string) (root, error) {
 
 // perform takes one task through the scheduler. Each has an engine of its own, as
 // a command has, because an engine takes its plans for one series.
-func (s *Server) perform(ctx context.Context, where root, task scheduler.Task, step func(*commit.Engine) scheduler.Step) (*report.Result, error) {
+func (s *Server) perform(ctx context.Context, where root, task scheduler.Task, step func(*commit.Engine) scheduler.Work) (*report.Result, error) {
 	engine, err := commit.New(commit.Options{Limits: s.options.Limits, KeepUndo: true})
 	if err != nil {
 		return nil, err

@@ -50,7 +50,7 @@ func (s *Server) apply(ctx context.Context, in applyArguments, _ []byte) (*appli
 	}
 	var task scheduler.Task
 	task.SetPlan(held.plan)
-	result, err := s.perform(ctx, held.root, task, func(engine *commit.Engine) scheduler.Step {
+	result, err := s.perform(ctx, held.root, task, func(engine *commit.Engine) scheduler.Work {
 		return rootwork.Apply(engine, true, nil, s.options.Verifier)
 	})
 	if err != nil {
@@ -110,7 +110,7 @@ func (s *Server) undo(ctx context.Context, in undoArguments, _ []byte) (*undone,
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.perform(ctx, wanted.root, scheduler.Task{Result: report.Result{UndoID: wanted.undoID}}, func(engine *commit.Engine) scheduler.Step {
+	result, err := s.perform(ctx, wanted.root, scheduler.Task{Result: report.Result{UndoID: wanted.undoID}}, func(engine *commit.Engine) scheduler.Work {
 		return rootwork.Rollback(engine, false)
 	})
 	if err == nil || errors.Is(err, plan.ErrUndoNotFound) {

@@ -29,7 +29,7 @@ func areRetries(reports []*Report) bool {
 
 // Latest joins a run with its retries, oldest first. Each [Subject] gets its results
 // from the last report that has it, in the order of the first run. Of a root with
-// several plans, some earlier results may stay: see [retried].
+// several plans, some earlier results may stay: see [resultsAfterRetry].
 //
 // The first run, or each of its shards, must have gone through its whole input at
 // some attempt. If none did, the summary's Error says so.
@@ -49,7 +49,7 @@ func Latest(reports []*Report) *Report {
 			if joined.Summary.OfRepositories() {
 				latest[subject] = results
 			} else {
-				latest[subject] = retried(latest[subject], results)
+				latest[subject] = resultsAfterRetry(latest[subject], results)
 			}
 		}
 		if s := r.Summary; s != nil && s.OfRepositories() && joined.Summary.OfRepositories() {
@@ -112,11 +112,11 @@ func MayLackResults(reports []*Report) bool {
 	return false
 }
 
-// retried returns a root's results after one more attempt. The result of a plan that
+// resultsAfterRetry returns a root's results after one more attempt. The result of a plan that
 // the attempt lacks stays if that plan was applied, since undo and publish need it.
 // Any other stays unless the root was planned anew, so that retrying one plan does
 // not hide those that never ran.
-func retried(earlier, later []*Result) (joined []*Result) {
+func resultsAfterRetry(earlier, later []*Result) (joined []*Result) {
 	known, again := map[string]bool{}, map[string][]*Result{}
 	for _, r := range earlier {
 		known[r.Fingerprint] = r.Fingerprint != ""
@@ -168,7 +168,7 @@ func firstRun(reports []*Report, subjects *Subjects) (shards []*Report) {
 			if r.Summary != nil && r.Summary.Shard == nil && len(r.Results) < len(earlier.Results) {
 				covered = covered && subjects.group(earlier.Results)[Subject{}] == nil
 			}
-			replaced := covered && len(r.flaws()) == 0
+			replaced := covered && len(r.reasonsIncomplete()) == 0
 			isNew = isNew && (replaced || earlier.Summary == nil)
 			return replaced
 		})

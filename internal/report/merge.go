@@ -27,7 +27,7 @@ func mergeShards(reports []*Report) *Report {
 	var finished []*Report
 	for _, r := range reports {
 		merged.Results = append(merged.Results, r.Results...)
-		for _, flaw := range r.flaws() {
+		for _, flaw := range r.reasonsIncomplete() {
 			problems = append(problems, r.Name+": "+flaw)
 		}
 		if r.Summary != nil {
@@ -40,7 +40,7 @@ func mergeShards(reports []*Report) *Report {
 		merged.Summary.Add(result)
 	}
 	if len(finished) > 0 {
-		model := typical(finished)
+		model := commonestRun(finished)
 		merged.Summary.Command, merged.Summary.Input = model.Summary.Command, model.Summary.Input
 		problems = append(problems, checkShards(finished, model)...)
 	}
@@ -71,8 +71,8 @@ func (r *Report) Print(p Printer) error {
 	return p.Summary(r.Summary)
 }
 
-// flaws are the reasons why a report is not all that its own run should give.
-func (r *Report) flaws() []string {
+// reasonsIncomplete are the reasons why a report is not all that its own run should give.
+func (r *Report) reasonsIncomplete() []string {
 	s := r.Summary
 	switch {
 	case s == nil:
@@ -104,15 +104,15 @@ func (r *Report) recipe() string {
 	return ""
 }
 
-// run is what the shards of one run have in common.
-type run struct {
+// runIdentity is what the shards of one run have in common.
+type runIdentity struct {
 	command string
 	shards  int
 	input   Input
 }
 
-func (r *Report) run() run {
-	id := run{command: r.Summary.Command}
+func (r *Report) identity() runIdentity {
+	id := runIdentity{command: r.Summary.Command}
 	if r.Summary.Shard != nil {
 		id.shards = r.Summary.Shard.Count
 	}
@@ -122,25 +122,25 @@ func (r *Report) run() run {
 	return id
 }
 
-// typical returns a report of the run that most whole reports belong to, so
+// commonestRun returns a report of the run that most whole reports belong to, so
 // that the stray ones get the blame.
-func typical(reports []*Report) *Report {
-	votes := map[run]int{}
+func commonestRun(reports []*Report) *Report {
+	votes := map[runIdentity]int{}
 	for _, r := range reports {
-		if len(r.flaws()) == 0 {
-			votes[r.run()]++
+		if len(r.reasonsIncomplete()) == 0 {
+			votes[r.identity()]++
 		}
 	}
-	return slices.MaxFunc(reports, func(a, b *Report) int { return cmp.Compare(votes[a.run()], votes[b.run()]) })
+	return slices.MaxFunc(reports, func(a, b *Report) int { return cmp.Compare(votes[a.identity()], votes[b.identity()]) })
 }
 
 func checkShards(reports []*Report, model *Report) (problems []string) {
 	problem := func(format string, args ...any) { problems = append(problems, fmt.Sprintf(format, args...)) }
-	want := model.run()
+	want := model.identity()
 	names := map[int]string{}
 	var present []int
 	for _, r := range reports {
-		got, shard := r.run(), r.Summary.Shard
+		got, shard := r.identity(), r.Summary.Shard
 		switch {
 		case got.command != want.command:
 			problem("%s: a report of %s, but %s is one of %s", r.Name, words.Quote(got.command), model.Name, words.Quote(want.command))
@@ -156,12 +156,12 @@ func checkShards(reports []*Report, model *Report) (problems []string) {
 			// A run that stopped early has seen only a part of its input.
 			if AreOfOtherRecipes(r, model) {
 				problem("%s: of another change than %s; every shard must get the same steps", r.Name, model.Name)
-			} else if got.input != want.input && len(r.flaws()) == 0 {
+			} else if got.input != want.input && len(r.reasonsIncomplete()) == 0 {
 				problem("%s: from other input than %s; every shard must read the same records in the same order", r.Name, model.Name)
 			}
 		}
 	}
-	if missing := absent(present, 1, want.shards); missing != "" {
+	if missing := missingRanges(present, 1, want.shards); missing != "" {
 		problem("no finished report of shard %s of %d", missing, want.shards)
 	}
 	return problems
@@ -173,7 +173,7 @@ func checkRecords(sorted []*Result, records int) []string {
 	for i, result := range sorted {
 		indexes[i] = result.Index
 	}
-	if missing := absent(indexes, 0, records-1); missing != "" {
+	if missing := missingRanges(indexes, 0, records-1); missing != "" {
 		return []string{"no result with index " + missing}
 	}
 	if len(sorted) != records {
@@ -182,8 +182,8 @@ func checkRecords(sorted []*Result, records int) []string {
 	return nil
 }
 
-// absent lists the numbers from first to last that are not present, as "2, 5-9".
-func absent(present []int, first, last int) string {
+// missingRanges lists the numbers from first to last that are not present, as "2, 5-9".
+func missingRanges(present []int, first, last int) string {
 	const most = 20
 	var ranges []string
 	next := first

@@ -61,7 +61,7 @@ func collect(in *framer, putAway detailsPolicy) ([]*Report, error) {
 		torn := errors.Is(err, errTorn)
 		if torn || errors.Is(err, io.EOF) {
 			if torn || len(current.Results) > 0 || len(reports) == 0 {
-				reports = append(reports, current.attempts()...)
+				reports = append(reports, current.splitAttempts()...)
 			}
 			return reports, nil
 		}
@@ -76,7 +76,7 @@ func collect(in *framer, putAway detailsPolicy) ([]*Report, error) {
 			if err != nil {
 				return nil, fmt.Errorf("line %d: %w", e.line, err)
 			}
-			reports = append(reports, current.attempts()...)
+			reports = append(reports, current.splitAttempts()...)
 			current = &Report{}
 			continue
 		}
@@ -114,9 +114,9 @@ func otherFormatAhead(in *framer) error {
 	return nil
 }
 
-// attempts splits off the results of killed runs, to which a later run appended its
+// splitAttempts splits off the results of killed runs, to which a later run appended its
 // own. Each run counts its records from the start again.
-func (r *Report) attempts() (reports []*Report) {
+func (r *Report) splitAttempts() (reports []*Report) {
 	last := len(r.Results) - 1
 	if r.Summary != nil {
 		last = min(last, len(r.Results)-r.Summary.Total)

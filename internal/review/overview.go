@@ -122,7 +122,7 @@ func warningsOf(r *report.Result) (warnings []Warning) {
 		warnings = append(warnings, Warning{"A link leads out of the repository", strings.Join(r.OutsideLinks, ", ")})
 	}
 	if len(r.Ignored) > 0 {
-		warnings = append(warnings, Warning{"New files are left out, because git ignores them", report.Some(r.Ignored)})
+		warnings = append(warnings, Warning{"New files are left out, because git ignores them", report.ListSome(r.Ignored)})
 	}
 	return warnings
 }

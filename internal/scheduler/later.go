@@ -57,7 +57,7 @@ type link struct {
 
 func (l *link) describe(t *Task) {
 	if l.dir = t.Dir; t.Error != nil {
-		l.err = fmt.Errorf("%s failed", t.place())
+		l.err = fmt.Errorf("%s failed", t.location())
 	}
 }
 

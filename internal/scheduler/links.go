@@ -15,7 +15,7 @@ type madeLinks map[string]bool
 
 // check is called for all tasks, in order.
 func (made madeLinks) check(t *Task) {
-	if !t.needsStep() {
+	if !t.needsWork() {
 		return
 	}
 	for dir := t.Root; len(made) > 0 && dir != path.Dir(dir); dir = path.Dir(dir) {

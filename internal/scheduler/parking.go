@@ -42,7 +42,7 @@ func (f *feeder) park(t Task, record *stream.Record, weight int64) error {
 	}
 	p := &parked{index: t.Index, line: t.Line, source: t.Source, weight: weight}
 	switch {
-	case !t.needsStep():
+	case !t.needsWork():
 		p.final = new(t)
 	case record.Len() > spooledAbove:
 		p.large = record

@@ -43,13 +43,13 @@ type batch struct {
 // reading and emitting.
 type feeder struct {
 	Records
-	window  *semaphore.Weighted
-	send    func(*batch)
-	pending *batch
-	read    int // records so far
-	review  func(*Task)
-	chain   *chain
-	parking parking
+	window       *semaphore.Weighted
+	send         func(*batch)
+	pending      *batch
+	read         int // records so far
+	checkInOrder func(*Task)
+	chain        *chain
+	parking      parking
 }
 
 func (r Records) feed(ctx context.Context, _ Options, send func(*group)) (warnings []string, err error) {
@@ -68,7 +68,7 @@ func (r Records) feed(ctx context.Context, _ Options, send func(*group)) (warnin
 		send(&b.group)
 	}}
 	if r.Base != "" {
-		f.chain, f.review = newChain(r.reload), madeLinks{}.check
+		f.chain, f.checkInOrder = newChain(r.reload), madeLinks{}.check
 	}
 	for i, in := range r.Inputs {
 		before := f.read
@@ -142,7 +142,7 @@ func (f *feeder) admit(t Task, record *stream.Record, weight int64) *Task {
 	}
 	if f.pending == nil {
 		size := min(mostRecords, mostBytes/weight+1)
-		b := &batch{group: group{tasks: make([]Task, 0, size), ready: make(chan struct{}), review: f.review}, records: make([]*stream.Record, 0, size)}
+		b := &batch{group: group{tasks: make([]Task, 0, size), ready: make(chan struct{}), checkInOrder: f.checkInOrder}, records: make([]*stream.Record, 0, size)}
 		b.release = func() { f.window.Release(b.weight) }
 		f.pending = b
 	}

@@ -1,159 +1,146 @@
+// Package scheduler takes tasks from a [Source], runs a [Work]
+// for each, those of different roots at the same time, and hands on the results
+// in the order of the source.
+//
+//	source ─▶ dispatch ─▶ step ─▶ emit
+//	          (in order)  (by root)  (in order)
+//
+// Each source bounds what lies between itself and the output, so a slow consumer
+// holds back the input.
 package scheduler
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
+	"fmt"
+	"hash"
 
-	"wvbatch/internal/fs/pool"
-	"wvbatch/internal/fs/portable"
-	"wvbatch/internal/fs/tree"
+	"wvbatch/internal/digest"
 	"wvbatch/internal/report"
-	"wvbatch/plan"
 )
 
-// scheduler runs tasks side by side, but in order where one root is, or lies
-// inside, another.
-type scheduler struct {
-	ctx      context.Context // ends a task that runs
-	starting context.Context // ends with ctx, and when the output fails
-	failFast bool
-	// unchanged is the step for a task with nothing to change, or nil.
-	unchanged Step
-	progress  func(*report.Result)
-	slots     chan struct{}
-	running   []*Task // in order; only start uses it
-
-	mu       sync.Mutex
-	failures map[string][]failure // by key
-	first    *failure
+// Source is where the tasks of a run come from: [Records] or [Tasks].
+type Source interface {
+	// feed sends the tasks in order, and returns when it has no more.
+	feed(ctx context.Context, options Options, send func(*group)) (warnings []string, err error)
 }
 
-type failure struct {
-	dir, place string
+// Work works on one task, and sets its status or returns why it failed.
+type Work func(context.Context, *Task) error
+
+// Options shape a run. The zero Options run every task.
+type Options struct {
+	// FailFast takes one task at a time, and skips all after the first failure.
+	FailFast bool
+	// Shard, if set, drops the tasks of other shards.
+	Shard *report.Shard
+	// MaxRoots, if positive, lowers the number of steps that run at once. The limit
+	// on open files allows at most 64.
+	MaxRoots int
+	// Ahead, if positive, bounds the [Tasks] that are started and not yet emitted.
+	// The default is about a thousand, so that one slow task holds up few others.
+	Ahead int
+	// Unchanged, if set, is the step for a task that has a directory and nothing to
+	// change there.
+	Unchanged Work
 }
 
-func newScheduler(ctx, starting context.Context, options Options, out Output) *scheduler {
-	roots := pool.Roots()
-	if options.MaxRoots > 0 {
-		roots = min(roots, options.MaxRoots)
-	}
-	return &scheduler{
-		ctx: ctx, starting: starting, failFast: options.FailFast, unchanged: options.Unchanged, progress: out.Progress,
-		slots: make(chan struct{}, roots), failures: map[string][]failure{},
-	}
+// Output receives a run's results, on one goroutine but for Progress. Only Emit
+// is required.
+type Output struct {
+	// Progress gets each result as soon as it is final, in any order and from any
+	// goroutine.
+	Progress func(*report.Result)
+	// Emit gets each task in order. After an error no further task starts.
+	Emit func(*Task) error
+	// Flush is called before waiting for more.
+	Flush func() error
+	// Warn tells of something that fails no task.
+	Warn func(message string)
 }
 
-// start is called for each task in order, from one goroutine.
-func (s *scheduler) start(t *Task, step Step) {
-	if step == nil || t.Dir == "" && !t.needsStep() && !s.failFast {
-		s.run(t, nil)
-		return
-	}
-	// Only one at a time can promise that nothing runs after the first failure, so
-	// with failFast all tasks share the empty key.
-	var earlier []chan struct{}
-	if !s.failFast {
-		t.key = strings.TrimSuffix(portable.Key(filepath.ToSlash(t.Dir)), "/")
-	}
-	t.done = make(chan struct{})
-	if t.Dir != "" || s.failFast {
-		earlier = s.predecessors(t)
-		s.running = append(s.running, t)
-	}
+// group is some tasks that travel together, which keeps small records from
+// costing more in channels than in work.
+type group struct {
+	tasks        []Task
+	ready        chan struct{} // closed once the tasks are filled in
+	checkInOrder func(*Task)   // if set, is then called for each, in the order of the source
+	release      func()        // gives the group's room back to its source
+}
+
+// mostGroups bounds the groups that wait at each stage.
+const mostGroups = 1 << 10
+
+// Run runs step for each task of source, and adds the results to summary. With
+// a nil step the tasks are only reported. When ctx ends, no new task starts,
+// and those that the source has given are reported as skipped.
+//
+// The error is that of out, or [ErrNoRecord]. A task's failure is in its result.
+func Run(ctx context.Context, source Source, step Work, options Options, out Output, summary *report.Summary) error {
+	starting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	roots := newDispatcher(ctx, starting, options, out)
+	sharder := sharder{shard: options.Shard, digest: digest.New()}
+
+	toDispatch, toEmit := make(chan *group, mostGroups), make(chan *group, mostGroups)
+	var warnings []string
+	var sourceErr error
 	go func() {
-		defer close(t.done)
-		for _, done := range earlier {
-			<-done
-		}
-		s.slots <- struct{}{}
-		defer func() { <-s.slots }()
-		s.run(t, step)
+		defer close(toDispatch)
+		warnings, sourceErr = source.feed(starting, options, func(g *group) { toDispatch <- g })
 	}()
-}
-
-func (s *scheduler) predecessors(t *Task) (earlier []chan struct{}) {
-	s.running = slices.DeleteFunc(s.running, func(other *Task) bool {
-		select {
-		case <-other.done:
-			return true
-		default:
-			return false
-		}
-	})
-	for _, other := range slices.Backward(s.running) {
-		if tree.Within(t.key, other.key) {
-			return append(earlier, other.done) // it waits for all the rest that matter
-		}
-		if tree.Within(other.key, t.key) {
-			earlier = append(earlier, other.done)
-		}
-	}
-	return earlier
-}
-
-func (s *scheduler) run(t *Task, step Step) {
-	if s.progress != nil {
-		defer s.progress(&t.Result)
-	}
-	if why := s.reasonToSkip(t); why != "" {
-		t.skip(why)
-		return
-	}
-	if t.Status == report.Unchanged && t.Dir != "" && s.starting.Err() == nil {
-		step = s.unchanged
-	} else if !t.needsStep() {
-		step = nil
-	}
-	if step != nil {
-		func() {
-			defer t.survivePanic(plan.PhaseCommit)
-			if err := step(s.ctx, t); err != nil {
-				t.Fail(err)
+	go func() {
+		defer close(toEmit)
+		for g := range toDispatch {
+			<-g.ready
+			for i := 0; g.checkInOrder != nil && i < len(g.tasks); i++ {
+				g.checkInOrder(&g.tasks[i])
 			}
-		}()
-	}
-	if t.Status == report.Failed && (t.Dir != "" && !t.alone || s.failFast) {
-		s.noteFailure(t)
-	}
-}
+			g.tasks = sharder.keepOwn(g.tasks)
+			for i := range g.tasks {
+				roots.start(&g.tasks[i], step)
+			}
+			toEmit <- g
+		}
+	}()
+	e := emitter{out: out, summary: summary, stop: stop}
+	e.emitAll(toEmit)
 
-func (s *scheduler) noteFailure(t *Task) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f := failure{t.Dir, t.place()}
-	s.failures[t.key] = append(s.failures[t.key], f)
-	if s.first == nil {
-		s.first = &f
+	summary.Interrupted = ctx.Err() != nil
+	if options.Shard != nil {
+		summary.Shard = options.Shard
+		summary.Input = &report.Input{Records: sharder.seen, Digest: fmt.Sprintf("%x", sharder.digest.Sum(nil))}
 	}
-}
-
-func (s *scheduler) reasonToSkip(t *Task) string {
-	if s.starting.Err() != nil && t.needsStep() {
-		return "the run was interrupted before this record; run it again to finish"
+	if sourceErr != nil {
+		return sourceErr
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.failFast && s.first != nil {
-		return s.first.place + " failed, and the run stops at its first failure"
-	}
-	for _, f := range s.failures[t.key] {
-		if sameDirectory(f.dir, t.Dir) {
-			return f.place + " failed for the same root; fix that and run again"
+	for _, warning := range warnings {
+		if out.Warn != nil {
+			out.Warn(warning)
 		}
 	}
-	return ""
+	return e.err
 }
 
-// sameDirectory asks the filesystem about paths that differ only in case.
-func sameDirectory(a, b string) bool {
-	if a == b {
-		return true
+// sharder picks one shard's tasks, and keeps a digest of them all, by which the
+// reports of the shards are later known to be of one input.
+type sharder struct {
+	shard  *report.Shard
+	digest hash.Hash
+	seen   int
+}
+
+func (s *sharder) keepOwn(tasks []Task) []Task {
+	if s.shard == nil {
+		return tasks
 	}
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	s.seen += len(tasks)
+	own := tasks[:0]
+	for _, t := range tasks {
+		fmt.Fprintf(s.digest, "%q %s\n", t.shardKey(), t.Content)
+		if t.BelongsTo(s.shard) {
+			own = append(own, t)
+		}
+	}
+	clear(tasks[len(own):])
+	return own
 }

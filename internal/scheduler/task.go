@@ -31,10 +31,10 @@ type Task struct {
 	// It must be the same on every machine of the run.
 	Content string
 
-	link  *link         // its place among the records, for Later
-	alone bool          // its failure holds up no other task
-	key   string        // Dir, the same for every spelling
-	done  chan struct{} // nil if the task was final at once
+	link       *link         // its place among the records, for Later
+	failsAlone bool          // its failure holds up no other task
+	key        string        // Dir, the same for every spelling
+	done       chan struct{} // nil if the task was final at once
 }
 
 // Fail gives the task an error.
@@ -49,7 +49,7 @@ func (t *Task) Fail(err error) {
 // FailAlone is like Fail, but the later tasks of the same root still run.
 func (t *Task) FailAlone(err error) {
 	t.Fail(err)
-	t.alone = true
+	t.failsAlone = true
 }
 
 // BelongsTo reports whether a shard, which may be nil, takes the task.
@@ -62,10 +62,10 @@ func (t *Task) shardKey() string {
 	return fmt.Sprintf("\x00record %d", t.Index)
 }
 
-func (t *Task) needsStep() bool { return t.Status == "" || t.Status == report.Valid }
+func (t *Task) needsWork() bool { return t.Status == "" || t.Status == report.Valid }
 
-// place names the task in a message about another.
-func (t *Task) place() string {
+// location names the task in a message about another.
+func (t *Task) location() string {
 	if t.Source == "" && t.UndoID != "" {
 		return "the undo ID " + t.UndoID
 	} else if t.Source == "" {

@@ -47,8 +47,8 @@ type Entry struct {
 	Err    error
 }
 
-// Take returns an entry for each repository, in their order.
-func (q Query) Take(ctx context.Context, repositories []roster.Repository) []Entry {
+// FindPullRequests returns an entry for each repository, in their order.
+func (q Query) FindPullRequests(ctx context.Context, repositories []roster.Repository) []Entry {
 	entries, heads := make([]Entry, len(repositories)), make([][]forge.Head, len(repositories))
 	forge.InParallel(len(entries), func(i int) {
 		entries[i].Repository = repositories[i]
@@ -64,7 +64,7 @@ func (q Query) Take(ctx context.Context, repositories []roster.Repository) []Ent
 	}
 	forge.FindAll(ctx, searches, func(i int, found forge.Found, err error) {
 		e := askers[i]
-		e.Pull, e.Err = foremost(e.Pull, found.IntoBase, found.Moved), cmp.Or(e.Err, err)
+		e.Pull, e.Err = openOrLatest(e.Pull, found.IntoBase, found.Moved), cmp.Or(e.Err, err)
 	})
 	forge.InParallel(len(entries), func(i int) {
 		e := &entries[i]
@@ -97,8 +97,8 @@ func (q Query) headsOf(ctx context.Context, e *Entry) (heads []forge.Head, err e
 	return heads, err
 }
 
-// foremost returns the first open one, or else the latest.
-func foremost(pulls ...*forge.PullRequest) (best *forge.PullRequest) {
+// openOrLatest returns the first open one, or else the latest.
+func openOrLatest(pulls ...*forge.PullRequest) (best *forge.PullRequest) {
 	for _, pr := range pulls {
 		switch {
 		case pr == nil:
@@ -111,10 +111,10 @@ func foremost(pulls ...*forge.PullRequest) (best *forge.PullRequest) {
 	return best
 }
 
-// Strays returns a sentence for each repository that has left a roster, and has an open pull request.
-func (q Query) Strays(ctx context.Context, r *roster.Roster) (sentences []string) {
+// LeftBehindWarnings returns a sentence for each repository that has left a roster, and has an open pull request.
+func (q Query) LeftBehindWarnings(ctx context.Context, r *roster.Roster) (sentences []string) {
 	members := roster.IndexOf(slices.Concat(r.Chosen, r.PassedOver))
-	for _, e := range q.Take(ctx, r.Left) {
+	for _, e := range q.FindPullRequests(ctx, r.Left) {
 		if !e.IsOpen {
 			continue
 		}

@@ -8,8 +8,8 @@ type Facts struct {
 	Finding Finding
 	Branch  Branch
 	Request Request
-	// HasNoRoom says that as many pull requests are open as may be.
-	HasNoRoom bool
+	// IsOverQuota says that as many pull requests are open as may be.
+	IsOverQuota bool
 
 	// The rest is about a branch that holds only our commit.
 
@@ -165,7 +165,7 @@ func withChange(f Facts) Decision {
 	case f.IsShared:
 		return Decision{Refuse, Mention, "someone else's pull request comes from it too", Outdated}
 	}
-	if d.Request == Create && f.HasNoRoom {
+	if d.Request == Create && f.IsOverQuota {
 		return Decision{Branch: Wait}
 	}
 	return d

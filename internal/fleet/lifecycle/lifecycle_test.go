@@ -10,8 +10,8 @@ func TestDecide(t *testing.T) {
 		hold    Hold
 	}{
 		"a first run":                  {Facts{Branch: NoBranch, Request: NoRequest}, Push, Create, Outdated},
-		"no room":                      {Facts{Branch: SameChange, Request: Withdrawn, HasNoRoom: true}, Wait, Ignore, ""},
-		"no room, and open already":    {Facts{Branch: OtherChange, Request: Open, HasNoRoom: true}, Push, Refresh, Outdated},
+		"no room":                      {Facts{Branch: SameChange, Request: Withdrawn, IsOverQuota: true}, Wait, Ignore, ""},
+		"no room, and open already":    {Facts{Branch: OtherChange, Request: Open, IsOverQuota: true}, Push, Refresh, Outdated},
 		"a first push":                 {Facts{Branch: NoBranch, Request: NotAsked}, Push, Ignore, Outdated},
 		"pushed, and then killed":      {Facts{Branch: SameChange, Request: NoRequest}, Accept, Create, ""},
 		"the same change":              {Facts{Branch: SameChange, Request: Open}, Accept, Refresh, ""},
@@ -84,7 +84,7 @@ func brokenPromise(f Facts, d Decision) string {
 		return "something is pushed that should not be"
 	case f.Request == Open && f.Branch != NoBranch && d.Hold == "" && (f.Finding != Change || f.Branch != SameChange):
 		return "something may be merged that was not reviewed"
-	case f.HasNoRoom && d.Request == Create:
+	case f.IsOverQuota && d.Request == Create:
 		return "too many are opened"
 	case f.Request == NotAsked && d.Branch == Delete:
 		return "a branch is deleted without a look at its pull request"

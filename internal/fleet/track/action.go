@@ -16,26 +16,26 @@ import (
 type Action struct {
 	// question asks for consent. Its %s stands for "3 pull requests".
 	question string
-	// changes picks the pull requests that the action is for, and tidies, unless it is nil, the
+	// selects picks the pull requests that the action is for, and tidies, unless it is nil, the
 	// others whose branch it deletes.
-	changes, tidies func(*Entry) bool
-	change          func(context.Context, *Entry) error
+	selects, deletesBranchIf func(*Entry) bool
+	perform                  func(context.Context, *Entry) error
 }
 
-func (a Action) suits(e *Entry) bool {
-	return e.err == nil && (a.changes(e) || a.deletesBranchOf(e))
+func (a Action) appliesTo(e *Entry) bool {
+	return e.err == nil && (a.selects(e) || a.deletesBranchOf(e))
 }
 
 func (a Action) deletesBranchOf(e *Entry) bool {
-	return a.tidies != nil && a.tidies(e) && !e.status.BranchIsGone
+	return a.deletesBranchIf != nil && a.deletesBranchIf(e) && !e.status.BranchIsGone
 }
 
 // Count returns the number of pull requests for which an action may do anything.
-func (l *List) Count(action Action) int { return l.count(action.suits) }
+func (l *List) Count(action Action) int { return l.count(action.appliesTo) }
 
 // Question asks for the user's consent to an action.
 func (l *List) Question(action Action) string {
-	n := l.count(func(e *Entry) bool { return e.err == nil && action.changes(e) })
+	n := l.count(func(e *Entry) bool { return e.err == nil && action.selects(e) })
 	return fmt.Sprintf(action.question, report.Count(n, "pull request"))
 }
 
@@ -55,10 +55,10 @@ func (l *List) Do(ctx context.Context, action Action, pace time.Duration, done f
 	group.SetLimit(forge.AtOnce)
 	isFirst := true
 	for _, e := range l.entries {
-		if !action.suits(e) {
+		if !action.appliesTo(e) {
 			continue
 		}
-		if pace > 0 && action.changes(e) {
+		if pace > 0 && action.selects(e) {
 			_ = group.Wait()
 			if !isFirst {
 				_ = proc.Sleep(ctx, pace) // the entry tells of an interruption
@@ -79,12 +79,12 @@ func (l *List) Do(ctx context.Context, action Action, pace time.Duration, done f
 func (a Action) do(ctx context.Context, e *Entry) error {
 	// The user may have taken a while to agree. A merged one stays as it is.
 	if !e.is(forge.Merged) {
-		if err := e.lookAgain(ctx); err != nil {
+		if err := e.readAgain(ctx); err != nil {
 			return err
 		}
 	}
-	if a.changes(e) {
-		if err := a.change(ctx, e); err != nil {
+	if a.selects(e) {
+		if err := a.perform(ctx, e); err != nil {
 			return err
 		}
 	}

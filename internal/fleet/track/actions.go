@@ -17,24 +17,24 @@ import (
 // Merge merges those that have no obstacle, and deletes the branches of all that are merged.
 func Merge(method forge.MergeMethod) Action {
 	return Action{
-		question: "Merge %s, and delete the merged branches?",
-		changes:  (*Entry).isReady,
-		tidies:   func(e *Entry) bool { return e.is(forge.Merged) && e.isWherePublished() },
-		change: func(ctx context.Context, e *Entry) error {
+		question:        "Merge %s, and delete the merged branches?",
+		selects:         (*Entry).isReady,
+		deletesBranchIf: func(e *Entry) bool { return e.is(forge.Merged) && e.isWherePublished() },
+		perform: func(ctx context.Context, e *Entry) error {
 			after, err := e.repo.Merge(ctx, e.status, method)
-			return cmp.Or(err, e.takeAfterMerge(ctx, after))
+			return cmp.Or(err, e.setStatusAfterMerge(ctx, after))
 		},
 	}
 }
 
-func (e *Entry) takeAfterMerge(ctx context.Context, after *forge.Status) error {
+func (e *Entry) setStatusAfterMerge(ctx context.Context, after *forge.Status) error {
 	switch {
 	case after.State == forge.Merged:
 		e.note("merged now")
 	case after.MergesByItself:
 		e.note("auto-merge is on")
 	}
-	return e.take(ctx, after)
+	return e.setStatus(ctx, after)
 }
 
 // AutoMerge is [Merge], and leaves those that only wait for checks or approvals to the forge.
@@ -45,18 +45,18 @@ func AutoMerge(method forge.MergeMethod) Action {
 		return e.is(forge.Open) && e.hasOurChange() && lifecycle.Decide(e.facts()).Hold != ""
 	}
 	return Action{
-		question: "Set auto-merge for %s: on where only checks or approvals are missing, and off where it is held back?",
-		changes:  func(e *Entry) bool { return e.isReady() || e.obstacle().CanBeWaitedOut() || isHeld(e) },
-		tidies:   atOnce.tidies,
-		change: func(ctx context.Context, e *Entry) error {
+		question:        "Set auto-merge for %s: on where only checks or approvals are missing, and off where it is held back?",
+		selects:         func(e *Entry) bool { return e.isReady() || e.obstacle().CanBeWaitedOut() || isHeld(e) },
+		deletesBranchIf: atOnce.deletesBranchIf,
+		perform: func(ctx context.Context, e *Entry) error {
 			switch {
 			case e.isReady():
-				return atOnce.change(ctx, e)
+				return atOnce.perform(ctx, e)
 			case isHeld(e):
 				return e.repo.StopMerging(ctx, &e.status.PullRequest)
 			}
 			after, err := e.repo.AutoMerge(ctx, e.status, method)
-			return cmp.Or(err, e.takeAfterMerge(ctx, after))
+			return cmp.Or(err, e.setStatusAfterMerge(ctx, after))
 		},
 	}
 }
@@ -65,10 +65,10 @@ func AutoMerge(method forge.MergeMethod) Action {
 // such that are closed, since an earlier run may have been stopped between the two.
 func Close() Action {
 	return Action{
-		question: "Close %s, and delete the closed branches?",
-		changes:  (*Entry).isOpenAndOurs,
-		tidies:   func(e *Entry) bool { return e.is(forge.Closed) && e.isWherePublished() },
-		change: func(ctx context.Context, e *Entry) error {
+		question:        "Close %s, and delete the closed branches?",
+		selects:         (*Entry).isOpenAndOurs,
+		deletesBranchIf: func(e *Entry) bool { return e.is(forge.Closed) && e.isWherePublished() },
+		perform: func(ctx context.Context, e *Entry) error {
 			if err := e.repo.Close(ctx, &e.status.PullRequest); err != nil {
 				return err
 			}
@@ -84,12 +84,12 @@ func (e *Entry) isOpenAndOurs() bool { return e.is(forge.Open) && e.facts().IsOu
 func (e *Entry) hasOurChange() bool { return e.facts().IsOurs() || e.branch == lifecycle.AddedWork }
 
 // Reopen leaves closed what a run has withdrawn, since the migration has no change there.
-// room is nil without a limit.
-func Reopen(room *census.Room) Action {
+// quota is nil without a limit.
+func Reopen(quota *census.Quota) Action {
 	return Action{
 		question: "Reopen %s?",
-		changes:  func(e *Entry) bool { return e.is(forge.Closed) && e.isWherePublished() && !e.status.IsWithdrawn() },
-		change: func(ctx context.Context, e *Entry) error {
+		selects:  func(e *Entry) bool { return e.is(forge.Closed) && e.isWherePublished() && !e.status.IsWithdrawn() },
+		perform: func(ctx context.Context, e *Entry) error {
 			if err := e.examine(ctx); err != nil {
 				return err
 			}
@@ -97,7 +97,7 @@ func Reopen(room *census.Room) Action {
 				e.note("not reopened, because it holds someone else's work")
 				return nil
 			}
-			whyNot, err := e.reopenIn(ctx, room)
+			whyNot, err := e.reopenWithin(ctx, quota)
 			if err != nil {
 				return err
 			}
@@ -106,17 +106,17 @@ func Reopen(room *census.Room) Action {
 				return nil
 			}
 			e.note("reopened now")
-			return e.lookAgain(ctx)
+			return e.readAgain(ctx)
 		},
 	}
 }
 
-func (e *Entry) reopenIn(ctx context.Context, room *census.Room) (whyNot string, err error) {
-	if room != nil {
-		if hasPlace, err := room.Reserve(ctx); !hasPlace {
-			return room.WhyFull(), err
+func (e *Entry) reopenWithin(ctx context.Context, quota *census.Quota) (whyNot string, err error) {
+	if quota != nil {
+		if isReserved, err := quota.Reserve(ctx); !isReserved {
+			return quota.WhyFull(), err
 		}
-		defer func() { room.Release(whyNot == "") }() // after an error it may be open
+		defer func() { quota.Release(whyNot == "") }() // after an error it may be open
 	}
 	return e.repo.Reopen(ctx, e.status)
 }
@@ -125,13 +125,13 @@ func (e *Entry) reopenIn(ctx context.Context, room *census.Room) (whyNot string,
 func MarkReady() Action {
 	return Action{
 		question: "Mark %s as ready for review?",
-		changes:  func(e *Entry) bool { return e.isOpenAndOurs() && e.status.Draft },
-		change: func(ctx context.Context, e *Entry) error {
+		selects:  func(e *Entry) bool { return e.isOpenAndOurs() && e.status.Draft },
+		perform: func(ctx context.Context, e *Entry) error {
 			if err := e.repo.MarkReady(ctx, &e.status.PullRequest); err != nil {
 				return err
 			}
 			e.note("ready for review now")
-			return e.lookAgain(ctx)
+			return e.readAgain(ctx)
 		},
 	}
 }
@@ -148,8 +148,8 @@ func CheckComment(text string) error {
 func Comment(text string) Action {
 	return Action{
 		question: "Comment on %s?",
-		changes:  func(e *Entry) bool { return e.is(forge.Open) && e.hasOurChange() },
-		change: func(ctx context.Context, e *Entry) error {
+		selects:  func(e *Entry) bool { return e.is(forge.Open) && e.hasOurChange() },
+		perform: func(ctx context.Context, e *Entry) error {
 			text, err := e.values.Expand(text)
 			if err != nil {
 				return err

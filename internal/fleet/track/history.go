@@ -13,17 +13,17 @@ import (
 type history struct {
 	// urls are those of the pull requests, in the order in which they first appear.
 	urls    []string
-	byURL   map[string][]statement
-	byPlace map[string][]statement
+	byURL   map[string][]historyEntry
+	byPlace map[string][]historyEntry
 	// byRoot has the results that name no remote, such as that of a checkout in which apply failed.
-	byRoot map[string][]statement
+	byRoot map[string][]historyEntry
 	// cutShort has one for each run that was killed. Nothing tells which repositories that
 	// would have reached, or whether its scripts had been corrected.
-	cutShort []statement
+	cutShort []historyEntry
 }
 
-// statement is a result with its place in the history.
-type statement struct {
+// historyEntry is a result with its place in the history.
+type historyEntry struct {
 	*report.Result
 	order int
 	// branch is the one that the result names, or its pull request came from. It may be empty.
@@ -37,12 +37,12 @@ var unfinished = &report.Result{Status: report.Skipped}
 
 // historyOf takes the reports oldest first.
 func historyOf(reports []*report.Report) *history {
-	h := &history{byURL: map[string][]statement{}, byPlace: map[string][]statement{}, byRoot: map[string][]statement{}}
+	h := &history{byURL: map[string][]historyEntry{}, byPlace: map[string][]historyEntry{}, byRoot: map[string][]historyEntry{}}
 	order := 0
 	for _, r := range reports {
 		branches := map[string]bool{}
 		if order++; r.IsCutShort() {
-			h.cutShort = append(h.cutShort, statement{Result: unfinished, order: order, runBranches: branches})
+			h.cutShort = append(h.cutShort, historyEntry{Result: unfinished, order: order, runBranches: branches})
 		}
 		for _, result := range r.Results {
 			branch := h.branchOf(result)
@@ -50,7 +50,7 @@ func historyOf(reports []*report.Report) *history {
 				branches[branch] = true
 			}
 			order++
-			h.add(statement{result, order, branch, branches})
+			h.add(historyEntry{result, order, branch, branches})
 		}
 	}
 	return h
@@ -66,7 +66,7 @@ func (h *history) branchOf(r *report.Result) string {
 	return ""
 }
 
-func (h *history) add(s statement) {
+func (h *history) add(s historyEntry) {
 	if s.Remote == "" {
 		h.byRoot[s.Root] = append(h.byRoot[s.Root], s)
 	} else {
@@ -83,16 +83,16 @@ func (h *history) add(s statement) {
 	h.byURL[url] = append(h.byURL[url], s)
 }
 
-// lastWord is what the reports say of one pull request.
-type lastWord struct {
+// reportedResults is what the reports say of one pull request.
+type reportedResults struct {
 	// named is the last result that names it. published is the last that has its commit,
 	// and latest the last about its repository. Either may be named.
 	named, published, latest *report.Result
 }
 
-// on takes all the URLs of one pull request. It has several once its repository is renamed.
-func (h *history) on(urls ...string) (w lastWord) {
-	for _, s := range h.around(urls) {
+// resultsAbout takes all the URLs of one pull request. It has several once its repository is renamed.
+func (h *history) resultsAbout(urls ...string) (w reportedResults) {
+	for _, s := range h.entriesAbout(urls) {
 		switch {
 		case s.repeats(w.published):
 		case s.PullRequest != nil && slices.Contains(urls, s.PullRequest.URL):
@@ -108,8 +108,8 @@ func (h *history) on(urls ...string) (w lastWord) {
 	return w
 }
 
-// around returns, in their order, the statements that may bear on the pull request with these URLs.
-func (h *history) around(urls []string) []statement {
+// entriesAbout returns, in their order, the statements that may bear on the pull request with these URLs.
+func (h *history) entriesAbout(urls []string) []historyEntry {
 	found, places, roots := slices.Clone(h.cutShort), map[string]bool{}, map[string]bool{}
 	for _, url := range urls {
 		places[remote.ForgePlace(forge.RemoteOf(url))] = true
@@ -126,18 +126,18 @@ func (h *history) around(urls []string) []statement {
 	for root := range roots {
 		found = append(found, h.byRoot[root]...)
 	}
-	slices.SortFunc(found, func(a, b statement) int { return cmp.Compare(a.order, b.order) })
+	slices.SortFunc(found, func(a, b historyEntry) int { return cmp.Compare(a.order, b.order) })
 	return found
 }
 
 // repeats reports whether the statement is only a copy of what was known, and so no new finding.
-func (s statement) repeats(published *report.Result) bool {
+func (s historyEntry) repeats(published *report.Result) bool {
 	return s.Copied && published != nil && s.ChangeDigest == published.ChangeDigest && (s.Commit == "" || s.Commit == published.Commit)
 }
 
 // isOfBranch is false for a run with another branch, since that is another migration.
 // An unknown branch may be any.
-func (s statement) isOfBranch(branch string) bool {
+func (s historyEntry) isOfBranch(branch string) bool {
 	switch {
 	case branch == "":
 		return true
@@ -148,7 +148,7 @@ func (s statement) isOfBranch(branch string) bool {
 }
 
 // isOfBaseOf follows the default branch when that changes.
-func (s statement) isOfBaseOf(earlier *report.Result) bool {
+func (s historyEntry) isOfBaseOf(earlier *report.Result) bool {
 	if s.Remote == "" || s.Base == earlier.Base || earlier.Base == "" {
 		return true
 	}

@@ -46,7 +46,7 @@ func readAll(t *testing.T, text string) []*report.Report {
 }
 
 func isHeld(reports []*report.Report) bool {
-	return fleet.FindingOf(historyOf(reports).on(ourURL).latest) != lifecycle.Change
+	return fleet.FindingOf(historyOf(reports).resultsAbout(ourURL).latest) != lifecycle.Change
 }
 
 func TestTheLastWordOnAPullRequest(t *testing.T) {

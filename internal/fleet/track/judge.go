@@ -34,10 +34,10 @@ func (e *Entry) finding() lifecycle.Finding {
 
 // whyStepsDisagree returns "" unless the migration's present steps are not known to give the change.
 func (e *Entry) whyStepsDisagree() string {
-	if !e.goesByCommit() || e.held.Ours == nil {
+	if !e.goesByCommit() || e.contents.Ours == nil {
 		return ""
 	}
-	tag, isRevoked := e.held.Recipe(e.status.LastRun())
+	tag, isRevoked := e.contents.Recipe(e.status.LastRun())
 	if isRevoked {
 		return "the last run failed, or could not update it"
 	}
@@ -58,8 +58,8 @@ func (e *Entry) whyTurnedDown() string {
 		return ""
 	}
 	digest := e.published.ChangeDigest
-	if e.held.Ours != nil {
-		digest = e.held.Ours.Digest
+	if e.contents.Ours != nil {
+		digest = e.contents.Ours.Digest
 	}
 	return e.review.WhyNotToMerge(decision.SubjectOf(e.named.RepoID(), digest))
 }
@@ -188,7 +188,7 @@ func (e *Entry) examineIn(ctx context.Context, clone *git.Repo) (lifecycle.Branc
 	} else if e.isUnreported {
 		held.AdoptIfConfirmed(pr.LastRun())
 	}
-	e.held = held
+	e.contents = held
 	switch {
 	case err != nil:
 		return 0, err

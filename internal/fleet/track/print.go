@@ -65,11 +65,11 @@ func (e *Entry) describe(r *report.Result) {
 	if e.isPublishedCurrent() || e.is(forge.Merged) {
 		r.Commit = e.published.Commit
 	}
-	if ours := e.held.Ours; e.isUnreported && e.branch == lifecycle.SameChange && e.finding() == lifecycle.Change {
-		r.Commit, r.BaseCommit, r.ChangeDigest = e.status.Commit, e.held.BaseCommit, ours.Digest
+	if ours := e.contents.Ours; e.isUnreported && e.branch == lifecycle.SameChange && e.finding() == lifecycle.Change {
+		r.Commit, r.BaseCommit, r.ChangeDigest = e.status.Commit, e.contents.BaseCommit, ours.Digest
 	}
 	if obstacle.Reason != "" {
-		why := strings.TrimSuffix(obstacle.Reason+": "+report.Some(obstacle.Details), ": ")
+		why := strings.TrimSuffix(obstacle.Reason+": "+report.ListSome(obstacle.Details), ": ")
 		r.Message = strings.TrimPrefix(r.Message+"; "+why, "; ")
 	}
 	if e.status != nil {

@@ -25,7 +25,7 @@ func FromReports(reports []*report.Report, config forge.Config, choice roster.Ch
 	}
 	var remotes []string
 	for _, url := range l.history.urls {
-		e, remote := &Entry{lastWord: l.history.on(url), recipe: recipe}, forge.RemoteOf(url)
+		e, remote := &Entry{reportedResults: l.history.resultsAbout(url), recipe: recipe}, forge.RemoteOf(url)
 		if remote == "" {
 			return nil, fmt.Errorf("%s: %s is not the URL of a pull request", words.Line(e.named.Root), words.Quote(url))
 		}
@@ -55,7 +55,7 @@ func FromForge(ctx context.Context, query census.Query, repositories []roster.Re
 		return nil, err
 	}
 	l := new(List)
-	for _, found := range query.Take(ctx, repositories) {
+	for _, found := range query.FindPullRequests(ctx, repositories) {
 		if found.Pull == nil && found.Err == nil {
 			l.without++
 			continue
@@ -69,7 +69,7 @@ func FromForge(ctx context.Context, query census.Query, repositories []roster.Re
 			place.PullRequest = &report.PullRequest{URL: pr.URL, Number: pr.Number}
 		}
 		l.entries = append(l.entries, &Entry{
-			lastWord: lastWord{place, place, place}, repo: found.Repo, values: found.Values(found.FoundBase),
+			reportedResults: reportedResults{place, place, place}, repo: found.Repo, values: found.Values(found.FoundBase),
 			recipe: recipe, isUnreported: true, err: found.Err,
 		})
 	}

@@ -18,7 +18,7 @@ import (
 
 // Entry is one pull request.
 type Entry struct {
-	lastWord
+	reportedResults
 	repo   *forge.Repo
 	values variable.Values
 	// recipe is what the migration's steps are now, or nil if they are not given.
@@ -31,7 +31,7 @@ type Entry struct {
 	status *forge.Status // nil until it has been read
 	// branch and held are what the pull request held in the state that was examined.
 	branch   lifecycle.Branch
-	held     seal.Branch
+	contents seal.Branch
 	examined string
 
 	notes []string // what was done, or why not
@@ -49,16 +49,16 @@ type List struct {
 // Len returns the number of pull requests.
 func (l *List) Len() int { return len(l.entries) }
 
-// Heed holds back the pull requests whose change a review has turned down.
-func (l *List) Heed(review *decision.Set) {
+// UseReview holds back the pull requests whose change a review has turned down.
+func (l *List) UseReview(review *decision.Set) {
 	memory := review.Memory()
 	for _, e := range l.entries {
 		e.review = memory
 	}
 }
 
-// Look reads the pull requests, calls done after each, and then learns what their branches hold.
-func (l *List) Look(ctx context.Context, done func(*report.Result)) {
+// ReadStatuses reads the pull requests, calls done after each, and then learns what their branches hold.
+func (l *List) ReadStatuses(ctx context.Context, done func(*report.Result)) {
 	var readable []*Entry
 	var watched []forge.Watched
 	for _, e := range l.entries {
@@ -78,7 +78,7 @@ func (l *List) Look(ctx context.Context, done func(*report.Result)) {
 	l.followRenames()
 	forge.InParallel(len(l.entries), func(i int) {
 		if e := l.entries[i]; e.err == nil {
-			e.err = e.take(ctx, e.status)
+			e.err = e.setStatus(ctx, e.status)
 		}
 	})
 	listed := len(l.entries)
@@ -107,20 +107,20 @@ func (l *List) followRenames() {
 	})
 	for _, e := range l.entries {
 		if e.status != nil && l.history != nil {
-			e.lastWord = l.history.on(append(reported[e.status.URL], e.status.URL)...)
+			e.reportedResults = l.history.resultsAbout(append(reported[e.status.URL], e.status.URL)...)
 		}
 	}
 }
 
-func (e *Entry) lookAgain(ctx context.Context) error {
+func (e *Entry) readAgain(ctx context.Context) error {
 	status, err := e.repo.Status(ctx, e.named.PullRequest.Number)
 	if err != nil {
 		return err
 	}
-	return e.take(ctx, status)
+	return e.setStatus(ctx, status)
 }
 
-func (e *Entry) take(ctx context.Context, status *forge.Status) error {
+func (e *Entry) setStatus(ctx context.Context, status *forge.Status) error {
 	e.status = status
 	if e.isFromOtherBranch() && !e.showsItIsOurs() {
 		e.status = nil

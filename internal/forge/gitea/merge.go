@@ -21,7 +21,7 @@ func (c client) Merge(ctx context.Context, pr *forge.Status, method forge.MergeM
 			return false, forge.UnmetRule(refusal.Message)
 		}
 	}
-	return false, forge.EarlyIf(err, http.StatusMethodNotAllowed, "Please try again later") // it is looking for conflicts
+	return false, forge.MarkTooEarlyIf(err, http.StatusMethodNotAllowed, "Please try again later") // it is looking for conflicts
 }
 
 func (c client) AutoMerge(ctx context.Context, pr *forge.Status, method forge.MergeMethod) error {
@@ -40,7 +40,7 @@ func (c client) AutoMerge(ctx context.Context, pr *forge.Status, method forge.Me
 	if forge.HasStatus(err, http.StatusConflict) && strings.Contains(err.Error(), "already scheduled") {
 		return nil
 	}
-	return forge.EarlyIf(err, http.StatusMethodNotAllowed, "Please try again later")
+	return forge.MarkTooEarlyIf(err, http.StatusMethodNotAllowed, "Please try again later")
 }
 
 // StopMerging always asks, since Gitea does not tell whether auto-merge is on. It has no queue.

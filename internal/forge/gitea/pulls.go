@@ -64,9 +64,9 @@ func (c client) pulls(ctx context.Context, repo, query string) iter.Seq2[pull, e
 	return forge.Pages[pull](ctx, c.api, repoPath(repo)+"/pulls"+paged+query)
 }
 
-// open returns the open pull requests that keep accepts, oldest first. Gitea's list
+// openPulls returns the open pull requests that keep accepts, oldest first. Gitea's list
 // has no filter for the head.
-func (c client) open(ctx context.Context, repo string, keep func(*forge.PullRequest) bool) (found []*forge.PullRequest, err error) {
+func (c client) openPulls(ctx context.Context, repo string, keep func(*forge.PullRequest) bool) (found []*forge.PullRequest, err error) {
 	// In this order, one that is closed meanwhile cannot shift an older one off its page.
 	for listed, err := range c.pulls(ctx, repo, "&state=open&sort=oldest") {
 		if err != nil {
@@ -80,13 +80,13 @@ func (c client) open(ctx context.Context, repo string, keep func(*forge.PullRequ
 }
 
 func (c client) OpenOn(ctx context.Context, repo string, head forge.Head) ([]string, error) {
-	found, err := c.open(ctx, repo, func(pr *forge.PullRequest) bool { return pr.Needs(head) })
+	found, err := c.openPulls(ctx, repo, func(pr *forge.PullRequest) bool { return pr.Needs(head) })
 	return forge.Names(found, func(pr *forge.PullRequest) string { return pr.URL }), err
 }
 
 func (c client) List(ctx context.Context, repo *forge.Repository, head forge.Head, base string) ([]*forge.PullRequest, error) {
 	isFromHead := func(pr *forge.PullRequest) bool { return pr.IsFrom(head) }
-	found, err := c.open(ctx, repo.Path, isFromHead)
+	found, err := c.openPulls(ctx, repo.Path, isFromHead)
 	if err != nil || slices.ContainsFunc(found, func(pr *forge.PullRequest) bool { return pr.Base == base }) {
 		return found, err
 	}
@@ -105,7 +105,7 @@ func (c client) List(ctx context.Context, repo *forge.Repository, head forge.Hea
 			continue
 		}
 		if pr.State == forge.Open { // another run has opened it just now, and perhaps not as the first
-			return c.open(ctx, repo.Path, isFromHead)
+			return c.openPulls(ctx, repo.Path, isFromHead)
 		}
 		return append(found, pr), c.correctCommit(ctx, pr)
 	}
@@ -147,7 +147,7 @@ func (c client) Create(ctx context.Context, repo *forge.Repository, p *forge.Pro
 	}
 	// Gitea accepts equal requests that come at the same moment. The first one counts.
 	ours := made.convert()
-	earlier, err := c.open(ctx, repo.Path, func(pr *forge.PullRequest) bool {
+	earlier, err := c.openPulls(ctx, repo.Path, func(pr *forge.PullRequest) bool {
 		return pr.IsFrom(p.Head) && pr.Base == p.Base && pr.Number < ours.Number
 	})
 	if len(earlier) == 0 {

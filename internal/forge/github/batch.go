@@ -13,20 +13,20 @@ import (
 // batchQuery is what each of many repositories is asked. A # stands for the repository's index.
 type batchQuery struct{ parameters, selection, fragments string }
 
-// part is one repository's share of an answer.
-type part[T any] struct {
+// repositoryAnswer is one repository's share of an answer.
+type repositoryAnswer[T any] struct {
 	repo     *T
 	problems []problem
 	// err is of the whole query.
 	err error
 }
 
-// askEach asks for all in one query, or in halves if GitHub finds that too much.
-func askEach[T any](ctx context.Context, c client, query batchQuery, variables []object) []part[T] {
-	text, numbered := query.spell(variables)
-	a, err := c.ask(ctx, text, numbered)
+// queryEach asks for all in one query, or in halves if GitHub finds that too much.
+func queryEach[T any](ctx context.Context, c client, query batchQuery, variables []object) []repositoryAnswer[T] {
+	text, numbered := query.build(variables)
+	a, err := c.queryPartial(ctx, text, numbered)
 	if half := len(variables) / 2; half > 0 && isTooMuch(a, err) {
-		return append(askEach[T](ctx, c, query, variables[:half]), askEach[T](ctx, c, query, variables[half:])...)
+		return append(queryEach[T](ctx, c, query, variables[:half]), queryEach[T](ctx, c, query, variables[half:])...)
 	}
 	var found map[string]*T
 	if i := slices.IndexFunc(a.Errors, func(p problem) bool { return len(p.Path) == 0 }); i >= 0 {
@@ -34,7 +34,7 @@ func askEach[T any](ctx context.Context, c client, query batchQuery, variables [
 	} else if err == nil {
 		err = a.decode(&found)
 	}
-	parts := make([]part[T], len(variables))
+	parts := make([]repositoryAnswer[T], len(variables))
 	for i := range parts {
 		parts[i].err = err
 		if err == nil {
@@ -47,7 +47,7 @@ func askEach[T any](ctx context.Context, c client, query batchQuery, variables [
 
 func alias(index int) string { return "r" + strconv.Itoa(index) }
 
-func (q batchQuery) spell(variables []object) (text string, numbered object) {
+func (q batchQuery) build(variables []object) (text string, numbered object) {
 	var parameters, fields strings.Builder
 	numbered = object{}
 	for i, own := range variables {

@@ -162,8 +162,8 @@ func (c checkContext) asCheck() forge.Check {
 	return forge.Check{Name: cmp.Or(c.Context, c.Name), URL: cmp.Or(c.TargetURL, c.DetailsURL, c.URL), State: stateOf(cmp.Or(c.State, c.Conclusion))}
 }
 
-// summedUp serves a token that may read the sum of all checks, but only some of them.
-func (c *commitChecks) summedUp() (checks []forge.Check) {
+// checksFromRollup serves a token that may read the sum of all checks, but only some of them.
+func (c *commitChecks) checksFromRollup() (checks []forge.Check) {
 	for _, node := range c.StatusCheckRollup.Contexts.Nodes {
 		if check := node.asCheck(); check.Name != "" {
 			checks = append(checks, check)

@@ -55,8 +55,8 @@ func branchVariables(repo, branch string) object {
 	return variables
 }
 
-// named returns the pull requests from the branches of that name in all forks.
-func (c client) named(ctx context.Context, repo, branch string) (all []*forge.PullRequest, err error) {
+// pullsFromBranch returns the pull requests from the branches of that name in all forks.
+func (c client) pullsFromBranch(ctx context.Context, repo, branch string) (all []*forge.PullRequest, err error) {
 	variables := branchVariables(repo, branch)
 	for {
 		var data struct{ Repository repositoryPulls }
@@ -79,12 +79,12 @@ func onlyFrom(head forge.Head, pulls []*forge.PullRequest) []*forge.PullRequest 
 }
 
 func (c client) List(ctx context.Context, repo *forge.Repository, head forge.Head, _ string) ([]*forge.PullRequest, error) {
-	all, err := c.named(ctx, repo.Path, head.Branch)
+	all, err := c.pullsFromBranch(ctx, repo.Path, head.Branch)
 	return onlyFrom(head, all), err
 }
 
 func (c client) History(ctx context.Context, repo *forge.Repository, branch string) ([]*forge.PullRequest, error) {
-	return c.named(ctx, repo.Path, branch)
+	return c.pullsFromBranch(ctx, repo.Path, branch)
 }
 
 var _ forge.BatchLister = client{}
@@ -100,7 +100,7 @@ func (c client) ListEach(ctx context.Context, queries []forge.Query) []forge.Pul
 		variables[i] = branchVariables(q.Repo, q.Head.Branch)
 	}
 	answers := make([]forge.Pulls, len(queries))
-	for i, part := range askEach[repositoryPulls](ctx, c, query, variables) {
+	for i, part := range queryEach[repositoryPulls](ctx, c, query, variables) {
 		all, err := c.completePulls(ctx, queries[i], part)
 		answers[i] = forge.Pulls{All: onlyFrom(queries[i].Head, all), Err: err}
 	}
@@ -108,7 +108,7 @@ func (c client) ListEach(ctx context.Context, queries []forge.Query) []forge.Pul
 }
 
 // completePulls asks again for a branch that has more than a batch could hold.
-func (c client) completePulls(ctx context.Context, query forge.Query, part part[repositoryPulls]) ([]*forge.PullRequest, error) {
+func (c client) completePulls(ctx context.Context, query forge.Query, part repositoryAnswer[repositoryPulls]) ([]*forge.PullRequest, error) {
 	switch {
 	case part.err != nil:
 		return nil, part.err
@@ -117,7 +117,7 @@ func (c client) completePulls(ctx context.Context, query forge.Query, part part[
 	case part.repo == nil:
 		return nil, &forge.APIError{Status: http.StatusNotFound}
 	case part.repo.PullRequests.PageInfo.HasNextPage:
-		return c.named(ctx, query.Repo, query.Head.Branch)
+		return c.pullsFromBranch(ctx, query.Repo, query.Head.Branch)
 	}
 	return part.repo.convert(), nil
 }

@@ -59,7 +59,7 @@ func (p problem) err() error {
 // where ".." leads nowhere.
 const endpoint = "../graphql"
 
-func (c client) ask(ctx context.Context, query string, variables object) (answer, error) {
+func (c client) queryPartial(ctx context.Context, query string, variables object) (answer, error) {
 	var a answer
 	err := c.api.Query(ctx, endpoint, object{"query": query, "variables": variables}, &a)
 	return a, err
@@ -67,7 +67,7 @@ func (c client) ask(ctx context.Context, query string, variables object) (answer
 
 // query fails unless all of the answer could be read.
 func (c client) query(ctx context.Context, query string, variables object, data any) error {
-	a, err := c.ask(ctx, query, variables)
+	a, err := c.queryPartial(ctx, query, variables)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (c client) Merge(ctx context.Context, pr *forge.Status, method forge.MergeM
 	if err == nil && !reply.Merged {
 		return false, forge.Refusal("%s", cmp.Or(reply.Message, "it was not merged"))
 	}
-	return false, forge.EarlyIf(err, http.StatusMethodNotAllowed, "Base branch was modified")
+	return false, forge.MarkTooEarlyIf(err, http.StatusMethodNotAllowed, "Base branch was modified")
 }
 
 const autoMergeMutation = `mutation($id: ID!, $commit: GitObjectID!, $method: PullRequestMergeMethod!) {

@@ -62,7 +62,7 @@ func (c client) Statuses(ctx context.Context, refs []forge.Ref) []forge.Reading 
 		variables[i]["number"] = ref.Number
 	}
 	readings := make([]forge.Reading, len(refs))
-	for i, part := range askEach[repositoryStatus](ctx, c, query, variables) {
+	for i, part := range queryEach[repositoryStatus](ctx, c, query, variables) {
 		readings[i].Err = part.err
 		if part.err == nil {
 			readings[i].Status, readings[i].Err = c.statusOf(ctx, part.repo, part.problems)
@@ -97,7 +97,7 @@ func (c client) statusOf(ctx context.Context, repo *repositoryStatus, problems [
 	}
 	rules := p.BaseRef.rules()
 	if hidesChecks {
-		status.Checks = commit.summedUp()
+		status.Checks = commit.checksFromRollup()
 		// Only the verdict can tell whether a hidden check is required.
 		status.AwaitsCheck = p.MergeStateStatus == "BLOCKED" && !p.IsMergeQueueEnabled
 	} else {

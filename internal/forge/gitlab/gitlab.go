@@ -16,15 +16,15 @@ import (
 func Descriptor() *forge.Descriptor {
 	const web = "gitlab.com"
 	return &forge.Descriptor{
-		Kind:        "gitlab",
-		PublicHosts: map[string]string{web: web, "www.gitlab.com": web, "altssh.gitlab.com": web},
-		DefaultHost: web,
-		Tokens:      []string{"GITLAB_TOKEN"},
-		GitUser:     "oauth2",
-		APIPath:     "api/v4",
-		NestsGroups: true,
-		Defuse:      defuseQuickActions,
-		NewClient:   func(api *forge.API) forge.Client { return &client{api: api} },
+		Kind:           "gitlab",
+		PublicHosts:    map[string]string{web: web, "www.gitlab.com": web, "altssh.gitlab.com": web},
+		DefaultHost:    web,
+		Tokens:         []string{"GITLAB_TOKEN"},
+		GitUser:        "oauth2",
+		APIPath:        "api/v4",
+		NestsGroups:    true,
+		EscapeCommands: escapeQuickActions,
+		NewClient:      func(api *forge.API) forge.Client { return &client{api: api} },
 	}
 }
 

@@ -75,8 +75,8 @@ func requestPath(ref forge.Ref) string {
 	return fmt.Sprintf("%s/merge_requests/%d", projectPath(ref.Repo), ref.Number)
 }
 
-// from returns the merge requests of a branch in a state. Anyone's fork may have a branch of its name.
-func (c *client) from(ctx context.Context, repo string, head forge.Head, state string) (found []*forge.PullRequest, err error) {
+// requestsFrom returns the merge requests of a branch in a state. Anyone's fork may have a branch of its name.
+func (c *client) requestsFrom(ctx context.Context, repo string, head forge.Head, state string) (found []*forge.PullRequest, err error) {
 	query := "/merge_requests?per_page=100&state=" + state + "&source_branch=" + url.QueryEscape(head.Branch)
 	listed, err := forge.List[mergeRequest](ctx, c.api, projectPath(repo)+query)
 	if err != nil || len(listed) == 0 {
@@ -99,7 +99,7 @@ func (c *client) from(ctx context.Context, repo string, head forge.Head, state s
 }
 
 func (c *client) List(ctx context.Context, repo *forge.Repository, head forge.Head, _ string) ([]*forge.PullRequest, error) {
-	return c.from(ctx, repo.Path, head, "all")
+	return c.requestsFrom(ctx, repo.Path, head, "all")
 }
 
 func (c *client) History(ctx context.Context, repo *forge.Repository, branch string) (all []*forge.PullRequest, err error) {
@@ -119,7 +119,7 @@ func (c *client) History(ctx context.Context, repo *forge.Repository, branch str
 }
 
 func (c *client) OpenOn(ctx context.Context, repo string, head forge.Head) ([]string, error) {
-	from, err := c.from(ctx, repo, head, "opened")
+	from, err := c.requestsFrom(ctx, repo, head, "opened")
 	if err != nil || len(from) > 0 || head.Repo != repo {
 		return forge.Names(from, func(pr *forge.PullRequest) string { return pr.URL }), err
 	}
@@ -138,7 +138,7 @@ func (c *client) Create(ctx context.Context, repo *forge.Repository, p *forge.Pr
 	var made mergeRequest
 	if err := c.api.Send(ctx, http.MethodPost, projectPath(p.Head.Repo)+"/merge_requests", request, &made); err != nil {
 		// GitLab learns of a pushed branch in the background.
-		return nil, forge.EarlyIf(err, http.StatusBadRequest, "does not exist")
+		return nil, forge.MarkTooEarlyIf(err, http.StatusBadRequest, "does not exist")
 	}
 	return made.convert(repo.Path, p.Head.Repo), nil
 }

@@ -136,7 +136,7 @@ func (c *client) checks(ctx context.Context, request *mergeRequest) (checks []fo
 		return nil, false, nil
 	}
 	whole := forge.Check{Name: "pipeline", URL: p.URL, State: forge.ChecksPending}
-	if isCurrent, err := c.tests(ctx, p, request.SHA); !isCurrent {
+	if isCurrent, err := c.isPipelineOf(ctx, p, request.SHA); !isCurrent {
 		whole.URL = ""
 		return []forge.Check{whole}, false, err
 	}
@@ -152,9 +152,9 @@ func (c *client) checks(ctx context.Context, request *mergeRequest) (checks []fo
 	return []forge.Check{whole}, whole.State == forge.ChecksPending, nil
 }
 
-// tests reports whether a pipeline is for a commit. After a push, the merge request
+// isPipelineOf reports whether a pipeline is for a commit. After a push, the merge request
 // goes on showing the earlier one until there is another.
-func (c *client) tests(ctx context.Context, p *pipeline, commit string) (bool, error) {
+func (c *client) isPipelineOf(ctx context.Context, p *pipeline, commit string) (bool, error) {
 	isOfMergedResult := strings.HasPrefix(p.Ref, "refs/merge-requests/") && !strings.HasSuffix(p.Ref, "/head")
 	if p.SHA == commit || !isOfMergedResult {
 		return p.SHA == commit, nil

@@ -13,7 +13,7 @@ import (
 )
 
 // said returns each group of a diff once, in words.
-func said(diff string) (lines []string) {
+func titles(diff string) (lines []string) {
 	seen := map[Key]bool{}
 	for _, file := range Parse(diff, "r") {
 		for _, c := range file.Changes() {
@@ -84,14 +84,14 @@ func TestWhatAnEditIsSaidToDo(t *testing.T) {
 		{"a.go", `f("a b")` + "\n", `f("a  b")` + "\n", layout + " in quotes"},
 		{"a.py", "if a:\n  b\n  c\n", "if a:\n  b\nc\n", "Change the indentation, which has a meaning here"},
 	} {
-		if got := strings.Join(said(reviewtest.Edit("r/"+c.path, c.before, c.after)), "; "); got != c.want {
+		if got := strings.Join(titles(reviewtest.Edit("r/"+c.path, c.before, c.after)), "; "); got != c.want {
 			t.Errorf("%.60q to %.60q in %s:\n got %s\nwant %s", c.before, c.after, c.path, got, c.want)
 		}
 	}
 }
 
 func TestWhatHappensToAWholeFile(t *testing.T) {
-	reviewtest.Equal(t, said(reviewtest.Diff(
+	reviewtest.Equal(t, titles(reviewtest.Diff(
 		unidiff.File{OldPath: "r/a.yml", NewPath: "r/a.yaml", NewMode: 0o755},
 		unidiff.File{OldPath: "r/b.sh", NewPath: "r/b.sh", Old: []byte("old\n"), New: []byte("new\n"), NewMode: 0o755},
 		unidiff.File{NewPath: "r/empty"},
@@ -101,8 +101,8 @@ func TestWhatHappensToAWholeFile(t *testing.T) {
 		unidiff.File{OldPath: "r/logo", NewPath: "r/logo", Old: []byte("\x00\x00\xff"), New: []byte("\x00\x00\xfe")},
 	)), "Rename[yml|yaml]", "Make a .yaml file executable", "Make a .sh file executable", "[old|new]", "Create the file empty",
 		"Create the symbolic link link", "Point the symbolic link l elsewhere", "Delete the file gone", "Replace the binary file logo")
-	reviewtest.Equal(t, said(""), "The report has no diff for this change; use run --json or check --json --diff")
-	reviewtest.Equal(t, said("not a diff\n"), "This diff cannot be read, so it is shown as it is")
+	reviewtest.Equal(t, titles(""), "The report has no diff for this change; use run --json or check --json --diff")
+	reviewtest.Equal(t, titles("not a diff\n"), "This diff cannot be read, so it is shown as it is")
 }
 
 func TestAnEditKeepsItsKeysBesideOthers(t *testing.T) {

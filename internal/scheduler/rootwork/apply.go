@@ -21,7 +21,7 @@ import (
 
 // Apply returns the step that applies each task's plan. The tasks of one run are
 // one series. approvals and verifier may be nil.
-func Apply(engine *commit.Engine, listFiles bool, approvals *report.Approvals, verifier *proc.Verifier) scheduler.Step {
+func Apply(engine *commit.Engine, listFiles bool, approvals *report.Approvals, verifier *proc.Verifier) scheduler.Work {
 	series := engine.NewSeries()
 	return func(ctx context.Context, t *scheduler.Task) error {
 		if approvals.TurnsDown(t.Root, t.Fingerprint) {

@@ -12,7 +12,7 @@ import (
 )
 
 // Check returns the step of a dry run. A diff names its paths from base.
-func Check(preview *commit.Preview, base string, listFiles, diff bool) scheduler.Step {
+func Check(preview *commit.Preview, base string, listFiles, diff bool) scheduler.Work {
 	realBase, _ := commit.ResolveRoot(base, ".") // if this fails, so does each record before its step
 	return func(ctx context.Context, t *scheduler.Task) error {
 		var patch io.Writer

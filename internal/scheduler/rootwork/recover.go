@@ -19,7 +19,7 @@ import (
 
 // Recover returns the step that finishes or rolls back an interrupted transaction.
 // It warns of roots inside a task's that are not among all the tasks.
-func Recover(engine *commit.Engine, all []scheduler.Task) scheduler.Step {
+func Recover(engine *commit.Engine, all []scheduler.Task) scheduler.Work {
 	named := map[string]bool{}
 	for _, t := range all {
 		named[t.Dir] = true
@@ -44,7 +44,7 @@ func recoverRoot(ctx context.Context, engine *commit.Engine, t *scheduler.Task) 
 // RecoverUnchanged returns the step of apply for a root with nothing to change. The
 // producer saw it as recovery would leave it, so the result is true only after that.
 // A root without an interrupted transaction is not written to.
-func RecoverUnchanged(engine *commit.Engine) scheduler.Step {
+func RecoverUnchanged(engine *commit.Engine) scheduler.Work {
 	return func(ctx context.Context, t *scheduler.Task) error {
 		root, err := state.Inspect(vfs.OS, t.Dir)
 		if errors.Is(err, plan.ErrInvalidRoot) {

@@ -68,7 +68,7 @@ func (c *trialCopy) close() {
 }
 
 // After returns a step that runs check, and tries each plan that is ready.
-func (tr *Trials) After(check scheduler.Step) scheduler.Step {
+func (tr *Trials) After(check scheduler.Work) scheduler.Work {
 	return func(ctx context.Context, t *scheduler.Task) error {
 		if err := check(ctx, t); err != nil || t.Status != report.Ready {
 			return err
@@ -82,7 +82,7 @@ func (tr *Trials) After(check scheduler.Step) scheduler.Step {
 }
 
 func (tr *Trials) try(ctx context.Context, t *scheduler.Task) error {
-	c, err := tr.take(ctx, t.Dir)
+	c, err := tr.takeCopy(ctx, t.Dir)
 	if err != nil {
 		return err
 	}
@@ -94,10 +94,10 @@ func (tr *Trials) try(ctx context.Context, t *scheduler.Task) error {
 			place := c.Place()
 			place.Links = slices.Compact(slices.Sorted(slices.Values(append(place.Links, c.plannedLinks...))))
 			links, err := place.Around(ctx, func() error {
-				return verifier.Run(ctx, targetOf(t, filepath.Join(c.Dir(), c.place(t.Dir)), changes))
+				return verifier.Run(ctx, targetOf(t, filepath.Join(c.Dir(), c.relativePath(t.Dir)), changes))
 			})
 			if len(links.Cut) > 0 {
-				t.Message = report.Some(links.Cut) + ": " + fence.ErrTooLarge.Error()
+				t.Message = report.ListSome(links.Cut) + ": " + fence.ErrTooLarge.Error()
 			}
 			return err
 		})
@@ -106,11 +106,11 @@ func (tr *Trials) try(ctx context.Context, t *scheduler.Task) error {
 		c.close()
 		return err
 	}
-	return tr.put(c, t)
+	return tr.markPassed(c, t)
 }
 
-// take returns a copy of a directory or, if a plan has passed for one around it, of that.
-func (tr *Trials) take(ctx context.Context, dir string) (c *trialCopy, err error) {
+// takeCopy returns a copy of a directory or, if a plan has passed for one around it, of that.
+func (tr *Trials) takeCopy(ctx context.Context, dir string) (c *trialCopy, err error) {
 	tr.mu.Lock()
 	top := tr.passed.outermost(dir)
 	if i := slices.IndexFunc(tr.idle, func(c *trialCopy) bool { return c.top == top }); i >= 0 {
@@ -132,8 +132,8 @@ func (tr *Trials) take(ctx context.Context, dir string) (c *trialCopy, err error
 	return c, nil
 }
 
-// put notes that a task's plan has passed, and keeps the copy for a while.
-func (tr *Trials) put(c *trialCopy, t *scheduler.Task) error {
+// markPassed notes that a task's plan has passed, and keeps the copy for a while.
+func (tr *Trials) markPassed(c *trialCopy, t *scheduler.Task) error {
 	tr.mu.Lock()
 	// A copy that has missed a plan of another root inside it is of no further use.
 	missed := slices.ContainsFunc(tr.passed.list[c.next:], func(p passedPlan) bool { return c.covers(p.dir) })
@@ -174,23 +174,23 @@ func (c *trialCopy) covers(dir string) bool {
 	return tree.Within(filepath.ToSlash(dir), filepath.ToSlash(c.top))
 }
 
-// place returns the path from the top of the copy to a directory that it covers.
-func (c *trialCopy) place(dir string) string {
+// relativePath returns the path from the top of the copy to a directory that it covers.
+func (c *trialCopy) relativePath(dir string) string {
 	rel, _ := filepath.Rel(c.top, dir)
 	return filepath.ToSlash(rel)
 }
 
 func (c *trialCopy) apply(ctx context.Context, dir string, p *validate.Plan, verify func(context.Context, []commit.Change) error) error {
-	root := filepath.Join(c.Dir(), c.place(dir))
+	root := filepath.Join(c.Dir(), c.relativePath(dir))
 	if err := os.MkdirAll(root, 0o777); err != nil {
 		return err
 	}
 	for _, op := range decode.Open(p).Operations {
 		if op.Symlink && op.To != "" {
-			c.plannedLinks = append(c.plannedLinks, path.Join(c.Root, c.place(dir), op.To))
+			c.plannedLinks = append(c.plannedLinks, path.Join(c.Root, c.relativePath(dir), op.To))
 		}
 		if op.From != "" {
-			if err := c.fetch(path.Join(c.place(dir), op.From)); err != nil {
+			if err := c.copyIgnoredFile(path.Join(c.relativePath(dir), op.From)); err != nil {
 				return err
 			}
 		}
@@ -199,8 +199,8 @@ func (c *trialCopy) apply(ctx context.Context, dir string, p *validate.Plan, ver
 	return err
 }
 
-// fetch adds a file that a plan reads, if the copy lacks it because git ignores it.
-func (c *trialCopy) fetch(name string) error {
+// copyIgnoredFile adds a file that a plan reads, if the copy lacks it because git ignores it.
+func (c *trialCopy) copyIgnoredFile(name string) error {
 	top, err := os.OpenRoot(c.Dir())
 	if err != nil {
 		return err

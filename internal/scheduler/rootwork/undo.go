@@ -102,7 +102,7 @@ func ReceiptTasks(ctx context.Context, engine *commit.Engine, roots []scheduler.
 
 // Rollback returns the step that takes a task's transaction back. With mayBeDone,
 // one that was taken back before needs no work.
-func Rollback(engine *commit.Engine, mayBeDone bool) scheduler.Step {
+func Rollback(engine *commit.Engine, mayBeDone bool) scheduler.Work {
 	return func(ctx context.Context, t *scheduler.Task) error {
 		if t.Value == (leftInterrupted{}) {
 			return recoverRoot(ctx, engine, t)
@@ -127,7 +127,7 @@ func Rollback(engine *commit.Engine, mayBeDone bool) scheduler.Step {
 
 // Discard returns the step that frees a task's backups. With mayBeGone, a
 // transaction that has none needs no work.
-func Discard(engine *commit.Engine, mayBeGone bool) scheduler.Step {
+func Discard(engine *commit.Engine, mayBeGone bool) scheduler.Work {
 	return func(ctx context.Context, t *scheduler.Task) error {
 		t.Status = report.Discarded
 		switch err := engine.UndoDiscard(ctx, t.Dir, t.UndoID); {

@@ -14,9 +14,9 @@ import (
 // stopIfOutdated serves an open pull request that this run could not bring up to date.
 func (p *publisher) stopIfOutdated(ctx context.Context, facts lifecycle.Facts) {
 	named := p.outcome.Delivery.PullRequest
-	isHeld := named != nil && named.Obstacle != "" && p.latestIs(forge.Open)
+	isHeld := named != nil && named.Obstacle != "" && p.pullRequestIs(forge.Open)
 	onlyLacksKnowledge := p.finding == lifecycle.Unsure && !p.hasFailed
-	wasOvertaken := facts.IsNewerThanRun || p.session.publishesKept && p.held.Ours != nil && p.wasMadeAfterRun()
+	wasOvertaken := facts.IsNewerThanRun || p.session.publishesStored && p.contents.Ours != nil && p.wasMadeAfterRun()
 	if !isHeld || onlyLacksKnowledge || wasOvertaken || ctx.Err() != nil {
 		return
 	}
@@ -25,11 +25,11 @@ func (p *publisher) stopIfOutdated(ctx context.Context, facts lifecycle.Facts) {
 		p.outcome.note(err.Error())
 	}
 	// One of other steps is known to be outdated by its recipe.
-	tag, isRevoked := p.held.Recipe(pr.LastRun())
+	tag, isRevoked := p.contents.Recipe(pr.LastRun())
 	isOfTheseSteps := tag != "" && tag == p.outcome.RecipeTag
 	isNews := p.outcome.Started > seal.RevokedAt(pr.LastRun())
 	if named.Obstacle == string(lifecycle.Outdated) && (isOfTheseSteps || isRevoked) && isNews {
-		if err := p.forge.SetLastRun(ctx, pr, p.held.Revoke(p.outcome.Started)); err != nil {
+		if err := p.forge.SetLastRun(ctx, pr, p.contents.Revoke(p.outcome.Started)); err != nil {
 			p.outcome.note(err.Error())
 		}
 	}
@@ -38,7 +38,7 @@ func (p *publisher) stopIfOutdated(ctx context.Context, facts lifecycle.Facts) {
 // checkLaterRun keeps publish from undoing what a run on another machine has found since.
 func (p *publisher) checkLaterRun() error {
 	pr, started := p.pulls.IntoBase, p.outcome.Started
-	isKeptChange := p.change != nil && p.session.publishesKept && started != 0
+	isKeptChange := p.change != nil && p.session.publishesStored && started != 0
 	if !isKeptChange || pr == nil || pr.State == forge.Merged || seal.RevokedAt(pr.LastRun()) <= started {
 		return nil
 	}
@@ -46,11 +46,11 @@ func (p *publisher) checkLaterRun() error {
 		Message: "a later run has failed here or found no change, as " + pr.URL + " tells; repeat the run, and review it"}
 }
 
-// stopMergingUnasked serves a command that only pushes. The branch may have a pull request
+// stopMergingAnyPullRequest serves a command that only pushes. The branch may have a pull request
 // all the same, which would merge the new commit by itself.
-func (p *publisher) stopMergingUnasked(ctx context.Context) {
+func (p *publisher) stopMergingAnyPullRequest(ctx context.Context) {
 	repo, withoutForge := p.session.Forges.Repo(p.outcome.Remote)
-	if withoutForge != nil || p.held.Ours == nil {
+	if withoutForge != nil || p.contents.Ours == nil {
 		return
 	}
 	found, err := repo.Find(ctx, p.head, p.outcome.Base)

@@ -31,35 +31,35 @@ func (p *publisher) isOnBase(ctx context.Context, commit string) (bool, error) {
 	return p.repo.Contains(ctx, base, commit)
 }
 
-// age places a commit of the base beside the one on which the steps ran.
-type age int
+// baseAge places a commit of the base beside the one on which the steps ran.
+type baseAge int
 
 const (
-	current age = iota
-	older
-	newer
-	removed // from the base's history
+	sameBase baseAge = iota
+	olderBase
+	newerBase
+	removedBase // from the base's history
 )
 
-func (p *publisher) ageOf(ctx context.Context, commit string) (age, error) {
+func (p *publisher) ageOf(ctx context.Context, commit string) (baseAge, error) {
 	if commit == p.baseCommit {
-		return current, nil
+		return sameBase, nil
 	}
 	if isOnBase, err := p.isOnBase(ctx, commit); !isOnBase {
-		return removed, err
+		return removedBase, err
 	}
 	if !p.baseHasMoved() {
-		return older, nil
+		return olderBase, nil
 	}
 	// A search that fails fetches all the history, so the near one comes first.
 	const near = 20
 	if isNewer, err := p.repo.Descends(ctx, p.onBase(commit), p.baseCommit, near); isNewer || err != nil {
-		return newer, err
+		return newerBase, err
 	}
 	if isOlder, err := p.repo.Descends(ctx, p.onBase(p.baseCommit), commit, git.WholeHistory); isOlder || err != nil {
-		return older, err
+		return olderBase, err
 	}
-	return newer, nil
+	return newerBase, nil
 }
 
 // checkBase drops a change that the base has taken in since it was fetched. It also
@@ -109,11 +109,11 @@ func (p *publisher) isMerged(ctx context.Context, wasMergedSince bool) (bool, er
 }
 
 func (p *publisher) wasMergedSinceRun(ctx context.Context) bool {
-	if !p.latestIs(forge.Merged) || !p.baseHasMoved() {
+	if !p.pullRequestIs(forge.Merged) || !p.baseHasMoved() {
 		return false
 	}
 	landed, _ := p.ageOf(ctx, p.pulls.IntoBase.MergeCommit)
-	return landed == newer
+	return landed == newerBase
 }
 
 // broughtChange reports whether a pull request merged the change. A forge that no

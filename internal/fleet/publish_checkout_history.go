@@ -17,7 +17,7 @@ import (
 )
 
 // findFiles reads what each plan did from its root's history.
-func (o *ownCheckout) findFiles(ctx context.Context, base *git.Base) (ondisk.Files, error) {
+func (o *userCheckout) findFiles(ctx context.Context, base *git.Base) (ondisk.Files, error) {
 	files := ondisk.Files{}
 	histories := map[string][]*journal.Journal{}
 	used := map[*journal.Journal]bool{}
@@ -59,7 +59,7 @@ func (o *ownCheckout) findFiles(ctx context.Context, base *git.Base) (ondisk.Fil
 
 // requireInBase refuses a directory that merely lies in some checkout. Its new
 // files would be pushed to a repository that they were never meant for.
-func (o *ownCheckout) requireInBase(ctx context.Context, base *git.Base, dir string) error {
+func (o *userCheckout) requireInBase(ctx context.Context, base *git.Base, dir string) error {
 	if dir == "." {
 		return nil
 	}
@@ -95,7 +95,7 @@ func journalOf(result *report.Result, history []*journal.Journal) (found *journa
 
 // requireMerged accepts a plan that left no history, if apply found its result in
 // place and the root is as the base has it.
-func (o *ownCheckout) requireMerged(ctx context.Context, base *git.Base, record ownRecord) error {
+func (o *userCheckout) requireMerged(ctx context.Context, base *git.Base, record appliedRecord) error {
 	if record.Status == report.AlreadyApplied {
 		if differs, err := o.repo.DiffersFrom(ctx, base.Commit, record.dir); !differs || err != nil {
 			return err

@@ -14,9 +14,9 @@ import (
 	"wvbatch/internal/report"
 )
 
-// Room hands out the places that --max-open leaves for new pull requests. It counts
+// Quota hands out the places that --max-open leaves for new pull requests. It counts
 // the open ones when the first place is asked for. It is safe for concurrent use.
-type Room struct {
+type Quota struct {
 	query  Query
 	roster *roster.Roster
 	shard  *report.Shard
@@ -33,21 +33,21 @@ type Room struct {
 	why    string
 }
 
-// NewRoom makes no connection. shard may be nil.
-func NewRoom(limit int, q Query, r *roster.Roster, shard *report.Shard) *Room {
-	return &Room{query: q, roster: r, shard: shard, limit: limit, full: make(chan struct{})}
+// NewQuota makes no connection. shard may be nil.
+func NewQuota(limit int, q Query, r *roster.Roster, shard *report.Shard) *Quota {
+	return &Quota{query: q, roster: r, shard: shard, limit: limit, full: make(chan struct{})}
 }
 
 // Reserve reports whether there is a place, which must then be released. It waits
 // for those who hold the last ones, since they may fail.
-func (r *Room) Reserve(ctx context.Context) (bool, error) {
-	if r.count.Do(func() { r.err = r.measure(ctx) }); r.err != nil {
-		return false, r.err
+func (q *Quota) Reserve(ctx context.Context) (bool, error) {
+	if q.count.Do(func() { q.err = q.countOpen(ctx) }); q.err != nil {
+		return false, q.err
 	}
 	select {
-	case <-r.free:
+	case <-q.free:
 		return true, nil
-	case <-r.full:
+	case <-q.full:
 		return false, nil
 	case <-ctx.Done():
 		return false, ctx.Err()
@@ -55,32 +55,32 @@ func (r *Room) Reserve(ctx context.Context) (bool, error) {
 }
 
 // Release ends a reservation. The place is free again unless it was used.
-func (r *Room) Release(wasUsed bool) {
+func (q *Quota) Release(wasUsed bool) {
 	if !wasUsed {
-		r.free <- struct{}{}
+		q.free <- struct{}{}
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.unused--; r.unused == 0 {
-		close(r.full)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.unused--; q.unused == 0 {
+		close(q.full)
 	}
 }
 
 // WhyFull is for a repository that has got no place.
-func (r *Room) WhyFull() string { return r.why }
+func (q *Quota) WhyFull() string { return q.why }
 
-func (r *Room) measure(ctx context.Context) error {
-	shards, isCounted := map[int]*load{}, map[string]bool{}
-	for i, e := range r.query.Take(ctx, r.roster.All()) {
+func (q *Quota) countOpen(ctx context.Context) error {
+	shards, isCounted := map[int]*shardLoad{}, map[string]bool{}
+	for i, e := range q.query.FindPullRequests(ctx, q.roster.All()) {
 		if e.Err != nil && e.Repo != nil && !errors.Is(e.Err, forge.ErrNotFound) {
 			return fmt.Errorf("--max-open: cannot count the open pull requests: %w", e.Err)
 		}
-		index := r.shardOf(e.URL)
+		index := q.shardOf(e.URL)
 		if shards[index] == nil {
-			shards[index] = new(load)
+			shards[index] = new(shardLoad)
 		}
-		switch isChosen := i < len(r.roster.Chosen); {
+		switch isChosen := i < len(q.roster.Chosen); {
 		case e.IsOpen && isCounted[e.Pull.URL]: // under another name
 		case e.IsOpen && !e.IsArchived: // nobody can close one in an archived repository
 			shards[index].open++
@@ -92,51 +92,51 @@ func (r *Room) measure(ctx context.Context) error {
 			shards[index].possible++
 		}
 	}
-	free := r.limit - len(isCounted)
-	places := share(free, shards)
-	r.unused, r.why = places[r.ownShard()], fmt.Sprintf("--max-open %d is reached", r.limit)
-	if r.shard != nil && r.unused < free {
-		r.why = fmt.Sprintf("this shard has used its part of --max-open %d", r.limit)
+	free := q.limit - len(isCounted)
+	places := shareAmongShards(free, shards)
+	q.unused, q.why = places[q.ownShard()], fmt.Sprintf("--max-open %d is reached", q.limit)
+	if q.shard != nil && q.unused < free {
+		q.why = fmt.Sprintf("this shard has used its part of --max-open %d", q.limit)
 	}
-	r.free = make(chan struct{}, r.unused)
-	for range r.unused {
-		r.free <- struct{}{}
+	q.free = make(chan struct{}, q.unused)
+	for range q.unused {
+		q.free <- struct{}{}
 	}
-	if r.unused == 0 {
-		close(r.full)
+	if q.unused == 0 {
+		close(q.full)
 	}
 	return nil
 }
 
-func (r *Room) shardOf(url string) int {
-	if r.shard == nil {
+func (q *Quota) shardOf(url string) int {
+	if q.shard == nil {
 		return 1
 	}
-	return r.shard.OwnerOf(remote.Location(url))
+	return q.shard.OwnerOf(remote.Location(url))
 }
 
-func (r *Room) ownShard() int {
-	if r.shard == nil {
+func (q *Quota) ownShard() int {
+	if q.shard == nil {
 		return 1
 	}
-	return r.shard.Index
+	return q.shard.Index
 }
 
-// load counts one shard's repositories: those with an open pull request, those that
+// shardLoad counts one shard's repositories: those with an open pull request, those that
 // have not had one, and the others, which need one only if their change comes back.
-type load struct{ open, likely, possible int }
+type shardLoad struct{ open, likely, possible int }
 
-// share gives each free place to the shard that has the fewest open, among those that
+// shareAmongShards gives each free place to the shard that has the fewest open, among those that
 // can use it.
 //
 // Shards cannot talk to each other, and each counts at another moment. This rule serves
 // because its result stays the same while they fill their places: a shard that counts
 // later gets no more than it would have got at first.
-func share(free int, shards map[int]*load) map[int]int {
+func shareAmongShards(free int, shards map[int]*shardLoad) map[int]int {
 	places, indexes := map[int]int{}, slices.Sorted(maps.Keys(shards))
-	for _, need := range []func(*load) int{
-		func(l *load) int { return l.likely },
-		func(l *load) int { return l.likely + l.possible },
+	for _, need := range []func(*shardLoad) int{
+		func(l *shardLoad) int { return l.likely },
+		func(l *shardLoad) int { return l.likely + l.possible },
 	} {
 		for ; free > 0; free-- {
 			lowest := 0

@@ -16,7 +16,7 @@ import (
 )
 
 // openReview also refuses to publish with one that is lost or damaged, before any work is done.
-func (s *scope) openReview(ctx context.Context) (err error) {
+func (s *migrationScope) openReview(ctx context.Context) (err error) {
 	switch {
 	case s.workspace != nil:
 		s.review, err = s.workspace.Review(s.spec.ReviewFile)
@@ -46,7 +46,7 @@ func (s *session) isTurnedDownInApprovals(o *Outcome, checked []rootPlan) bool {
 
 // consultReview returns an error for a change that awaits approval, and marks one that is
 // turned down. It reads the review anew, since people may be deciding while this runs.
-func (s *session) consultReview(ctx context.Context, from source, o *Outcome) error {
+func (s *session) consultReview(ctx context.Context, from publishSource, o *Outcome) error {
 	decisions, err := s.review.Load(ctx)
 	if err != nil || o.whyTurnedDown != "" {
 		return err
@@ -78,8 +78,8 @@ func indexOf(diff, root string) *changes.Index {
 	return changes.IndexOf(changes.Parse(diff, root), root)
 }
 
-// keepDiff lets a review start at once. If it fails, the review makes the diff itself.
-func keepDiff(kept workspace.KeptDiff, diff, root string) {
+// storeDiff lets a review start at once. If it fails, the review makes the diff itself.
+func storeDiff(kept workspace.KeptDiff, diff, root string) {
 	if diff != "" && !kept.Exists() {
 		_ = kept.Set(diff, indexOf(diff, root))
 	}

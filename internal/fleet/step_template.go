@@ -75,11 +75,11 @@ func (s *templateStep) recipe() Recipe {
 
 func templateOutline(onlyMissing bool) string { return fmt.Sprint("template ", onlyMissing) }
 
-func (s *templateStep) edit(string) (*edit, error) {
-	return &edit{kind: "template", paths: s.paths, apply: s.apply}, nil
+func (s *templateStep) forRepository(string) (*repoStep, error) {
+	return &repoStep{kind: "template", paths: s.paths, apply: s.apply}, nil
 }
 
-func (s *templateStep) apply(ctx context.Context, e *editor) error {
+func (s *templateStep) apply(ctx context.Context, e *stepRunner) error {
 	return applyDraft(ctx, e, func(_ context.Context, tree *produce.Tree) (*produce.Draft, error) {
 		isKept := func(path string) bool {
 			_, err := tree.Lstat(path)

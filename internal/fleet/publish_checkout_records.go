@@ -18,11 +18,11 @@ import (
 	"wvbatch/internal/scheduler"
 )
 
-// ownCheckout is one of the user's, with the records that apply ran in it. All of
+// userCheckout is one of the user's, with the records that apply ran in it. All of
 // its roots go into one commit, as they share the branch.
-type ownCheckout struct {
+type userCheckout struct {
 	top     string
-	records []ownRecord
+	records []appliedRecord
 	err     error
 
 	repo *git.Repo
@@ -32,19 +32,19 @@ type ownCheckout struct {
 	upstream, local string
 }
 
-type ownRecord struct {
+type appliedRecord struct {
 	*report.Result
 	dir string
 }
 
-func (r *Reviewed) addOwnCheckouts(ctx context.Context, base string, reports []*report.Report) error {
+func (r *PublishCommand) addUserCheckouts(ctx context.Context, base string, reports []*report.Report) error {
 	base, err := commit.ResolveRoot(base, ".")
 	if err != nil {
 		return err
 	}
-	var checkouts []*ownCheckout
+	var checkouts []*userCheckout
 	incomplete := lacksShards(reports)
-	byTop := map[string]*ownCheckout{}
+	byTop := map[string]*userCheckout{}
 	for _, result := range latestRecords(reports) {
 		if result.Root == "" {
 			return fmt.Errorf("record %d of the report is too broken to name its root, so some root has only part of its change; fix it and run apply again", result.Index)
@@ -58,13 +58,13 @@ func (r *Reviewed) addOwnCheckouts(ctx context.Context, base string, reports []*
 			top = result.Root
 		}
 		if byTop[top] == nil {
-			byTop[top] = &ownCheckout{top: top, err: err}
+			byTop[top] = &userCheckout{top: top, err: err}
 			checkouts = append(checkouts, byTop[top])
 		}
 		if incomplete && err == nil && dir != top {
 			byTop[top].err = invalidRoot("other shards may have changed other roots of this checkout, which go into the same commit; publish the reports of all shards together")
 		}
-		byTop[top].records = append(byTop[top].records, ownRecord{result, dir})
+		byTop[top].records = append(byTop[top].records, appliedRecord{result, dir})
 	}
 
 	tasks := make([]scheduler.Task, len(checkouts))
@@ -132,22 +132,22 @@ func latestRecords(reports []*report.Report) []*report.Result {
 }
 
 // task is final unless every record succeeded, and one changed something.
-func (o *ownCheckout) task(base string) scheduler.Task {
+func (o *userCheckout) task(base string) scheduler.Task {
 	task := scheduler.Task{Result: report.Result{Root: o.records[0].Root}}
-	if slices.ContainsFunc(o.records, func(r ownRecord) bool { return r.dir != o.records[0].dir }) {
+	if slices.ContainsFunc(o.records, func(r appliedRecord) bool { return r.dir != o.records[0].dir }) {
 		if name, err := filepath.Rel(base, o.top); err == nil {
 			task.Root = filepath.ToSlash(name)
 		}
 	}
-	i := slices.IndexFunc(o.records, func(r ownRecord) bool { return !r.Status.Succeeded() })
+	i := slices.IndexFunc(o.records, func(r appliedRecord) bool { return !r.Status.Succeeded() })
 	if i < 0 {
-		i = slices.IndexFunc(o.records, func(r ownRecord) bool { return r.Status == report.TurnedDown })
+		i = slices.IndexFunc(o.records, func(r appliedRecord) bool { return r.Status == report.TurnedDown })
 	}
 	if i >= 0 {
 		task.Status, task.Error, task.Message = o.records[i].Status, o.records[i].Error, o.records[i].Message
 		return task
 	}
-	o.records = slices.DeleteFunc(o.records, func(r ownRecord) bool { return r.Status == report.Unchanged })
+	o.records = slices.DeleteFunc(o.records, func(r appliedRecord) bool { return r.Status == report.Unchanged })
 	if len(o.records) == 0 {
 		task.Status = report.Unchanged
 	} else if o.err != nil {

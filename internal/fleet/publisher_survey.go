@@ -46,7 +46,7 @@ func (p *publisher) survey(ctx context.Context) (f lifecycle.Facts, err error) {
 	if f.Branch == lifecycle.OtherChange && p.finding != lifecycle.Unsure {
 		err = p.compareBranch(ctx, &f)
 	}
-	f.Request = p.request(ctx)
+	f.Request = p.requestState(ctx)
 	return f, err
 }
 
@@ -82,24 +82,24 @@ func (p *publisher) findPulls(ctx context.Context) (err error) {
 	if p.pulls, err = p.forge.Find(ctx, p.head, p.outcome.Base); err != nil {
 		return forgeFailed(err)
 	}
-	if p.latestIs(forge.Merged) { // perhaps since the refs were read
+	if p.pullRequestIs(forge.Merged) { // perhaps since the refs were read
 		p.refs = nil
 		return p.readRefs(ctx)
 	}
 	return nil
 }
 
-// latestIs reports whether the branch's latest pull request into the base is in this state.
-func (p *publisher) latestIs(state forge.State) bool {
+// pullRequestIs reports whether the branch's latest pull request into the base is in this state.
+func (p *publisher) pullRequestIs(state forge.State) bool {
 	return p.pulls.IntoBase != nil && p.pulls.IntoBase.State == state
 }
 
-func (p *publisher) request(ctx context.Context) lifecycle.Request {
+func (p *publisher) requestState(ctx context.Context) lifecycle.Request {
 	latest := p.pulls.IntoBase
 	switch {
 	case p.forge == nil:
 		return lifecycle.NotAsked
-	case p.latestIs(forge.Open):
+	case p.pullRequestIs(forge.Open):
 		return lifecycle.Open
 	case p.retargeted() != nil:
 		return lifecycle.Retargeted
@@ -115,8 +115,8 @@ func (p *publisher) request(ctx context.Context) lifecycle.Request {
 
 // retargeted returns the pull request that we opened into the base, if it now goes elsewhere.
 func (p *publisher) retargeted() *forge.PullRequest {
-	began := cmp.Or(p.held.Ours, p.held.Altered)
-	if p.latestIs(forge.Open) || began == nil || began.Base != "" && began.Base != p.outcome.Base {
+	began := cmp.Or(p.contents.Ours, p.contents.Altered)
+	if p.pullRequestIs(forge.Open) || began == nil || began.Base != "" && began.Base != p.outcome.Base {
 		return nil
 	}
 	return p.pulls.Moved
@@ -138,19 +138,19 @@ func (p *publisher) examinePull(ctx context.Context, pr *forge.PullRequest) (sea
 
 // examineBranch takes any change of ours for another one, until it has been compared.
 func (p *publisher) examineBranch(ctx context.Context) (_ lifecycle.Branch, err error) {
-	p.held = seal.Branch{}
+	p.contents = seal.Branch{}
 	switch {
 	case p.tip.Commit == "":
 		return lifecycle.NoBranch, nil
-	case p.latestIs(forge.Merged) && p.pulls.IntoBase.Commit == p.tip.Commit && p.wasOurs(ctx, p.pulls.IntoBase):
+	case p.pullRequestIs(forge.Merged) && p.pulls.IntoBase.Commit == p.tip.Commit && p.wasOurs(ctx, p.pulls.IntoBase):
 		return lifecycle.AllMerged, nil
-	case p.change != nil && p.tip.Commit == p.change.BaseCommit && !p.latestIs(forge.Open):
+	case p.change != nil && p.tip.Commit == p.change.BaseCommit && !p.pullRequestIs(forge.Open):
 		return lifecycle.NoBranch, nil
 	}
-	if p.held, err = seal.Examine(ctx, p.repo, p.Branch, p.tip, p.baseTip()); err != nil {
+	if p.contents, err = seal.Examine(ctx, p.repo, p.Branch, p.tip, p.baseTip()); err != nil {
 		return 0, err
 	}
-	began := cmp.Or(p.held.Ours, p.held.Altered)
+	began := cmp.Or(p.contents.Ours, p.contents.Altered)
 	if began == nil {
 		if isEmptied, err := p.isEmptied(ctx); isEmptied || err != nil {
 			return lifecycle.Emptied, err
@@ -160,18 +160,18 @@ func (p *publisher) examineBranch(ctx context.Context) (_ lifecycle.Branch, err 
 	if isForOther, err := p.isForOtherBase(ctx, began); isForOther || err != nil {
 		return lifecycle.OtherBase, err
 	}
-	if p.held.Ours == nil {
+	if p.contents.Ours == nil {
 		if isOurs, err := p.isOursByResult(ctx); !isOurs {
 			return lifecycle.AddedWork, err
 		}
-		p.held.Adopt()
+		p.contents.Adopt()
 	}
 	return lifecycle.OtherChange, nil
 }
 
 // isEmptied serves a branch that lost our commit in a rebase, because the base had all of its change.
 func (p *publisher) isEmptied(ctx context.Context) (bool, error) {
-	if !p.latestIs(forge.Open) || !p.pulls.IntoBase.IsMarked() {
+	if !p.pullRequestIs(forge.Open) || !p.pulls.IntoBase.IsMarked() {
 		return false, nil
 	}
 	return p.isOnBase(ctx, p.tip.Commit)
@@ -180,14 +180,14 @@ func (p *publisher) isEmptied(ctx context.Context) (bool, error) {
 // isOursByResult serves a branch that was brought up to date in a way that the seal
 // cannot follow, as with a conflict. If it gives just what the steps give, it holds no other work.
 func (p *publisher) isOursByResult(ctx context.Context) (bool, error) {
-	if p.change == nil || p.held.Tree == "" || p.held.Altered.Text != strings.TrimSpace(p.Message) {
+	if p.change == nil || p.contents.Tree == "" || p.contents.Altered.Text != strings.TrimSpace(p.Message) {
 		return false, nil
 	}
-	age, err := p.ageOf(ctx, p.held.BaseCommit)
+	age, err := p.ageOf(ctx, p.contents.BaseCommit)
 	if err != nil {
 		return false, err
 	}
-	return p.givesChange(ctx, p.held, age)
+	return p.givesChange(ctx, p.contents, age)
 }
 
 // isForOtherBase reports whether our commit is for another base that still exists.
@@ -196,7 +196,7 @@ func (p *publisher) isForOtherBase(ctx context.Context, ours *seal.Commit) (bool
 	// A commit of 1.1.0 does not name its base.
 	switch {
 	case base != "":
-	case p.latestIs(forge.Open):
+	case p.pullRequestIs(forge.Open):
 		base = p.outcome.Base
 	case len(p.pulls.Elsewhere) > 0:
 		base = p.pulls.Elsewhere[0].Base
@@ -220,12 +220,12 @@ func (p *publisher) isParentOnBase(ctx context.Context, parent string) (bool, er
 
 // compareBranch completes the facts about a branch that holds only our commit.
 func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error {
-	age, err := p.ageOf(ctx, p.held.BaseCommit)
+	age, err := p.ageOf(ctx, p.contents.BaseCommit)
 	if err != nil || p.change == nil {
-		f.IsNewerThanRun = age == newer || p.wasMadeAfterRun()
+		f.IsNewerThanRun = age == newerBase || p.wasMadeAfterRun()
 		return err
 	}
-	isSame, err := p.givesChange(ctx, p.held, age)
+	isSame, err := p.givesChange(ctx, p.contents, age)
 	if err != nil {
 		return err
 	}
@@ -236,13 +236,13 @@ func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error
 	f.Branch = lifecycle.SameChange
 	author, err := p.repo.Author(ctx)
 	if err != nil {
-		return failure(plan.ErrCommandFailed, plan.PhaseCommit, err)
+		return withCode(plan.ErrCommandFailed, plan.PhaseCommit, err)
 	}
-	f.HasOtherMessage = p.held.Ours.Text != strings.TrimSpace(p.Message) || p.held.Ours.Author != author
-	if age != older || f.HasOtherMessage {
+	f.HasOtherMessage = p.contents.Ours.Text != strings.TrimSpace(p.Message) || p.contents.Ours.Author != author
+	if age != olderBase || f.HasOtherMessage {
 		return nil
 	}
-	if f.NeedsNewBase = p.Rebase; !p.Rebase && p.latestIs(forge.Open) {
+	if f.NeedsNewBase = p.Rebase; !p.Rebase && p.pullRequestIs(forge.Open) {
 		f.NeedsNewBase, err = p.forge.WantsNewBase(ctx, p.pulls.IntoBase)
 	}
 	return forgeFailed(err)
@@ -250,23 +250,23 @@ func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error
 
 // isOfLaterRun takes the age of the branch's base. Only publish goes by the clock too: it
 // comes long after its steps, while a run's are so recent that clocks could mislead.
-func (p *publisher) isOfLaterRun(ctx context.Context, baseAge age) (bool, error) {
-	isKeptChange := p.session.publishesKept && p.outcome.Started != 0
+func (p *publisher) isOfLaterRun(ctx context.Context, baseAge baseAge) (bool, error) {
+	isKeptChange := p.session.publishesStored && p.outcome.Started != 0
 	if isKeptChange && p.wasMadeAfterRun() {
 		return true, nil
 	}
-	if baseAge != newer {
+	if baseAge != newerBase {
 		return false, nil
 	}
 	// The newer base may also have come in through "Update branch".
-	madeOn, err := p.ageOf(ctx, p.held.Ours.Parents)
-	return madeOn == newer, err
+	madeOn, err := p.ageOf(ctx, p.contents.Ours.Parents)
+	return madeOn == newerBase, err
 }
 
 // wasMadeAfterRun goes by the clock unless the run has seen the branch as it is. A
 // commit's time has only seconds.
 func (p *publisher) wasMadeAfterRun() bool {
-	made, o := p.held.Ours.AuthorTime, p.outcome
+	made, o := p.contents.Ours.AuthorTime, p.outcome
 	if o.Branches == nil {
 		return made > o.Started
 	}
@@ -275,13 +275,13 @@ func (p *publisher) wasMadeAfterRun() bool {
 
 // givesChange reports whether merging a branch of ours has the same result as merging
 // the change. The one on the older base is moved to the other.
-func (p *publisher) givesChange(ctx context.Context, held seal.Branch, age age) (bool, error) {
+func (p *publisher) givesChange(ctx context.Context, held seal.Branch, age baseAge) (bool, error) {
 	switch age {
-	case current:
+	case sameBase:
 		return held.Tree == p.change.Tree, nil
-	case older:
+	case olderBase:
 		return p.repo.TransplantGives(ctx, held.BaseCommit, held.Tree, p.change.BaseCommit, p.change.Tree)
-	case newer:
+	case newerBase:
 		return p.repo.TransplantGives(ctx, p.change.BaseCommit, p.change.Tree, held.BaseCommit, held.Tree)
 	}
 	return false, nil

@@ -19,7 +19,7 @@ import (
 
 const publishElsewhere = "to publish from another machine, repeat the run there with --approved and --push or --pull-request"
 
-func (r *Reviewed) openWorkspace(dir string) (err error) {
+func (r *PublishCommand) openWorkspace(dir string) (err error) {
 	r.workspace, err = workspace.Open(dir)
 	if errors.Is(err, workspace.ErrNone) {
 		return fmt.Errorf("%s is not a workspace; make the change with wvbatch run first, give the --root of that run, or, %s", dir, publishElsewhere)
@@ -27,20 +27,20 @@ func (r *Reviewed) openWorkspace(dir string) (err error) {
 	return err
 }
 
-// addKept takes a result of run.
-func (r *Reviewed) addKept(result *report.Result) {
+// addStored takes a result of run.
+func (r *PublishCommand) addStored(result *report.Result) {
 	switch {
 	case hasChange(result):
-		r.add(taskAnew(result), &keptChange{r.workspace, result}, result.Remote)
+		r.add(unpublishedTask(result), &storedChange{r.workspace, result}, result.Remote)
 	case r.spec.proposes() && mayHavePullRequest(result):
-		r.pending = append(r.pending, pending{taskAnew(result), &leftOver{r.workspace, result}, result.Remote, result.Error != nil})
+		r.pending = append(r.pending, pending{unpublishedTask(result), &resultWithoutChange{r.workspace, result}, result.Remote, result.Error != nil})
 	default:
 		r.add(scheduler.Task{Result: *result}, nil, "")
 	}
 }
 
-// taskAnew returns a result as it was before anything was published.
-func taskAnew(result *report.Result) scheduler.Task {
+// unpublishedTask returns a result as it was before anything was published.
+func unpublishedTask(result *report.Result) scheduler.Task {
 	task := scheduler.Task{Result: *result}
 	task.Status, task.Error, task.Copied = "", nil, false
 	task.Branch, task.Commit, task.PullRequest, task.MessageDigest, task.Action = "", "", nil, "", ""
@@ -51,17 +51,17 @@ func taskAnew(result *report.Result) scheduler.Task {
 	return task
 }
 
-// keptChange is the change of a result of run, which a workspace should have.
-type keptChange struct {
+// storedChange is the change of a result of run, which a workspace should have.
+type storedChange struct {
 	workspace *workspace.Workspace
 	reviewed  *report.Result
 }
 
-var errNotKept = invalidRoot("the workspace holds no verified change for this repository; run it again, or, %s", publishElsewhere)
+var errNotStored = invalidRoot("the workspace holds no verified change for this repository; run it again, or, %s", publishElsewhere)
 
-func (k *keptChange) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+func (k *storedChange) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
 	if !filepath.IsLocal(result.Root) {
-		return errNotKept
+		return errNotStored
 	}
 	clones, err := k.workspace.LockClones(ctx, result.RepoID().Location)
 	if err != nil {
@@ -74,7 +74,7 @@ func (k *keptChange) publish(ctx context.Context, s *session, result *report.Res
 	}
 	defer folder.Unlock()
 	progress := s.newProgress(result.Root)
-	defer progress.end()
+	defer progress.leave()
 	if err := progress.enter(ctx, stagePublish); err != nil {
 		return err
 	}
@@ -88,23 +88,23 @@ func (k *keptChange) publish(ctx context.Context, s *session, result *report.Res
 	// The report may be the only place that has the decision.
 	case k.reviewed.Status == report.TurnedDown && isKept && latest.Change.Digest == result.ChangeDigest:
 		latest.whyTurnedDown = "its report has it as turned down"
-		return publishOutcome(ctx, s, keptOutcome{latest, clones, extent, folder}, result, log)
+		return publishOutcome(ctx, s, storedOutcome{latest, clones, extent, folder}, result, log)
 	case k.reviewed.Status == report.TurnedDown:
-		*result = copyOf(k.reviewed)
+		*result = copiedResult(k.reviewed)
 		return nil
 	case isKept:
-		return publishOutcome(ctx, s, keptOutcome{latest, clones, extent, folder}, result, log)
+		return publishOutcome(ctx, s, storedOutcome{latest, clones, extent, folder}, result, log)
 	case latest == nil && applied != nil && remote.ID(applied.Remote, applied.Base) == result.RepoID():
 		return publishApplied(ctx, s, folder, result, log)
-	case latest == nil && (s.spec.Publication.isMetBy(k.reviewed, values) || k.reviewed.IsDeclined()): // and then discarded
-		*result = copyOf(k.reviewed)
+	case latest == nil && (s.spec.Publication.needsNoRetry(k.reviewed, values) || k.reviewed.IsDeclined()): // and then discarded
+		*result = copiedResult(k.reviewed)
 		return nil
 	}
-	return errNotKept
+	return errNotStored
 }
 
-// keptOutcome is an outcome with its place in the workspace.
-type keptOutcome struct {
+// storedOutcome is an outcome with its place in the workspace.
+type storedOutcome struct {
 	*Outcome
 	clones *workspace.Clones
 	extent git.Extent
@@ -115,7 +115,7 @@ func errReplaced() error {
 	return notApproved("a later run put another change in the workspace; review and publish the report of that run")
 }
 
-func publishOutcome(ctx context.Context, s *session, latest keptOutcome, result *report.Result, log io.Writer) error {
+func publishOutcome(ctx context.Context, s *session, latest storedOutcome, result *report.Result, log io.Writer) error {
 	reviewedAsPlan := result.ChangeDigest == ""
 	isSame := result.ChangeDigest == latest.Change.Digest || reviewedAsPlan && result.Fingerprint == seriesFingerprint(latest.Work.Plans)
 	if !isSame {
@@ -125,7 +125,7 @@ func publishOutcome(ctx context.Context, s *session, latest keptOutcome, result 
 	if err := requireUnchanged(latest.folder.ShownFiles(latest.repoID(), latest.Change.Digest), latest.folder.Dir); err != nil {
 		return err
 	}
-	clone, err := latest.clones.Open(ctx, "", latest.extent, s.access(s.listed(ctx, latest.Outcome), log))
+	clone, err := latest.clones.Open(ctx, "", latest.extent, s.access(s.repositoryWithLogin(ctx, latest.Outcome), log))
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func publishOutcome(ctx context.Context, s *session, latest keptOutcome, result 
 	}
 	result.ChangeDigest = o.Change.Digest
 	result.Message = cmp.Or(result.Message, strings.Join(o.Work.Notes, "; "))
-	err = s.publishApproved(ctx, source{name: result.Root, repo: clone}, &o, latest.checkedPlans(result.Root))
+	err = s.publishApproved(ctx, publishSource{name: result.Root, repo: clone}, &o, latest.checkedPlans(result.Root))
 	o.describeDelivery(result)
 	if o.Delivery == nil || err != nil {
 		return err
@@ -159,7 +159,7 @@ func onReviewedBase(ctx context.Context, clone *git.Repo, latest *Change, baseCo
 	if latest.BaseCommit == baseCommit {
 		return latest, nil
 	}
-	change, err := latest.on(ctx, clone, baseCommit)
+	change, err := latest.movedTo(ctx, clone, baseCommit)
 	if change == nil && err == nil {
 		err = notApproved(fmt.Sprintf("this report verified the change on %.12s, and the workspace has it only on %.12s; publish the report of the run that made that",
 			baseCommit, latest.BaseCommit))
@@ -172,7 +172,7 @@ func publishApplied(ctx context.Context, s *session, folder *workspace.Folder, r
 	applied := folder.Applied()
 	switch {
 	case !git.IsTop(folder.Dir):
-		return errNotKept
+		return errNotStored
 	case seriesFingerprint(applied.Plans) != result.Fingerprint:
 		return errReplaced()
 	case applied.BaseCommit == "":
@@ -201,7 +201,7 @@ func publishApplied(ctx context.Context, s *session, folder *workspace.Folder, r
 		return err
 	}
 	result.ChangeDigest = change.Digest
-	err = s.publishApproved(ctx, source{name: result.Root, repo: repo}, o, plansOf(result.Root, applied.Plans))
+	err = s.publishApproved(ctx, publishSource{name: result.Root, repo: repo}, o, plansOf(result.Root, applied.Plans))
 	o.describeDelivery(result)
 	return err
 }

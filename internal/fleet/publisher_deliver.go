@@ -24,22 +24,22 @@ func (p *publisher) carryOut(ctx context.Context, d lifecycle.Decision) error {
 		delivery.Action = report.Untouched
 	}
 	if d.Request != lifecycle.Ignore && d.Request != lifecycle.Create {
-		delivery.mention(cmp.Or(p.retargeted(), p.pulls.IntoBase), d.Hold)
+		delivery.setPullRequest(cmp.Or(p.retargeted(), p.pulls.IntoBase), d.Hold)
 	}
 	if d.Why != "" && d.Branch != lifecycle.Refuse {
 		p.outcome.note(d.Why)
 	}
 	switch d.Branch {
 	case lifecycle.Refuse:
-		return p.diverged(d.Why)
+		return p.divergedError(d.Why)
 	case lifecycle.Wait:
 		*delivery = Delivery{IsWaiting: true}
-		p.outcome.note(p.session.room.WhyFull())
+		p.outcome.note(p.session.quota.WhyFull())
 		return nil
 	case lifecycle.Delete:
 		return p.withdrawAndDelete(ctx, d, delivery)
 	case lifecycle.Accept:
-		delivery.Commit, delivery.BaseCommit, delivery.Action = p.tip.Commit, p.held.BaseCommit, report.Untouched
+		delivery.Commit, delivery.BaseCommit, delivery.Action = p.tip.Commit, p.contents.BaseCommit, report.Untouched
 	case lifecycle.Push:
 		if err := p.push(ctx, delivery); err != nil {
 			return err
@@ -54,7 +54,7 @@ func (p *publisher) carryOut(ctx context.Context, d lifecycle.Decision) error {
 	return forgeFailed(p.propose(ctx, d, delivery))
 }
 
-func (d *Delivery) mention(pr *forge.PullRequest, hold lifecycle.Hold) {
+func (d *Delivery) setPullRequest(pr *forge.PullRequest, hold lifecycle.Hold) {
 	if pr == nil {
 		return
 	}
@@ -64,15 +64,15 @@ func (d *Delivery) mention(pr *forge.PullRequest, hold lifecycle.Hold) {
 	}
 }
 
-func (p *publisher) diverged(why string) error {
+func (p *publisher) divergedError(why string) error {
 	place := fmt.Sprintf("at %.12s", p.tip.Commit)
-	if p.latestIs(forge.Open) {
+	if p.pullRequestIs(forge.Open) {
 		place += " in " + p.pulls.IntoBase.URL
 	}
 	for _, other := range p.pulls.Elsewhere {
 		place += fmt.Sprintf(", and in %s for %s", other.URL, other.Base)
 	}
-	if ours := cmp.Or(p.held.Ours, p.held.Altered); ours != nil && ours.Base != "" && ours.Base != p.outcome.Base {
+	if ours := cmp.Or(p.contents.Ours, p.contents.Altered); ours != nil && ours.Base != "" && ours.Base != p.outcome.Base {
 		place += ", with the change for the base " + ours.Base
 	}
 	return &plan.Error{Code: plan.ErrBranchDiverged, Phase: plan.PhaseCommit, Message: fmt.Sprintf(
@@ -86,12 +86,12 @@ func (p *publisher) push(ctx context.Context, delivery *Delivery) error {
 	}
 	commit, err := p.repo.WriteCommit(ctx, p.commitOf(p.outcome))
 	if err != nil {
-		return failure(plan.ErrCommandFailed, plan.PhaseCommit, err)
+		return withCode(plan.ErrCommandFailed, plan.PhaseCommit, err)
 	}
 	if err := p.repo.UploadLFS(ctx, p.pushTo, p.change.LFSObjects); err != nil {
 		return err
 	}
-	if err := p.session.awaitTurn(ctx, func() error { return p.makeWay(ctx) }); err != nil {
+	if err := p.session.awaitPace(ctx, func() error { return p.stopMergingBeforePush(ctx) }); err != nil {
 		return err
 	}
 	if err := p.repo.Push(ctx, p.pushTo, p.Branch, p.tip.Commit, commit); err != nil {
@@ -113,19 +113,19 @@ func (p *Publication) commitOf(o *Outcome) git.Commit {
 	return seal.Add(plain, p.Branch, o.Base, o.Change.Digest, o.RecipeTag)
 }
 
-// makeWay is the last thing before a push. People may have acted while that waited for its turn.
-func (p *publisher) makeWay(ctx context.Context) error {
+// stopMergingBeforePush is the last thing before a push. People may have acted while that waited for its turn.
+func (p *publisher) stopMergingBeforePush(ctx context.Context) error {
 	if p.forge == nil {
-		p.stopMergingUnasked(ctx)
+		p.stopMergingAnyPullRequest(ctx)
 	}
-	if !p.latestIs(forge.Open) {
+	if !p.pullRequestIs(forge.Open) {
 		return nil
 	}
 	if p.Pace > 0 {
 		if err := p.findPulls(ctx); err != nil {
 			return err
 		}
-		if !p.latestIs(forge.Open) {
+		if !p.pullRequestIs(forge.Open) {
 			return errOvertaken
 		}
 	}
@@ -134,11 +134,11 @@ func (p *publisher) makeWay(ctx context.Context) error {
 
 func (p *publisher) propose(ctx context.Context, d lifecycle.Decision, delivery *Delivery) error {
 	proposal := p.proposal(p.head, p.outcome.Base, delivery.Commit)
-	if p.held.Ours != nil {
-		proposal.Earlier = textOf(p.held.Ours.Text)
+	if p.contents.Ours != nil {
+		proposal.Earlier = textOf(p.contents.Ours.Text)
 	}
 	if d.Branch == lifecycle.Accept {
-		proposal.LastRun = p.held.Confirm(p.outcome.RecipeTag)
+		proposal.LastRun = p.contents.Confirm(p.outcome.RecipeTag)
 	}
 	pr, needsNew := p.pulls.IntoBase, d.Request == lifecycle.Create
 	// People may have edited or merged it during the push.
@@ -160,7 +160,7 @@ func (p *publisher) propose(ctx context.Context, d lifecycle.Decision, delivery 
 	if proposed == nil {
 		return err
 	}
-	delivery.mention(proposed.PullRequest, "")
+	delivery.setPullRequest(proposed.PullRequest, "")
 	for _, note := range proposed.Notes {
 		p.outcome.note(note)
 	}
@@ -178,12 +178,12 @@ const withdrawal = "wvbatch has closed this, because the migration no longer cha
 
 // withdrawAndDelete closes the pull request first, or the forge would close it without our mark.
 func (p *publisher) withdrawAndDelete(ctx context.Context, d lifecycle.Decision, delivery *Delivery) error {
-	wasOpen := p.latestIs(forge.Open)
+	wasOpen := p.pullRequestIs(forge.Open)
 	if wasOpen {
 		if err := p.withdraw(ctx); err != nil {
 			return err
 		}
-		delivery.mention(p.pulls.IntoBase, "")
+		delivery.setPullRequest(p.pulls.IntoBase, "")
 		delivery.Action = report.Closed
 	}
 	whyKept, err := p.deleteBranch(ctx)
@@ -210,7 +210,7 @@ func (p *publisher) withdraw(ctx context.Context) error {
 		return errOvertaken
 	}
 	comment := fmt.Sprintf(withdrawal, p.outcome.Base, p.baseCommit)
-	return forgeFailed(p.forge.Withdraw(ctx, p.pulls.IntoBase, comment, p.held.Revoke(p.outcome.Started)))
+	return forgeFailed(p.forge.Withdraw(ctx, p.pulls.IntoBase, comment, p.contents.Revoke(p.outcome.Started)))
 }
 
 func (p *publisher) deleteBranch(ctx context.Context) (whyKept string, err error) {
@@ -225,7 +225,7 @@ func (p *publisher) deleteBranch(ctx context.Context) (whyKept string, err error
 	switch {
 	case git.LostRace(err):
 		return "it has just moved", nil
-	case git.Failed(err) && p.latestIs(forge.Merged): // as in an archived repository
+	case git.Failed(err) && p.pullRequestIs(forge.Merged): // as in an archived repository
 		return "the remote does not let it be deleted", nil
 	}
 	return "", err

@@ -21,8 +21,8 @@ import (
 
 // commandsStep is what some shell commands do to the checkout.
 type commandsStep struct {
-	lines []string
-	made  Recipe
+	lines     []string
+	ownRecipe Recipe
 }
 
 // Commands returns the step that runs shell commands, one after another. dir is their WVBATCH_DIR.
@@ -34,14 +34,14 @@ func Commands(lines []string, dir string) (Step, error) {
 	return &commandsStep{lines, commandsRecipe(lines, dir)}, nil
 }
 
-func (s *commandsStep) recipe() Recipe { return s.made }
+func (s *commandsStep) recipe() Recipe { return s.ownRecipe }
 
-func (s *commandsStep) edit(string) (*edit, error) {
-	return &edit{kind: "exec", apply: s.apply}, nil
+func (s *commandsStep) forRepository(string) (*repoStep, error) {
+	return &repoStep{kind: "exec", apply: s.apply}, nil
 }
 
-func (s *commandsStep) apply(ctx context.Context, e *editor) error {
-	before := &originals{editor: e, remove: func() {}}
+func (s *commandsStep) apply(ctx context.Context, e *stepRunner) error {
+	before := &originals{runner: e, remove: func() {}}
 	defer func() { before.remove() }()
 	baseline, err := watch(ctx, e, before)
 	if err != nil {
@@ -50,7 +50,7 @@ func (s *commandsStep) apply(ctx context.Context, e *editor) error {
 	place := fence.Place{Top: baseline.Top, Original: baseline.Top, Links: baseline.Links()}
 	links, err := place.Around(ctx, func() error { return s.run(ctx, e) })
 	if err != nil {
-		return failure(plan.ErrCommandFailed, plan.PhasePrepare, err)
+		return withCode(plan.ErrCommandFailed, plan.PhasePrepare, err)
 	}
 	// The plan is never applied. It holds the commands to the guards of plan exec, and
 	// says which paths may go into the tree.
@@ -58,14 +58,14 @@ func (s *commandsStep) apply(ctx context.Context, e *editor) error {
 	codemod.NoteLinks(draft, baseline, links)
 	found, err := baseline.AddChanges(ctx, draft)
 	if err != nil {
-		return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)
+		return withCode(plan.ErrProducerFailed, plan.PhasePrepare, err)
 	}
 	for _, name := range found.Ignored {
 		e.work.Ignored = append(e.work.Ignored, secret.MaskValues(name)) // the outcome is stored
 	}
 	made, err := e.finish(draft)
 	if made == nil {
-		return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)
+		return withCode(plan.ErrProducerFailed, plan.PhasePrepare, err)
 	}
 	e.work.count(made)
 	result, err := e.engine.DryRun(ctx, before.dir, made)
@@ -76,7 +76,7 @@ func (s *commandsStep) apply(ctx context.Context, e *editor) error {
 	return nil
 }
 
-func watch(ctx context.Context, e *editor, before *originals) (*detect.Baseline, error) {
+func watch(ctx context.Context, e *stepRunner, before *originals) (*detect.Baseline, error) {
 	tree, err := produce.Open(e.checkout.Dir, e.planOptions())
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func watch(ctx context.Context, e *editor, before *originals) (*detect.Baseline,
 	return detect.Watch(ctx, tree, e.clone.Observer(), before, e.checkout)
 }
 
-func (s *commandsStep) run(ctx context.Context, e *editor) error {
+func (s *commandsStep) run(ctx context.Context, e *stepRunner) error {
 	err := e.runCommands(ctx, s.lines, func(env []string) error {
 		commands := codemod.Options{Commands: s.lines, Timeout: e.spec.Timeout, Log: e.log, Name: e.checkout.Name}
 		return commands.Run(ctx, e.checkout.Dir, env)
@@ -98,15 +98,15 @@ func (s *commandsStep) run(ctx context.Context, e *editor) error {
 
 // originals are the files as they were before a step, which git checks out again.
 type originals struct {
-	editor *editor
+	runner *stepRunner
 	dir    string // where Read has put them
 	remove func()
 }
 
 // checkOut needs no index of its own as long as no step has changed a file.
 func (o *originals) checkOut(ctx context.Context, paths []string) (err error) {
-	if len(o.editor.tree.files) > 0 {
-		o.dir, err = o.editor.tree.checkOut(ctx, paths)
+	if len(o.runner.tree.files) > 0 {
+		o.dir, err = o.runner.tree.checkOut(ctx, paths)
 		return err
 	}
 	dir, remove, err := tempdir.New("wvbatch-originals-")
@@ -114,15 +114,15 @@ func (o *originals) checkOut(ctx context.Context, paths []string) (err error) {
 		return err
 	}
 	o.dir, o.remove = dir, remove
-	return o.editor.checkout.CopyOriginals(ctx, dir, paths)
+	return o.runner.checkout.CopyOriginals(ctx, dir, paths)
 }
 
 func (o *originals) Read(ctx context.Context, paths []string) (files []*produce.File, err error) {
 	if err := o.checkOut(ctx, paths); err != nil {
 		return nil, err
 	}
-	o.editor.blobs.Learn(o.dir, paths)
-	tree, err := produce.Open(o.dir, o.editor.planOptions())
+	o.runner.blobs.Learn(o.dir, paths)
+	tree, err := produce.Open(o.dir, o.runner.planOptions())
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func (o *originals) Uncommitted(ctx context.Context, _ string, paths []string) (
 	statuses := map[string]string{}
 	var untouched []string
 	for _, path := range paths {
-		switch earlierStep, isChanged := o.editor.tree.files[path]; {
+		switch earlierStep, isChanged := o.runner.tree.files[path]; {
 		case !isChanged:
 			untouched = append(untouched, path)
 		case ondisk.Existed(earlierStep):
@@ -149,12 +149,12 @@ func (o *originals) Uncommitted(ctx context.Context, _ string, paths []string) (
 			statuses[path] = "A"
 		}
 	}
-	dirty, err := o.editor.tree.unnormalized(ctx, untouched)
+	dirty, err := o.runner.tree.unnormalized(ctx, untouched)
 	for _, path := range dirty {
 		statuses[path] = "M"
 	}
 	if len(dirty) > 0 {
-		o.editor.work.Notes = append(o.editor.work.Notes, "left out, because it is dirty in every clone and the command only staged it: "+report.Some(dirty))
+		o.runner.work.Notes = append(o.runner.work.Notes, "left out, because it is dirty in every clone and the command only staged it: "+report.ListSome(dirty))
 	}
 	return statuses, err
 }

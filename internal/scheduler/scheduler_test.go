@@ -40,7 +40,7 @@ func recordsOf(t *testing.T, input string) Records {
 	return Records{Inputs: inputsOf(strings.NewReader(input)), Workers: 3, Base: t.TempDir()}
 }
 
-func statusesOf(t *testing.T, source Source, options Options, step Step) (statuses []report.Status) {
+func statusesOf(t *testing.T, source Source, options Options, step Work) (statuses []report.Status) {
 	out := Output{Emit: func(task *Task) error {
 		if task.Index != len(statuses) {
 			t.Errorf("result %d came at place %d", task.Index, len(statuses))

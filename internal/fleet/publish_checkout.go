@@ -21,7 +21,7 @@ import (
 )
 
 // findRemote picks the remote of the current branch, or else origin.
-func (o *ownCheckout) findRemote(ctx context.Context) (err error) {
+func (o *userCheckout) findRemote(ctx context.Context) (err error) {
 	if o.repo, err = git.OpenCheckout(ctx, o.top, git.Access{}); err != nil {
 		return err
 	}
@@ -42,12 +42,12 @@ func (o *ownCheckout) findRemote(ctx context.Context) (err error) {
 	return nil
 }
 
-func (o *ownCheckout) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+func (o *userCheckout) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
 	if o.err != nil {
 		return o.err
 	}
 	progress := s.newProgress(result.Root)
-	defer progress.end()
+	defer progress.leave()
 	if err := progress.enter(ctx, stagePublish); err != nil {
 		return err
 	}
@@ -61,12 +61,12 @@ func (o *ownCheckout) publish(ctx context.Context, s *session, result *report.Re
 	o.repo.SetAccess(s.access(roster.Repository{URL: o.url}, log))
 	refs, err := o.repo.ListRefs(ctx, o.repo.Origin)
 	if err != nil {
-		return failure(plan.ErrPushRejected, plan.PhaseCommit, explainDenial(ctx, nil, err))
+		return withCode(plan.ErrPushRejected, plan.PhaseCommit, explainDenial(ctx, nil, err))
 	}
 	onDefault := &Outcome{Remote: outcome.Remote, Base: refs.Default}
 	base, err := o.findBase(ctx, refs, s.spec.Publication.branchFor(s.valuesOf(onDefault)))
 	if err != nil {
-		return failure(plan.ErrPushRejected, plan.PhaseCommit, err)
+		return withCode(plan.ErrPushRejected, plan.PhaseCommit, err)
 	}
 	outcome.Base, outcome.DefaultBase, outcome.BaseCommit = base.Branch, base.Branch == refs.Default, base.Commit
 	files, err := o.findFiles(ctx, base)
@@ -87,7 +87,7 @@ func (o *ownCheckout) publish(ctx context.Context, s *session, result *report.Re
 	if outcome.diff, err = outcome.Change.diff(ctx, o.repo, result.Root); err != nil {
 		return err
 	}
-	return s.publishApproved(ctx, source{name: result.Root, repo: o.repo, refs: refs}, outcome, checked)
+	return s.publishApproved(ctx, publishSource{name: result.Root, repo: o.repo, refs: refs}, outcome, checked)
 }
 
 // countApplied is like count, for a plan that a report of apply tells of.
@@ -102,7 +102,7 @@ func (w *Work) countApplied(r *report.Result) {
 
 // findBase takes the last commit of the checkout that the remote has as well, so
 // that the user's unpushed commits stay where they are.
-func (o *ownCheckout) findBase(ctx context.Context, refs *git.Refs, branch string) (*git.Base, error) {
+func (o *userCheckout) findBase(ctx context.Context, refs *git.Refs, branch string) (*git.Base, error) {
 	base := &git.Base{Branch: o.upstream}
 	// A new local branch with the name to be pushed is no base, also once the remote has it.
 	if base.Branch == "" && o.local != branch {
@@ -131,10 +131,10 @@ func (o *ownCheckout) findBase(ctx context.Context, refs *git.Refs, branch strin
 	return base, err
 }
 
-func (o *ownCheckout) makeChange(ctx context.Context, base *git.Base, files ondisk.Files, allowDeleteAll bool) (*Change, error) {
+func (o *userCheckout) makeChange(ctx context.Context, base *git.Base, files ondisk.Files, allowDeleteAll bool) (*Change, error) {
 	tree := newTreeBuilder(o.repo, o.top, base.Commit, base.Tree)
 	defer tree.close()
-	misfit, err := firstMisfit(ctx, tree, files)
+	misfit, err := firstDifferenceFromBase(ctx, tree, files)
 	if err != nil {
 		return nil, err
 	}
@@ -161,9 +161,9 @@ func changeOfFiles(ctx context.Context, tree *treeBuilder, files ondisk.Files, a
 	return change, nil
 }
 
-// firstMisfit returns the first path that the plans did not find as the base has
+// firstDifferenceFromBase returns the first path that the plans did not find as the base has
 // it, or "". The commit would carry that difference, which nobody reviewed.
-func firstMisfit(ctx context.Context, base *treeBuilder, files ondisk.Files) (string, error) {
+func firstDifferenceFromBase(ctx context.Context, base *treeBuilder, files ondisk.Files) (string, error) {
 	if err := base.openIndex(ctx); err != nil {
 		return "", err
 	}

@@ -30,13 +30,13 @@ func (r *Result) Name() []string {
 	if r.ID != "" {
 		parts = append(parts, "["+r.ID+"]")
 	}
-	if place := r.place(); place != "" {
+	if place := r.location(); place != "" {
 		parts = append(parts, place)
 	}
 	return parts
 }
 
-func (r *Result) place() string {
+func (r *Result) location() string {
 	if r.Line == 0 {
 		return r.Source
 	}
@@ -62,7 +62,7 @@ func (r *Result) Detail() (line, more string) {
 		parts = append(parts, fmt.Sprintf("%s point outside the root, such as %q", Count(n, "link"), r.OutsideLinks[0]))
 	}
 	if len(r.Ignored) > 0 {
-		parts = append(parts, KeptOut(r.Ignored))
+		parts = append(parts, DescribeIgnored(r.Ignored))
 	}
 	if r.Branch != "" {
 		parts = append(parts, strings.TrimSpace(fmt.Sprintf("branch %s %.12s", r.Branch, r.Commit)))
@@ -92,11 +92,13 @@ func (r *Result) Detail() (line, more string) {
 	return strings.Join(parts, "; "), more
 }
 
-// KeptOut tells of new files that git ignores.
-func KeptOut(names []string) string { return "left out, because git ignores it: " + Some(names) }
+// DescribeIgnored tells of new files that git ignores.
+func DescribeIgnored(names []string) string {
+	return "left out, because git ignores it: " + ListSome(names)
+}
 
-// Some lists the first few of some names, and counts the rest.
-func Some(names []string) string {
+// ListSome lists the first few of some names, and counts the rest.
+func ListSome(names []string) string {
 	const most = 10
 	if len(names) <= most {
 		return strings.Join(names, ", ")

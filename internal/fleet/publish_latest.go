@@ -16,11 +16,11 @@ import (
 
 // FromWorkspace takes the latest outcome of each of the spec's repositories. It also
 // returns the names of those that have none.
-func FromWorkspace(spec *Spec, dir string) (_ *Reviewed, notRun []string, err error) {
+func FromWorkspace(spec *Spec, dir string) (_ *PublishCommand, notRun []string, err error) {
 	if err := spec.Check(); err != nil {
 		return nil, nil, err
 	}
-	r := newReviewed(spec)
+	r := newPublishCommand(spec)
 	if err := r.openWorkspace(dir); err != nil {
 		return nil, nil, err
 	}
@@ -44,10 +44,10 @@ func FromWorkspace(spec *Spec, dir string) (_ *Reviewed, notRun []string, err er
 }
 
 // addLatest takes a repository's outcome, which may be nil, and reports whether there is anything to say of it.
-func (r *Reviewed) addLatest(repository roster.Repository, o *Outcome, present presentRecipe) bool {
+func (r *PublishCommand) addLatest(repository roster.Repository, o *Outcome, present presentRecipe) bool {
 	result := &report.Result{Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base, Status: report.Unchanged}
 	// A run keeps no outcome where ready-made jobs leave nothing to fetch.
-	if edits, err := editsFor(r.spec.Steps, repository.Name, false); len(r.spec.Steps) > 0 && len(edits) == 0 {
+	if edits, err := stepsFor(r.spec.Steps, repository.Name, false); len(r.spec.Steps) > 0 && len(edits) == 0 {
 		task := scheduler.Task{Result: *result}
 		if err != nil {
 			task.Fail(err)
@@ -56,17 +56,17 @@ func (r *Reviewed) addLatest(repository roster.Repository, o *Outcome, present p
 		return true
 	}
 	if isUnfinished(r.workspace, repository) {
-		r.refuse(result, unfinishedRun)
+		r.addOutdated(result, unfinishedRun)
 		return true
 	}
 	if o == nil {
 		return false
 	}
-	o.describeAnew(result)
+	o.describeUnpublished(result)
 	if why := present.whyOutdated(o, repository); why != "" {
-		r.refuse(result, why)
+		r.addOutdated(result, why)
 	} else {
-		r.addKept(result)
+		r.addStored(result)
 	}
 	return true
 }
@@ -105,7 +105,7 @@ func (p presentRecipe) whyOutdated(o *Outcome, listed roster.Repository) string 
 }
 
 // whyReportIsOutdated takes from the workspace what a result does not tell.
-func (r *Reviewed) whyReportIsOutdated(present presentRecipe, result *report.Result, listed roster.Repository) string {
+func (r *PublishCommand) whyReportIsOutdated(present presentRecipe, result *report.Result, listed roster.Repository) string {
 	if r.workspace == nil {
 		return ""
 	}
@@ -130,8 +130,8 @@ func lastRecipe(outcomes []*Outcome) string {
 	return last.Recipe
 }
 
-// describeAnew gives the result that the run had before anything was published.
-func (o *Outcome) describeAnew(result *report.Result) {
+// describeUnpublished gives the result that the run had before anything was published.
+func (o *Outcome) describeUnpublished(result *report.Result) {
 	o.Delivery = nil
 	o.describe(result)
 	if o.Error != nil {

@@ -34,8 +34,8 @@ func (s *replaceStep) recipe() Recipe {
 	return Recipe{Digest: digest, outline: digest}
 }
 
-func (s *replaceStep) edit(string) (*edit, error) {
-	return &edit{kind: "replace", apply: func(ctx context.Context, e *editor) error {
+func (s *replaceStep) forRepository(string) (*repoStep, error) {
+	return &repoStep{kind: "replace", apply: func(ctx context.Context, e *stepRunner) error {
 		search, err := s.searchFor(e.values)
 		if err != nil {
 			return variableFailed(err)

@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func totalOpen(shards map[int]*load) (n int) {
+func totalOpen(shards map[int]*shardLoad) (n int) {
 	for _, l := range shards {
 		n += l.open
 	}
@@ -18,10 +18,10 @@ func totalOpen(shards map[int]*load) (n int) {
 // while the others do the same and people merge.
 func TestShardsNeverOpenTooMany(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		some, shards := rapid.IntRange(0, 6), map[int]*load{}
+		some, shards := rapid.IntRange(0, 6), map[int]*shardLoad{}
 		count := rapid.IntRange(1, 4).Draw(t, "shards")
 		for i := range count {
-			shards[i+1] = &load{some.Draw(t, "open") / 2, some.Draw(t, "likely"), some.Draw(t, "possible")}
+			shards[i+1] = &shardLoad{some.Draw(t, "open") / 2, some.Draw(t, "likely"), some.Draw(t, "possible")}
 		}
 		limit := rapid.IntRange(0, 14).Draw(t, "limit")
 		most, places := max(limit, totalOpen(shards)), map[int]int{}
@@ -29,7 +29,7 @@ func TestShardsNeverOpenTooMany(t *testing.T) {
 			left, hasCounted := places[i]
 			switch l, event := shards[i], rapid.IntRange(0, 5).Draw(t, "event"); {
 			case !hasCounted:
-				places[i] = share(limit-totalOpen(shards), shards)[i]
+				places[i] = shareAmongShards(limit-totalOpen(shards), shards)[i]
 			case event == 0 && l.open > 0:
 				l.open, l.possible = l.open-1, l.possible+1
 			case left > 0 && l.likely > 0 && event != 1:
@@ -45,9 +45,9 @@ func TestShardsNeverOpenTooMany(t *testing.T) {
 }
 
 func TestPlacesGoWhereTheyAreNeeded(t *testing.T) {
-	shards := map[int]*load{1: {open: 3, likely: 9}, 2: {possible: 9}, 3: {likely: 1}, 4: {open: 1, likely: 9}}
+	shards := map[int]*shardLoad{1: {open: 3, likely: 9}, 2: {possible: 9}, 3: {likely: 1}, 4: {open: 1, likely: 9}}
 	for free, want := range map[int]map[int]int{-1: {}, 2: {3: 1, 4: 1}, 5: {1: 1, 3: 1, 4: 3}, 21: {1: 9, 2: 2, 3: 1, 4: 9}} {
-		if got := share(free, shards); !maps.Equal(got, want) {
+		if got := shareAmongShards(free, shards); !maps.Equal(got, want) {
 			t.Errorf("%d free: got %v, want %v", free, got, want)
 		}
 	}

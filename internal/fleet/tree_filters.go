@@ -64,7 +64,7 @@ func (b *treeBuilder) checkFilters(ctx context.Context, c *Change) (lfsObjects [
 		case filter == git.FilterLFS || wasInLFS(d.Old.Path):
 			ofLFS = append(ofLFS, d)
 		case filter != "" && !b.repo.HasFilter(filter):
-			return nil, unfit(d.New.Path, fmt.Sprintf("has the filter %q, which is not set up here, so it would be committed unfiltered; set filter.%s.clean in your git configuration", filter, filter))
+			return nil, refusedFile(d.New.Path, fmt.Sprintf("has the filter %q, which is not set up here, so it would be committed unfiltered; set filter.%s.clean in your git configuration", filter, filter))
 		}
 	}
 	var refusal error
@@ -75,16 +75,16 @@ func (b *treeBuilder) checkFilters(ctx context.Context, c *Change) (lfsObjects [
 		switch {
 		case sawPointer && isInLFS && d.Old.ID == d.New.ID: // only its name or its mode changes
 		case sawPointer:
-			refusal = cmp.Or(refusal, unfit(d.Old.Path, "was not downloaded, and its Git LFS pointer must not be changed; install Git LFS, and let it download the file"))
+			refusal = cmp.Or(refusal, refusedFile(d.Old.Path, "was not downloaded, and its Git LFS pointer must not be changed; install Git LFS, and let it download the file"))
 		case !isInLFS || len(after) == 0:
 		case git.IsLFSPointer(after) && bytes.Contains(after, []byte("\noid sha256:"+object)):
 			lfsObjects = append(lfsObjects, object)
 		default:
-			refusal = cmp.Or(refusal, unfit(d.New.Path, "belongs in Git LFS, and cannot be stored there; install Git LFS, and write the file's contents, not a pointer"))
+			refusal = cmp.Or(refusal, refusedFile(d.New.Path, "belongs in Git LFS, and cannot be stored there; install Git LFS, and write the file's contents, not a pointer"))
 		}
 	})
 	if _, movesServer := b.files[".lfsconfig"]; movesServer && len(lfsObjects) > 0 {
-		refusal = cmp.Or(refusal, unfit(".lfsconfig", "changes along with files in Git LFS, so it is not clear where those go; make two changes of it"))
+		refusal = cmp.Or(refusal, refusedFile(".lfsconfig", "changes along with files in Git LFS, so it is not clear where those go; make two changes of it"))
 	}
 	return lfsObjects, cmp.Or(err, refusal)
 }
@@ -102,7 +102,7 @@ func (b *treeBuilder) requireConvertedAs(ctx context.Context, inCommit map[strin
 	}
 	for _, path := range written {
 		if inCheckout[path] != inCommit[path] {
-			return unfit(path, "would be converted by a .gitattributes that the commit does not have; push that first, add it to the change, or remove it")
+			return refusedFile(path, "would be converted by a .gitattributes that the commit does not have; push that first, add it to the change, or remove it")
 		}
 	}
 	return nil
@@ -140,15 +140,15 @@ func (b *treeBuilder) requireSameFilesInLFS(ctx context.Context, c *Change) erro
 	for _, path := range slices.Sorted(maps.Keys(either)) {
 		switch {
 		case !areInLFS[path]:
-			return unfit(path, "would stay a pointer, but the new attributes take it out of Git LFS; keep its line in .gitattributes")
+			return refusedFile(path, "would stay a pointer, but the new attributes take it out of Git LFS; keep its line in .gitattributes")
 		case !b.wereInLFS[path]:
-			return unfit(path, "is stored as it is, but the new attributes put it in Git LFS; convert it with git lfs migrate first")
+			return refusedFile(path, "is stored as it is, but the new attributes put it in Git LFS; convert it with git lfs migrate first")
 		}
 	}
 	return nil
 }
 
-func unfit(path, why string) error {
+func refusedFile(path, why string) error {
 	return &plan.Error{Code: plan.ErrProducerFailed, Phase: plan.PhasePrepare, Path: path, Message: fmt.Sprintf("%q %s", path, why)}
 }
 

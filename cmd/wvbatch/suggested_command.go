@@ -29,14 +29,16 @@ type commandLine struct {
 type spelledFlag struct {
 	name  string
 	words []string
-	// isGone says that it names a pipe, which cannot be read again.
-	isGone bool
+	// namesPipe says that it names a pipe, which cannot be read again.
+	namesPipe bool
 }
 
-// typedFor returns another command with those of the typed flags that it has too.
-func (m *migrationFlags) typedFor(name string) commandLine { return retyped(m.cmd, m.typed, name) }
+// suggestedCommand returns another command with those of the typed flags that it has too.
+func (m *migrationFlags) suggestedCommand(name string) commandLine {
+	return commandWithFlags(m.cmd, m.typed, name)
+}
 
-func retyped(cmd *cobra.Command, typed []specfile.Setting, name string) commandLine {
+func commandWithFlags(cmd *cobra.Command, typed []specfile.Setting, name string) commandLine {
 	target, _, _ := cmd.Root().Find([]string{name}) // each is one of ours
 	line := commandLine{name: name}
 	for _, s := range typed {
@@ -50,7 +52,7 @@ func retyped(cmd *cobra.Command, typed []specfile.Setting, name string) commandL
 // spellFlag takes the value that the flag has when it is given alone.
 func spellFlag(s specfile.Setting, implied string) spelledFlag {
 	value := s.Values[0]
-	flag := spelledFlag{name: s.Key, words: []string{"--" + s.Key, value}, isGone: namesInput(s) && lastingName(value) == ""}
+	flag := spelledFlag{name: s.Key, words: []string{"--" + s.Key, value}, namesPipe: namesInput(s) && reopenableName(value) == ""}
 	switch {
 	case s.Key == "file":
 		flag.words[0] = "-f"
@@ -91,13 +93,13 @@ func (c commandLine) pipedTo(next commandLine) commandLine {
 func (c commandLine) arguments() []string {
 	words := []string{c.name}
 	for _, flag := range c.flags {
-		if flag.isGone {
+		if flag.namesPipe {
 			return nil
 		}
 		words = append(words, flag.words...)
 	}
 	for _, name := range c.inputs {
-		if lastingName(name) == "" {
+		if reopenableName(name) == "" {
 			return nil
 		}
 		if strings.HasPrefix(name, "-") {

@@ -32,7 +32,7 @@ type Jobs struct {
 
 // series is the records for one root.
 type series struct {
-	first        report.Result // the place of the first record, or of the first that failed
+	firstRecord  report.Result // the place of the first record, or of the first that failed
 	spans        []span
 	fingerprints []string
 	err          error
@@ -84,14 +84,14 @@ func (j *Jobs) add(cut scheduler.Cut) error {
 	place := report.Result{Root: root, ID: job.ID, Source: cut.Source, Line: cut.Line}
 	s := j.series[root]
 	if s == nil {
-		s = &series{first: place}
+		s = &series{firstRecord: place}
 		j.series[root], j.roots = s, append(j.roots, root)
 	}
 	switch {
 	case s.err != nil, errors.Is(err, plan.ErrNothingToChange):
 		return nil
 	case err != nil:
-		s.first, s.err = place, err
+		s.firstRecord, s.err = place, err
 		return nil
 	}
 	text, err := cut.Record.Bytes()
@@ -114,7 +114,7 @@ func (j *Jobs) recipe() Recipe {
 
 const jobsOutline = "plans"
 
-func (j *Jobs) edit(name string) (*edit, error) {
+func (j *Jobs) forRepository(name string) (*repoStep, error) {
 	s := j.series[name]
 	if s == nil {
 		return nil, nil
@@ -123,7 +123,7 @@ func (j *Jobs) edit(name string) (*edit, error) {
 		return nil, s.err
 	}
 	if len(s.spans) == 0 {
-		return noChange, nil
+		return emptyStep, nil
 	}
 	var plans []*validate.Plan
 	var paths []string
@@ -141,13 +141,13 @@ func (j *Jobs) edit(name string) (*edit, error) {
 			paths = append(paths, slot.Path)
 		}
 	}
-	apply := func(ctx context.Context, e *editor) error { return applyPlans(ctx, e, plans) }
-	return &edit{kind: "plans", paths: paths, apply: apply}, nil
+	apply := func(ctx context.Context, e *stepRunner) error { return applyPlans(ctx, e, plans) }
+	return &repoStep{kind: "plans", paths: paths, apply: apply}, nil
 }
 
-// withoutRepository returns a failed task for each root with a job that is not in the list.
+// failJobsWithoutRepository returns a failed task for each root with a job that is not in the list.
 // One that lies inside a repository fails that too, which would get half of its change.
-func (j *Jobs) withoutRepository(repositories []roster.Repository) []scheduler.Task {
+func (j *Jobs) failJobsWithoutRepository(repositories []roster.Repository) []scheduler.Task {
 	listed, longer := map[string]bool{}, map[string]string{}
 	for _, repository := range repositories {
 		listed[repository.Name], longer[strings.ToLower(path.Base(repository.Name))] = true, repository.Name
@@ -170,7 +170,7 @@ func (j *Jobs) withoutRepository(repositories []roster.Repository) []scheduler.T
 				}
 			}
 		}
-		task := scheduler.Task{Result: s.first}
+		task := scheduler.Task{Result: s.firstRecord}
 		task.Fail(invalidRoot("no repository in the list has the name %q; %s", root, advice))
 		tasks = append(tasks, task)
 	}

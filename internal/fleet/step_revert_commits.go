@@ -14,8 +14,8 @@ import (
 	"wvbatch/internal/git"
 )
 
-// locate returns the commit that the base was at before it took a pull request in.
-func (r *reversal) locate(ctx context.Context, pr *forge.PullRequest) (before string, isOurs bool, err error) {
+// findCommitBeforeMerge returns the commit that the base was at before it took a pull request in.
+func (r *repoRevert) findCommitBeforeMerge(ctx context.Context, pr *forge.PullRequest) (before string, isOurs bool, err error) {
 	if isOnBase, err := r.hasLanded(ctx, pr); !isOnBase {
 		return "", false, errors.Join(err, fmt.Errorf("the fetched %s does not have its commit %.12s; if it was merged just now, repeat the run", pr.Base, pr.MergeCommit))
 	}
@@ -28,11 +28,11 @@ func (r *reversal) locate(ctx context.Context, pr *forge.PullRequest) (before st
 		own, err := r.clone.CommitsSince(ctx, parents[1], parents[:1])
 		return parents[0], pr.IsMarked() || slices.ContainsFunc(own, seal.IsOn), err
 	}
-	return r.locateInLine(ctx, pr)
+	return r.findCommitBeforeLinearMerge(ctx, pr)
 }
 
-// locateInLine serves a squash, a rebase and a fast-forward, which leave no merge commit.
-func (r *reversal) locateInLine(ctx context.Context, pr *forge.PullRequest) (before string, isOurs bool, err error) {
+// findCommitBeforeLinearMerge serves a squash, a rebase and a fast-forward, which leave no merge commit.
+func (r *repoRevert) findCommitBeforeLinearMerge(ctx context.Context, pr *forge.PullRequest) (before string, isOurs bool, err error) {
 	status, err := r.repo.Status(ctx, pr.Number)
 	if err != nil {
 		return "", false, err
@@ -67,7 +67,7 @@ func (r *reversal) locateInLine(ctx context.Context, pr *forge.PullRequest) (bef
 
 // isRebased reports whether a commit of the base is one of the pull request's own. A rebase
 // keeps its author and time, and merging head before it must give the merged tree too.
-func (r *reversal) isRebased(ctx context.Context, commit git.Commit, own []git.Commit, head, mergedTree string) (bool, error) {
+func (r *repoRevert) isRebased(ctx context.Context, commit git.Commit, own []git.Commit, head, mergedTree string) (bool, error) {
 	isOriginal := func(original git.Commit) bool {
 		return commit.Author == original.Author && commit.AuthorTime == original.AuthorTime && textOf(commit.Message).Title == textOf(original.Message).Title
 	}

@@ -34,11 +34,11 @@ func (s *revertStep) checkValues(values variable.Values) error {
 	return err
 }
 
-func (s *revertStep) edit(string) (*edit, error) {
-	return &edit{kind: "revert", apply: s.apply}, nil
+func (s *revertStep) forRepository(string) (*repoStep, error) {
+	return &repoStep{kind: "revert", apply: s.apply}, nil
 }
 
-func (s *revertStep) apply(ctx context.Context, e *editor) error {
+func (s *revertStep) apply(ctx context.Context, e *stepRunner) error {
 	branch, err := expandBranch("--revert", s.branch, e.values)
 	if err != nil {
 		return variableFailed(err)
@@ -47,17 +47,17 @@ func (s *revertStep) apply(ctx context.Context, e *editor) error {
 	if err != nil {
 		return err
 	}
-	r := &reversal{editor: e, tree: soFar.Tree}
+	r := &repoRevert{stepRunner: e, tree: soFar.Tree}
 	if r.repo, err = e.forges.Repo(e.clone.URL()); err != nil {
-		return failure(plan.ErrForgeFailed, plan.PhasePrepare, err)
+		return withCode(plan.ErrForgeFailed, plan.PhasePrepare, err)
 	}
 	pulls, err := r.repo.History(ctx, branch)
 	if err != nil {
-		return failure(plan.ErrForgeFailed, plan.PhasePrepare, err)
+		return withCode(plan.ErrForgeFailed, plan.PhasePrepare, err)
 	}
 	for _, pr := range pulls {
-		if err := r.takeBack(ctx, pr); err != nil {
-			return failure(plan.ErrProducerFailed, plan.PhasePrepare, err)
+		if err := r.revertPullRequest(ctx, pr); err != nil {
+			return withCode(plan.ErrProducerFailed, plan.PhasePrepare, err)
 		}
 	}
 	if !r.foundMerge {
@@ -68,18 +68,18 @@ func (s *revertStep) apply(ctx context.Context, e *editor) error {
 	})
 }
 
-// reversal is a revert in one repository.
-type reversal struct {
-	*editor
+// repoRevert is a revert in one repository.
+type repoRevert struct {
+	*stepRunner
 	repo *forge.Repo
 	// tree lacks the pull requests that have been taken back so far.
 	tree       string
 	foundMerge bool
 }
 
-func (r *reversal) note(text string) { r.work.Notes = append(r.work.Notes, text) }
+func (r *repoRevert) note(text string) { r.work.Notes = append(r.work.Notes, text) }
 
-func (r *reversal) takeBack(ctx context.Context, pr *forge.PullRequest) error {
+func (r *repoRevert) revertPullRequest(ctx context.Context, pr *forge.PullRequest) error {
 	if isOfBase, err := r.isOfBase(ctx, pr); !isOfBase {
 		return err
 	}
@@ -89,7 +89,7 @@ func (r *reversal) takeBack(ctx context.Context, pr *forge.PullRequest) error {
 	if pr.State != forge.Merged {
 		return nil
 	}
-	before, isOurs, err := r.locate(ctx, pr)
+	before, isOurs, err := r.findCommitBeforeMerge(ctx, pr)
 	if err != nil {
 		return fmt.Errorf("cannot tell what %s has merged, so take it back by hand: %w", pr.URL, err)
 	}
@@ -103,7 +103,7 @@ func (r *reversal) takeBack(ctx context.Context, pr *forge.PullRequest) error {
 	case err != nil:
 		return err
 	case reverted == "":
-		return r.conflict(ctx, pr, before)
+		return r.conflictError(ctx, pr, before)
 	case reverted == r.tree:
 		r.note(pr.URL + " is taken back already")
 	default:
@@ -114,7 +114,7 @@ func (r *reversal) takeBack(ctx context.Context, pr *forge.PullRequest) error {
 }
 
 // isOfBase follows a base that was renamed, since a merged pull request may keep the old name.
-func (r *reversal) isOfBase(ctx context.Context, pr *forge.PullRequest) (bool, error) {
+func (r *repoRevert) isOfBase(ctx context.Context, pr *forge.PullRequest) (bool, error) {
 	if pr.Base == r.values.Base || pr.State != forge.Merged {
 		return pr.Base == r.values.Base, nil
 	}
@@ -125,11 +125,11 @@ func (r *reversal) isOfBase(ctx context.Context, pr *forge.PullRequest) (bool, e
 	return r.hasLanded(ctx, pr)
 }
 
-func (r *reversal) hasLanded(ctx context.Context, pr *forge.PullRequest) (bool, error) {
-	return r.clone.Descends(ctx, git.Tip{Commit: r.editor.tree.baseCommit}, pr.MergeCommit, git.WholeHistory)
+func (r *repoRevert) hasLanded(ctx context.Context, pr *forge.PullRequest) (bool, error) {
+	return r.clone.Descends(ctx, git.Tip{Commit: r.stepRunner.tree.baseCommit}, pr.MergeCommit, git.WholeHistory)
 }
 
-func (r *reversal) conflict(ctx context.Context, pr *forge.PullRequest, before string) error {
+func (r *repoRevert) conflictError(ctx context.Context, pr *forge.PullRequest, before string) error {
 	merged, err := r.clone.DiffPaths(ctx, before, pr.MergeCommit)
 	if err != nil {
 		return err
@@ -143,11 +143,11 @@ func (r *reversal) conflict(ctx context.Context, pr *forge.PullRequest, before s
 		_, found := slices.BinarySearch(changedSince, name)
 		return !found
 	})
-	return fmt.Errorf("taking back %s conflicts with later work; take it back by hand, and look at: %s", pr.URL, report.Some(contested))
+	return fmt.Errorf("taking back %s conflicts with later work; take it back by hand, and look at: %s", pr.URL, report.ListSome(contested))
 }
 
 // draft turns the checkout, which holds the tree present, into the reverted one.
-func (r *reversal) draft(ctx context.Context, checkout *produce.Tree, present string) (*produce.Draft, error) {
+func (r *repoRevert) draft(ctx context.Context, checkout *produce.Tree, present string) (*produce.Draft, error) {
 	draft := produce.NewDraft(checkout, produce.Origin{
 		Operation: "revert", Provenance: plan.LexicalExact, Backend: "git", Scope: plan.Scope{Kind: "REVERT", Value: "what a branch's pull requests merged"},
 	})

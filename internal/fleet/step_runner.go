@@ -19,8 +19,8 @@ import (
 	"wvbatch/validate"
 )
 
-// editor runs the steps in one checkout, and makes a change of what they did.
-type editor struct {
+// stepRunner runs the steps in one checkout, and makes a change of what they did.
+type stepRunner struct {
 	*shell
 	engine *commit.Engine
 	forges *forge.Set
@@ -33,8 +33,8 @@ type editor struct {
 	blobs *git.BlobCache
 }
 
-// makeChange leaves the files of the checkout as the steps left them.
-func (e *editor) makeChange(ctx context.Context, edits []*edit) (*Change, error) {
+// runSteps leaves the files of the checkout as the steps left them.
+func (e *stepRunner) runSteps(ctx context.Context, edits []*repoStep) (*Change, error) {
 	for i, edit := range edits {
 		if i > 0 {
 			if err := e.showEarlierSteps(ctx); err != nil {
@@ -44,18 +44,18 @@ func (e *editor) makeChange(ctx context.Context, edits []*edit) (*Change, error)
 		e.files = ondisk.Files{}
 		e.announce(cmp.Or(edit.label, edit.kind))
 		if err := edit.apply(ctx, e); err != nil {
-			return nil, labelled(edit.label, err)
+			return nil, withLabel(edit.label, err)
 		}
 		if err := e.tree.add(ctx, e.files); err != nil {
-			return nil, labelled(edit.label, err)
+			return nil, withLabel(edit.label, err)
 		}
 		e.blobs.Learn(e.checkout.Dir, e.files.Where(ondisk.IsWritten))
 	}
 	return e.tree.finish(ctx, e.spec.AllowDeleteAll)
 }
 
-// labelled says where an error comes from, and keeps its code.
-func labelled(label string, err error) error {
+// withLabel says where an error comes from, and keeps its code.
+func withLabel(label string, err error) error {
 	if label == "" {
 		return err
 	}
@@ -69,7 +69,7 @@ func labelled(label string, err error) error {
 }
 
 // showEarlierSteps lets the next step find their new files, also ignored ones.
-func (e *editor) showEarlierSteps(ctx context.Context) error {
+func (e *stepRunner) showEarlierSteps(ctx context.Context) error {
 	soFar, err := e.tree.change(ctx)
 	if err != nil {
 		return err
@@ -81,12 +81,12 @@ func (e *editor) showEarlierSteps(ctx context.Context) error {
 // keeps their fingerprints, by which 1.1.0 approved a change.
 const plannerVersion = "1.1.0"
 
-func (e *editor) planOptions() produce.Options {
+func (e *stepRunner) planOptions() produce.Options {
 	return produce.Options{Limits: e.spec.Limits, AppliedHere: true, PlannerVersion: plannerVersion}
 }
 
 // finish returns no plan and no error where there is nothing to change.
-func (e *editor) finish(draft *produce.Draft) (*validate.Plan, error) {
+func (e *stepRunner) finish(draft *produce.Draft) (*validate.Plan, error) {
 	made, err := draft.Finish(e.spec.AllowPartial)
 	if errors.Is(err, produce.ErrNothingToChange) {
 		return nil, nil
@@ -103,7 +103,7 @@ func (e *editor) finish(draft *produce.Draft) (*validate.Plan, error) {
 }
 
 // record notes what a plan has done to the files.
-func (e *editor) record(p *validate.Plan, result *commit.Result) {
+func (e *stepRunner) record(p *validate.Plan, result *commit.Result) {
 	described := scheduler.Task{Plan: p}
 	rootwork.Describe(&described, result, true)
 	for _, change := range described.Changes {

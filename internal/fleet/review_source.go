@@ -24,17 +24,17 @@ import (
 	"wvbatch/internal/secret"
 )
 
-// Desk is a workspace with its review. It connects to no remote.
-type Desk struct {
-	scope
+// ReviewSource is a workspace with its review. It connects to no remote.
+type ReviewSource struct {
+	migrationScope
 	dir string
 	// isReviewGone is as of the last call of Latest.
 	isReviewGone atomic.Bool
 }
 
-// OpenDesk needs of the spec only where its review lies.
-func OpenDesk(ctx context.Context, spec *Spec, dir string) (*Desk, error) {
-	d := &Desk{scope: scope{spec: spec}, dir: dir}
+// OpenReviewSource needs of the spec only where its review lies.
+func OpenReviewSource(ctx context.Context, spec *Spec, dir string) (*ReviewSource, error) {
+	d := &ReviewSource{migrationScope: migrationScope{spec: spec}, dir: dir}
 	var err error
 	if d.workspace, err = workspace.Open(dir); errors.Is(err, workspace.ErrNone) {
 		return nil, fmt.Errorf("%s is not a workspace; make the change with wvbatch run first, or give the --root of that run", dir)
@@ -45,13 +45,13 @@ func OpenDesk(ctx context.Context, spec *Spec, dir string) (*Desk, error) {
 }
 
 // Name is that of the file that gets the decisions.
-func (d *Desk) Name() string { return d.review.Name() }
+func (d *ReviewSource) Name() string { return d.review.Name() }
 
 // noDecisions stands for a review that is gone, by which nothing is approved.
 var noDecisions = new(decision.Set).With()
 
 // Decisions returns nil if there is no review.
-func (d *Desk) Decisions(ctx context.Context) (*decision.Set, error) {
+func (d *ReviewSource) Decisions(ctx context.Context) (*decision.Set, error) {
 	decisions, err := d.review.Load(ctx)
 	if decisions == nil && d.isReviewGone.Load() {
 		return noDecisions, err
@@ -60,7 +60,7 @@ func (d *Desk) Decisions(ctx context.Context) (*decision.Set, error) {
 }
 
 // Decide returns once the decisions are durable.
-func (d *Desk) Decide(ctx context.Context, decisions []decision.Decision) error {
+func (d *ReviewSource) Decide(ctx context.Context, decisions []decision.Decision) error {
 	if d.spec.ReviewFile != "" {
 		if err := d.workspace.ExpectReview(d.spec.ReviewFile); err != nil {
 			return err
@@ -73,8 +73,8 @@ func (d *Desk) Decide(ctx context.Context, decisions []decision.Decision) error 
 }
 
 // Latest takes the outcomes of the spec's repositories or, if it has chosen none, all that pass a filter.
-func (d *Desk) Latest(ctx context.Context, spec *Spec, filter roster.Filter, forgePrefix string) (*review.Run, error) {
-	listed, outcomes, err := d.choose(spec, filter, forgePrefix)
+func (d *ReviewSource) Latest(ctx context.Context, spec *Spec, filter roster.Filter, forgePrefix string) (*review.Run, error) {
+	listed, outcomes, err := d.chooseOutcomes(spec, filter, forgePrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (d *Desk) Latest(ctx context.Context, spec *Spec, filter roster.Filter, for
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, o := range outcomes {
 		workers.Go(func() error {
-			repositories[i] = d.layOut(ctx, listed[i], o, present)
+			repositories[i] = d.reviewRepository(ctx, listed[i], o, present)
 			return ctx.Err()
 		})
 	}
@@ -104,7 +104,7 @@ func (d *Desk) Latest(ctx context.Context, spec *Spec, filter roster.Filter, for
 		return nil, fmt.Errorf("the workspace %s has no run of these repositories; make the change with wvbatch run first", d.dir)
 	}
 	if len(notRun) > 0 {
-		latest.Warnings = append(latest.Warnings, fmt.Sprintf("The workspace has no run of %s: %s.", report.Count(len(notRun), "repository"), report.Some(notRun)))
+		latest.Warnings = append(latest.Warnings, fmt.Sprintf("The workspace has no run of %s: %s.", report.Count(len(notRun), "repository"), report.ListSome(notRun)))
 	}
 	_, err = d.workspace.Review(d.spec.ReviewFile)
 	if d.isReviewGone.Store(errors.Is(err, workspace.ErrReviewGone)); d.isReviewGone.Load() {
@@ -117,8 +117,8 @@ func (d *Desk) Latest(ctx context.Context, spec *Spec, filter roster.Filter, for
 	return latest, nil
 }
 
-// choose returns an outcome, which may be nil, for each repository.
-func (d *Desk) choose(spec *Spec, filter roster.Filter, forgePrefix string) (listed []roster.Repository, outcomes []*Outcome, err error) {
+// chooseOutcomes returns an outcome, which may be nil, for each repository.
+func (d *ReviewSource) chooseOutcomes(spec *Spec, filter roster.Filter, forgePrefix string) (listed []roster.Repository, outcomes []*Outcome, err error) {
 	if listed = spec.Chosen; len(listed) > 0 {
 		outcomes, err = latestOfEach(d.workspace, listed)
 		return listed, outcomes, err
@@ -147,8 +147,8 @@ func (d *Desk) choose(spec *Spec, filter roster.Filter, forgePrefix string) (lis
 	return listed, outcomes, filter.CheckMatches(all)
 }
 
-// layOut returns nil if the workspace knows nothing of the repository. o may be nil.
-func (d *Desk) layOut(ctx context.Context, listed roster.Repository, o *Outcome, present presentRecipe) *review.Repository {
+// reviewRepository returns nil if the workspace knows nothing of the repository. o may be nil.
+func (d *ReviewSource) reviewRepository(ctx context.Context, listed roster.Repository, o *Outcome, present presentRecipe) *review.Repository {
 	task := &scheduler.Task{Result: report.Result{Root: listed.Name, Remote: listed.ShownURL(), Base: listed.Base}}
 	defer task.Mask()
 	repository := &review.Repository{Results: []*report.Result{&task.Result}}
@@ -160,7 +160,7 @@ func (d *Desk) layOut(ctx context.Context, listed roster.Repository, o *Outcome,
 		return nil
 	}
 	delivery := cmp.Or(o.Delivery, new(Delivery))
-	o.describeAnew(&task.Result)
+	o.describeUnpublished(&task.Result)
 	if pr := delivery.PullRequest; pr != nil {
 		task.PullRequest = &report.PullRequest{URL: pr.URL, Number: pr.Number}
 	}
@@ -191,7 +191,7 @@ func (d *Desk) layOut(ctx context.Context, listed roster.Repository, o *Outcome,
 }
 
 // makeDiff serves a change whose run has kept no diff, or one that is damaged.
-func (d *Desk) makeDiff(ctx context.Context, o *Outcome, root string) (string, *changes.Index, error) {
+func (d *ReviewSource) makeDiff(ctx context.Context, o *Outcome, root string) (string, *changes.Index, error) {
 	clones, err := d.workspace.LockClones(ctx, o.repoID().Location)
 	if err != nil {
 		return "", nil, err

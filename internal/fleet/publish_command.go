@@ -17,9 +17,9 @@ import (
 	"wvbatch/plan"
 )
 
-// Reviewed is what some reports, or a workspace, say is ready to be published.
-type Reviewed struct {
-	scope
+// PublishCommand is what some reports, or a workspace, say is ready to be published.
+type PublishCommand struct {
+	migrationScope
 	pending []pending
 }
 
@@ -40,7 +40,7 @@ type candidate interface {
 
 // FromReports takes reports of run, whose changes are in the workspace dir, or of
 // apply, whose roots are below dir.
-func FromReports(ctx context.Context, spec *Spec, dir string, reports []*report.Report) (*Reviewed, error) {
+func FromReports(ctx context.Context, spec *Spec, dir string, reports []*report.Report) (*PublishCommand, error) {
 	if err := spec.Check(); err != nil {
 		return nil, err
 	}
@@ -60,21 +60,21 @@ func FromReports(ctx context.Context, spec *Spec, dir string, reports []*report.
 	if err := requireShardsOfOneRecipe(reports); err != nil {
 		return nil, err
 	}
-	reviewed := newReviewed(spec)
+	reviewed := newPublishCommand(spec)
 	switch ofApply {
 	case 0:
 		return reviewed, reviewed.addReportsOfRun(dir, reports)
 	case len(reports):
-		return reviewed, reviewed.addOwnCheckouts(ctx, dir, reports)
+		return reviewed, reviewed.addUserCheckouts(ctx, dir, reports)
 	}
 	return nil, errors.New("some reports are of run and some of apply; publish each kind by itself")
 }
 
-func newReviewed(spec *Spec) *Reviewed {
-	return &Reviewed{scope: scope{spec: spec}}
+func newPublishCommand(spec *Spec) *PublishCommand {
+	return &PublishCommand{migrationScope: migrationScope{spec: spec}}
 }
 
-func (r *Reviewed) addReportsOfRun(dir string, reports []*report.Report) error {
+func (r *PublishCommand) addReportsOfRun(dir string, reports []*report.Report) error {
 	if err := r.openWorkspace(dir); err != nil {
 		return err
 	}
@@ -82,14 +82,14 @@ func (r *Reviewed) addReportsOfRun(dir string, reports []*report.Report) error {
 	// Shards each hold some of the list.
 	slices.SortStableFunc(results, func(a, b *report.Result) int { return a.Index - b.Index })
 	for _, result := range results {
-		r.addKept(result)
+		r.addStored(result)
 	}
 	return nil
 }
 
 // Choose leaves out the repositories of the reports that a command does not take, and
 // refuses the results that the migration would no longer give.
-func (r *Reviewed) Choose(choice roster.Choice, forgePrefix string) error {
+func (r *PublishCommand) Choose(choice roster.Choice, forgePrefix string) error {
 	if r.workspace == nil { // the user's checkouts need not be in the list
 		choice.Members = nil
 	}
@@ -107,7 +107,7 @@ func (r *Reviewed) Choose(choice roster.Choice, forgePrefix string) error {
 		}
 		r.reported = append(r.reported, reported[i])
 		if why := r.whyReportIsOutdated(present, &p.task.Result, listed); why != "" && p.candidate != nil {
-			r.refuse(&p.task.Result, why)
+			r.addOutdated(&p.task.Result, why)
 		} else {
 			r.pending = append(r.pending, p)
 		}
@@ -116,7 +116,7 @@ func (r *Reviewed) Choose(choice roster.Choice, forgePrefix string) error {
 }
 
 // Prepare finds what would stop every repository.
-func (r *Reviewed) Prepare(ctx context.Context, forges *forge.Set) error {
+func (r *PublishCommand) Prepare(ctx context.Context, forges *forge.Set) error {
 	if err := r.openReview(ctx); err != nil {
 		return err
 	}
@@ -148,12 +148,12 @@ func requireShardsOfOneRecipe(reports []*report.Report) error {
 }
 
 // add takes a task, which is final if c is nil. url may be empty.
-func (r *Reviewed) add(task scheduler.Task, c candidate, url string) {
+func (r *PublishCommand) add(task scheduler.Task, c candidate, url string) {
 	r.pending = append(r.pending, pending{task, c, url, c == nil && !task.Status.Succeeded()})
 }
 
-// refuse takes a result that is not of the migration as it is now.
-func (r *Reviewed) refuse(result *report.Result, why string) {
+// addOutdated takes a result that is not of the migration as it is now.
+func (r *PublishCommand) addOutdated(result *report.Result, why string) {
 	task := scheduler.Task{Result: report.Result{Root: result.Root, Remote: result.Remote, Base: result.Base, DefaultBase: result.DefaultBase}}
 	task.Fail(outdatedRun(why))
 	r.pending = append(r.pending, pending{task: task})
@@ -164,7 +164,7 @@ func outdatedRun(why string) error {
 }
 
 // Remotes returns the URLs of the repositories that may be published.
-func (r *Reviewed) Remotes() (urls []string) {
+func (r *PublishCommand) Remotes() (urls []string) {
 	for _, p := range r.pending {
 		if p.url != "" {
 			urls = append(urls, p.url)
@@ -174,7 +174,7 @@ func (r *Reviewed) Remotes() (urls []string) {
 }
 
 // FailedBefore counts the repositories that had failed, and stay so.
-func (r *Reviewed) FailedBefore() (n int) {
+func (r *PublishCommand) FailedBefore() (n int) {
 	for _, p := range r.pending {
 		if p.hadFailed {
 			n++
@@ -184,12 +184,12 @@ func (r *Reviewed) FailedBefore() (n int) {
 }
 
 // Stages returns those that a repository may go through.
-func (r *Reviewed) Stages() []string { return []string{stagePublish} }
+func (r *PublishCommand) Stages() []string { return []string{stagePublish} }
 
 // Tasks returns a task for each repository, and the step that publishes it.
-func (r *Reviewed) Tasks(services Services) (scheduler.Tasks, scheduler.Step) {
+func (r *PublishCommand) Tasks(services Services) (scheduler.Tasks, scheduler.Work) {
 	s := r.newSession(services)
-	s.publishesKept = true
+	s.publishesStored = true
 	tasks := make(scheduler.Tasks, len(r.pending))
 	for i, p := range r.pending {
 		tasks[i] = p.task
@@ -200,13 +200,13 @@ func (r *Reviewed) Tasks(services Services) (scheduler.Tasks, scheduler.Step) {
 		}
 		return s.withLog(ctx, t.Root, os.O_APPEND, func(log io.Writer) error {
 			err := r.pending[t.Index].candidate.publish(ctx, s, &t.Result, log)
-			return errors.Join(err, release(&t.Result))
+			return errors.Join(err, setDetailsAside(&t.Result))
 		})
 	}
 }
 
 // publishApproved is the way that every candidate's change goes, once it is found.
-func (s *session) publishApproved(ctx context.Context, from source, o *Outcome, checked []rootPlan) (err error) {
+func (s *session) publishApproved(ctx context.Context, from publishSource, o *Outcome, checked []rootPlan) (err error) {
 	from.forge, err = s.forgeOf(o.Remote)
 	if refusal := s.approve(ctx, from.repo, from.name, o, checked); refusal != nil {
 		return s.holdBack(ctx, from, o, refusal)
