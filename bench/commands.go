@@ -137,7 +137,8 @@ func gitCheck(in *input, pinned bool) *contender {
 func gitPatch(in *input, label string, effect effect, p process) *contender {
 	return &contender{label, in, func(ctx context.Context, l *lab, in *staged) (sampler, error) {
 		p := p
-		p.dir, p.args = in.tree, slices.Concat(p.args, []string{"--whitespace=nowarn", filepath.Join(in.patches, "tree.patch")})
+		p.dir = in.tree
+		p.args = slices.Concat(p.args, []string{"--whitespace=nowarn", filepath.Join(in.patches, "tree.patch")})
 		return in.onTree(ctx, effect, func() (sample, error) { return l.measure(ctx, p) }), l.writePatches(ctx, in)
 	}}
 }

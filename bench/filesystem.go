@@ -110,7 +110,10 @@ func (l *lab) stageMounted(ctx context.Context, in *input, dir string) (*staged,
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	s := *base
-	s.dir, s.tree, s.fresh, s.release = dir, filepath.Join(top, "tree"), false, unmount
+	s.dir = dir
+	s.tree = filepath.Join(top, "tree")
+	s.fresh = false
+	s.release = unmount
 	l.staged[in] = &s
 	return &s, nil
 }

@@ -74,7 +74,8 @@ func remoteOf(in *staged, job workload.Job) string { return filepath.Join(in.dir
 
 func (l *lab) gitIn(ctx context.Context, repository string, stdin []byte, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"--git-dir", repository}, args...)...)
-	cmd.Env, cmd.Stdin = l.environ(), bytes.NewReader(stdin)
+	cmd.Env = l.environ()
+	cmd.Stdin = bytes.NewReader(stdin)
 	return output(cmd)
 }
 
@@ -165,7 +166,8 @@ func checkPushed(ctx context.Context, l *lab, in *staged, branch string) error {
 			got = append(got, fields[len(fields)-1])
 		}
 		slices.Sort(got)
-		if slices.Sort(want); !slices.Equal(got, want) {
+		slices.Sort(want)
+		if !slices.Equal(got, want) {
 			return fmt.Errorf("%s was pushed %.400q instead of %.400q", job.Root, got, want)
 		}
 	}

@@ -83,13 +83,16 @@ type forge struct {
 func (r remotes) host(ctx context.Context, l *lab, in *staged) (err error) {
 	f := &forge{}
 	program, _ := exec.LookPath("gitea")
-	if f.address, err = giteaserver.FreeAddress(); err != nil {
+	f.address, err = giteaserver.FreeAddress()
+	if err != nil {
 		return err
 	}
-	if f.server, err = giteaserver.Start(giteaserver.Config{Program: program, Address: f.address, PublicURL: "http://" + f.address}); err != nil {
+	f.server, err = giteaserver.Start(giteaserver.Config{Program: program, Address: f.address, PublicURL: "http://" + f.address})
+	if err != nil {
 		return err
 	}
-	in.forge, in.release = f, func() error { f.server.Stop(); return nil }
+	in.forge = f
+	in.release = func() error { f.server.Stop(); return nil }
 	err = errors.Join(r.create(ctx, l, in), os.WriteFile(filepath.Join(in.dir, "codemod.sh"), []byte(codemod), 0o755),
 		f.call("POST /orgs", map[string]any{"username": organisation}, nil))
 	for job := range in.Jobs {

@@ -77,7 +77,8 @@ func (s *staged) writePlans() error {
 	if err != nil {
 		return err
 	}
-	if s.Counts, err = s.Write(file); err == nil {
+	s.Counts, err = s.Write(file)
+	if err == nil {
 		s.size, err = file.Seek(0, io.SeekCurrent)
 	}
 	// Synced now, it is not written back during somebody's sample.
@@ -178,7 +179,8 @@ func (l *lab) writePatch(ctx context.Context, w workload.Workload, patch string)
 		return err
 	}
 	cmd := exec.CommandContext(ctx, "git", "diff", "--no-index", "--no-prefix", "--no-renames", "--output", patch, "a", "b")
-	cmd.Dir, cmd.Env = dir, l.environ()
+	cmd.Dir = dir
+	cmd.Env = l.environ()
 	const treesDiffer = 1
 	if _, err := output(cmd); cmd.ProcessState.ExitCode() != treesDiffer {
 		return cmp.Or(err, errors.New("git diff found no change"))
@@ -188,7 +190,8 @@ func (l *lab) writePatch(ctx context.Context, w workload.Workload, patch string)
 
 // writeInputs leaves in dir, for profiling, what the trials would work on.
 func (l *lab) writeInputs(ctx context.Context, trials []trial, dir string) (err error) {
-	if l.inputDir, err = filepath.Abs(dir); err != nil {
+	l.inputDir, err = filepath.Abs(dir)
+	if err != nil {
 		return err
 	}
 	if err := os.Mkdir(dir, 0o755); err != nil {

@@ -38,17 +38,20 @@ type lab struct {
 func newLab(ctx context.Context, corpus string) (*lab, error) {
 	l := &lab{staged: map[*input]*staged{}, programs: map[string]string{}}
 	var err error
-	if l.module, err = findModule(ctx); err != nil {
+	l.module, err = findModule(ctx)
+	if err != nil {
 		return nil, err
 	}
 	goroot, err := output(exec.CommandContext(ctx, "go", "env", "GOROOT"))
 	if err != nil {
 		return nil, err
 	}
-	if l.corpus, err = workload.ReadCorpus(os.DirFS(filepath.Join(goroot, "src", corpus))); err != nil {
+	l.corpus, err = workload.ReadCorpus(os.DirFS(filepath.Join(goroot, "src", corpus)))
+	if err != nil {
 		return nil, fmt.Errorf("reading Go's source tree in %s: %w", goroot, err)
 	}
-	if l.scratch, err = os.MkdirTemp("", "wvbatch-bench-"); err != nil {
+	l.scratch, err = os.MkdirTemp("", "wvbatch-bench-")
+	if err != nil {
 		return nil, err
 	}
 	l.inputDir = filepath.Join(l.scratch, "inputs")
@@ -82,7 +85,8 @@ func (l *lab) build(ctx context.Context, pkg string) (string, error) {
 		program += ".exe"
 	}
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "./"+pkg)
-	cmd.Dir, cmd.Env = l.module, append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Dir = l.module
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if _, err := output(cmd); err != nil {
 		return "", err
 	}

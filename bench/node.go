@@ -49,7 +49,8 @@ func (l *lab) baseline(ctx context.Context) ([]*nodeWorker, error) {
 	}
 	for l.noNode == nil && len(l.nodes) < nodeProcesses {
 		var worker *nodeWorker
-		if worker, l.noNode = startNode(ctx, dir); l.noNode == nil {
+		worker, l.noNode = startNode(ctx, dir)
+		if l.noNode == nil {
 			l.nodes = append(l.nodes, worker)
 		}
 	}

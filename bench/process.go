@@ -59,10 +59,14 @@ func (l *lab) measure(ctx context.Context, p process) (sample, error) {
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, args[0], append(args[1:], p.args...)...)
-	cmd.Dir, cmd.Env = p.dir, append(append(l.environ(), "TMPDIR="+temp), p.env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.stdin, stdout, &stderr
+	cmd.Dir = p.dir
+	cmd.Env = append(append(l.environ(), "TMPDIR="+temp), p.env...)
+	cmd.Stdin = p.stdin
+	cmd.Stdout = stdout
+	cmd.Stderr = &stderr
 	// The launcher answers an interrupt by ending its child.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 5*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 5 * time.Second
 	if err := cmd.Run(); err != nil {
 		return sample{}, fmt.Errorf("%w: %.400q", cmp.Or(context.Cause(ctx), err), stderr.Bytes())
 	}

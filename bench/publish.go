@@ -120,7 +120,8 @@ func readResults(name string) (*figures.Results, error) {
 		return nil, err
 	}
 	var results figures.Results
-	if err = json.Unmarshal(text, &results); err == nil {
+	err = json.Unmarshal(text, &results)
+	if err == nil {
 		err = results.Check()
 	}
 	if err != nil {

@@ -146,7 +146,8 @@ func (l *lab) runTrial(ctx context.Context, t trial) map[*contender]*outcome {
 		o := &outcome{}
 		outcomes[c] = o
 		var in *staged
-		if in, o.err = l.stage(ctx, c.input); o.err == nil {
+		in, o.err = l.stage(ctx, c.input)
+		if o.err == nil {
 			o.take, o.err = c.enter(ctx, l, in)
 		}
 	}
@@ -158,7 +159,8 @@ func (l *lab) runTrial(ctx context.Context, t trial) map[*contender]*outcome {
 				continue
 			}
 			var s sample
-			if s, o.err = o.take(); o.err == nil {
+			s, o.err = o.take()
+			if o.err == nil {
 				o.samples = append(o.samples, s)
 			}
 		}
@@ -196,7 +198,8 @@ func (o *outcome) series(label, phase string) figures.Series {
 		if phase != "" {
 			series.Label, s.seconds = phase, s.phases[phase]
 		}
-		series.Seconds, series.Bytes = append(series.Seconds, s.seconds), s.bytes
+		series.Seconds = append(series.Seconds, s.seconds)
+		series.Bytes = s.bytes
 		if s.cpuSeconds > 0 {
 			series.CPUSeconds = append(series.CPUSeconds, s.cpuSeconds)
 		}

@@ -115,7 +115,8 @@ func streamTrials(in inputs) []trial {
 
 func checkTrials(in inputs) []trial {
 	const withSHA, withoutSHA = 0.3, 0.6
-	git, target := gitCheck(in.realAll, false), withoutSHA
+	git := gitCheck(in.realAll, false)
+	target := withoutSHA
 	_, hasSHA := digest.Path()
 	if hasSHA {
 		target = withSHA
@@ -160,7 +161,8 @@ func treeTrials(in inputs) []trial {
 	const section = "Applying"
 	var trials []trial
 	for _, tree := range []*input{in.real1, in.real10, in.real64, in.real500, in.realAll} {
-		ours, git := applyCommand.on(tree, durableLabel), gitApply(tree)
+		ours := applyCommand.on(tree, durableLabel)
+		git := gitApply(tree)
 		rows := []row{
 			cost("git", ours, git, noTarget),
 			cost("js", ours, jsApply(tree), noTarget),
@@ -248,7 +250,8 @@ func memoryTrials(in inputs) []trial {
 
 func refusalTrials(in inputs) []trial {
 	var defaults plan.Limits
-	standard, lowered := in.bytes(defaults.Get(plan.MaxRecordBytes)), in.bytes(256*mib)
+	standard := in.bytes(defaults.Get(plan.MaxRecordBytes))
+	lowered := in.bytes(256 * mib)
 	text := func(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 	return []trial{{"refuse", "Input past a limit", once, []row{
 		memory("size", refusal(text(2*lowered)+" record, limit "+text(lowered), "record-bytes", lowered,

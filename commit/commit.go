@@ -34,7 +34,8 @@ func (p *prepared) commit(ctx context.Context, verify verifier, result *Result) 
 			err = p.abandon(problem)
 		}
 	}()
-	if problem = p.makeFinal(ctx, verify, result); problem != nil {
+	problem = p.makeFinal(ctx, verify, result)
+	if problem != nil {
 		return problem
 	}
 	p.series.advance(p.work.Journal.ID)
@@ -86,7 +87,8 @@ func (p *prepared) makeFinal(ctx context.Context, verify verifier, result *Resul
 
 // installed names the directories that install changed.
 func (p *prepared) installed() (files, directories []string) {
-	j, changed := p.work.Journal, map[string]bool{state.Path: true}
+	j := p.work.Journal
+	changed := map[string]bool{state.Path: true}
 	if p.engine.options.KeepUndo {
 		// An output's old name that came back would be a hard link to a live file.
 		for _, path := range p.work.Directories() {

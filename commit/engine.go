@@ -76,7 +76,8 @@ func (e *Engine) ApplyIf(ctx context.Context, root string, p *validate.Plan, ver
 func (e *Engine) apply(ctx context.Context, root string, p *validate.Plan, so *series, verify verifier) (*Result, error) {
 	tx, recovered, err := e.prepare(ctx, root, p, so)
 	if err == nil {
-		if err = tx.commit(ctx, verify); err == nil {
+		err = tx.commit(ctx, verify)
+		if err == nil {
 			return tx.result, nil
 		}
 	}

@@ -31,7 +31,8 @@ func (h history) Recent() []rerun.Entry {
 
 func (h history) Older() ([]rerun.Entry, error) {
 	stored, err := h.listing.Older()
-	if h.older = stored; !h.manyImagined() {
+	h.older = stored
+	if !h.manyImagined() {
 		return entriesOf(stored), err
 	}
 	return append(append(entriesOf(stored), entriesOf(h.listing.History)...), h.imagined[:len(h.imagined)-state.MaxHistory]...), err
@@ -46,7 +47,8 @@ func entriesOf(stored []state.Entry) []rerun.Entry {
 }
 
 func (h history) Journal(id string) (j *journal.Journal, err error) {
-	if j = h.journals[id]; j == nil {
+	j = h.journals[id]
+	if j == nil {
 		j, err = h.read(id)
 	}
 	switch {
@@ -71,10 +73,12 @@ func (h history) read(id string) (_ *journal.Journal, err error) {
 	e, found := state.Find(h.older, id)
 	if !found {
 		// The series has moved it there since.
-		if h.older, err = h.listing.Older(); err != nil {
+		h.older, err = h.listing.Older()
+		if err != nil {
 			return nil, err
 		}
-		if e, found = state.Find(h.older, id); !found {
+		e, found = state.Find(h.older, id)
+		if !found {
 			return nil, nil
 		}
 	}

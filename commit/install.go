@@ -16,7 +16,8 @@ import (
 
 // recheck makes sure that nothing changed since Prepare, before any file does.
 func (p *prepared) recheck(ctx context.Context) error {
-	j, root := p.work.Journal, p.dir.Root.View()
+	j := p.work.Journal
+	root := p.dir.Root.View()
 	root.Twins = j.Twins()
 	// What the plan itself takes away may still stand where a new file goes.
 	leaving := map[string]bool{}
@@ -74,7 +75,8 @@ func (p *prepared) unchanged(cursor *tree.ViewCursor, i int, leaving map[string]
 // in wvbatch's own format may put one thing in another's place, so there all that
 // goes is removed first.
 func (p *prepared) install() *plan.Error {
-	cursor, files := p.dir.Root.Cursor(), p.work.Files()
+	cursor := p.dir.Root.Cursor()
+	files := p.work.Files()
 	defer cursor.Close()
 	defer files.Close()
 	installFiles := func(wanted func(tree.Transition) bool) *plan.Error {
@@ -169,7 +171,8 @@ func (p *prepared) pathFailed(i int, err error) *plan.Error {
 	} else if errors.Is(err, vfs.ErrCrossDevice) {
 		problem = failf(plan.ErrCrossFilesystem, plan.PhaseCommit, err, "%q is on another mount than the root; give it a root and a plan of its own", path)
 	}
-	problem.Path, problem.OperationIndex = path, new(p.plan.Slots[i].Operation())
+	problem.Path = path
+	problem.OperationIndex = new(p.plan.Slots[i].Operation())
 	return problem
 }
 

@@ -43,7 +43,8 @@ func newPreparation(e *Engine, dir *state.Dir, p *decode.Plan, so *series) *prep
 	start := time.Now()
 	pr.begin = sync.OnceValues(func() (*state.Work, error) {
 		work, err := dir.Begin(len(p.Slots), e.options.Workers)
-		if pr.begun = true; err == nil {
+		pr.begun = true
+		if err == nil {
 			pr.started = work.Began() - int64(time.Since(start))
 		}
 		return work, err
@@ -71,7 +72,8 @@ func (p *preparation) run(ctx context.Context, result *Result) (rest remainder, 
 		return p.foundApplied(provedBy, result)
 	}
 	work, _ := p.begin() // every plan has a file, and that was stored
-	work.Journal.Change, work.Journal.Follows = outcome.Change, p.series.last
+	work.Journal.Change = outcome.Change
+	work.Journal.Follows = p.series.last
 	if err := p.seal(work); err != nil {
 		return nil, p.giveUp(staging.InPhase(plan.PhaseStage, err))
 	}
@@ -132,17 +134,21 @@ func (p *preparation) giveUp(cause *plan.Error) error {
 // untidy adds that the state needs recovery: what is left may hold links to sources.
 func untidy(cause, problem *plan.Error) *plan.Error {
 	cause.Message = "no file has changed, but " + state.Path + " needs tidying by wvbatch recover; " + cause.Message
-	cause.RecoveryRequired, cause.TransactionID = true, problem.TransactionID
+	cause.RecoveryRequired = true
+	cause.TransactionID = problem.TransactionID
 	return cause
 }
 
 // seal writes the journal, and waits until all is durable.
 func (p *preparation) seal(work *state.Work) error {
 	j, limits := work.Journal, p.engine.options.Limits
-	j.Fingerprint, j.Label, j.Created = p.plan.Fingerprint, p.plan.Label, time.Now()
+	j.Fingerprint = p.plan.Fingerprint
+	j.Label = p.plan.Label
+	j.Created = time.Now()
 	if p.engine.options.KeepUndo {
 		var err error
-		if j.Stored, err = checkUndoRoom(&p.dir.Listing, limits, j.BackupBytes()); err != nil {
+		j.Stored, err = checkUndoRoom(&p.dir.Listing, limits, j.BackupBytes())
+		if err != nil {
 			return err
 		}
 	}

@@ -131,12 +131,16 @@ func diffFile(p *decode.Plan, step *staging.Step, dir string) (file unidiff.File
 	// A file that only moves or changes its mode need not be read.
 	sameBytes := op.From != "" && op.To != "" && op.Edits == 0 && !op.Replaces
 	if output := step.Output; output != nil {
-		if file.NewPath, file.NewMode = path.Join(dir, op.To), output.Mode; !sameBytes {
+		file.NewPath = path.Join(dir, op.To)
+		file.NewMode = output.Mode
+		if !sameBytes {
 			file.New, err = output.Bytes()
 		}
 	}
 	if source := step.Source; source != nil && err == nil {
-		if file.OldPath, file.OldMode = path.Join(dir, op.From), tree.ModeOf(source.Info); !sameBytes {
+		file.OldPath = path.Join(dir, op.From)
+		file.OldMode = tree.ModeOf(source.Info)
+		if !sameBytes {
 			file.Old, err = source.Bytes()
 		}
 	}
@@ -160,7 +164,8 @@ func (v *Preview) run(ctx context.Context, root string, p *validate.Plan, later 
 	}
 	so := progressIn(&v.series, snapshot.Path).before(later)
 
-	keep, outputs := v.keeper(snapshot.Path, inner), make([]overlay.Contents, len(inner.Slots))
+	keep := v.keeper(snapshot.Path, inner)
+	outputs := make([]overlay.Contents, len(inner.Slots))
 	result, err := v.engine.dryRun(ctx, snapshot, inner, so, func(step *staging.Step) (err error) {
 		if visit != nil {
 			err = visit(step)

@@ -93,7 +93,8 @@ func (w *world) editDuring(nth int, target string, edit editor) (reached bool, e
 		// replacement, unless that refuses to overwrite.
 		race := replaces(call, simRoot+"/"+target) && call.Op != faultfs.RenameNew
 		if !race && (changesDisk(call.Op) || *proofLong) {
-			if nth--; nth == -1 {
+			nth--
+			if nth == -1 {
 				foreign, before = edit(disk, target), call
 			}
 		}

@@ -74,7 +74,8 @@ func newScenario(t testing.TB, name string, operations ...string) *scenario {
 		case verb == "delete":
 			p.Operations = append(p.Operations, plan.Delete{Path: from, SHA256: change.SHA256, Symlink: link})
 		case verb == "create":
-			if file.Owner, file.Data = processOwner, "created "+to; !link {
+			file.Owner, file.Data = processOwner, "created "+to
+			if !link {
 				file.Mode = 0o755
 			}
 			p.Operations = append(p.Operations, plan.Create{Path: to, Contents: file.Data, Executable: !link, Symlink: link})
@@ -99,7 +100,8 @@ func newScenario(t testing.TB, name string, operations ...string) *scenario {
 	addDirectories(s.old, nil, simfs.Entry{Mode: fs.ModeDir | 0o771, Owner: vfs.Owner{UID: 7999, GID: 8001}, Attributes: "user.tag=directory"})
 	addDirectories(s.new, s.old, simfs.Entry{Mode: fs.ModeDir | 0o750, Owner: processOwner})
 	var err error
-	if s.plan, err = validate.Struct(p, validate.Options{}); err != nil {
+	s.plan, err = validate.Struct(p, validate.Options{})
+	if err != nil {
 		p.Extended = true
 		s.plan, err = validate.Struct(p, validate.Options{})
 	}
@@ -114,7 +116,8 @@ func newScenario(t testing.TB, name string, operations ...string) *scenario {
 func addDirectories(tree, earlier simfs.Tree, fresh simfs.Entry) {
 	for _, file := range slices.Collect(maps.Keys(tree)) {
 		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-			if tree[dir] = fresh; earlier[dir].Mode.IsDir() {
+			tree[dir] = fresh
+			if earlier[dir].Mode.IsDir() {
 				tree[dir] = earlier[dir]
 			}
 		}

@@ -69,7 +69,8 @@ func TestProofSharedBarriers(t *testing.T) {
 				for _, root := range roots {
 					claims = append(claims, claim{moment{"before " + call.String(), disk.Kill()}, root, []simfs.Tree{w.old, w.new}})
 				}
-				if syncs++; syncs == failing {
+				syncs++
+				if syncs == failing {
 					return faultfs.Fault{Effect: faultfs.None, Errno: syscall.EIO}
 				}
 			case faultfs.SyncDir:

@@ -17,7 +17,8 @@ func removeTree(parent vfs.Dir, name string) error {
 	dir, err := parent.OpenDir(name)
 	if errors.Is(err, vfs.ErrNotDir) {
 		return parent.Remove(name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer dir.Close()

@@ -181,7 +181,8 @@ func (w *world) engine(disk *simfs.FS, hook faultfs.Hook) *Engine {
 		panic(err)
 	}
 	e.roots.Barriers.Strategy = w.platform.strategy
-	if e.roots.Host = disk; hook != nil {
+	e.roots.Host = disk
+	if hook != nil {
 		e.roots.Host = faultfs.Wrap(disk, hook)
 	}
 	return e
@@ -245,7 +246,8 @@ func (w *world) judge(disk *simfs.FS, allowed outcome) error {
 	got, known := w.settled[digest]
 	if !known {
 		var err error
-		if got, err = w.recoverAndCheck(disk); err != nil {
+		got, err = w.recoverAndCheck(disk)
+		if err != nil {
 			return err
 		}
 		w.settled[digest] = got
@@ -263,7 +265,8 @@ func (w *world) recoverAndCheck(disk *simfs.FS) (outcome, error) {
 	if w.random.IntN(effort(20, 10, 2)) == 0 {
 		var err error
 		// A reader cannot look into a shelter.
-		if foreseen, err = lookAt(disk); err != nil && (!asksForRecovery(err) || len(disk.Tree(simGitDir)) == 0) {
+		foreseen, err = lookAt(disk)
+		if err != nil && (!asksForRecovery(err) || len(disk.Tree(simGitDir)) == 0) {
 			return 0, fmt.Errorf("the root cannot be read before recovery: %w", err)
 		}
 	}

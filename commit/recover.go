@@ -28,7 +28,8 @@ func (e *Engine) Recover(ctx context.Context, root string) (*Recovery, error) {
 	if kept := dir.Receipts; recovery == nil && len(kept) > 0 {
 		if err := dir.Sync(); err != nil {
 			problem := state.SyncFailed(plan.PhaseRecover, "the last transaction", err)
-			problem.TransactionID, problem.RecoveryRequired = kept[len(kept)-1].ID, true
+			problem.TransactionID = kept[len(kept)-1].ID
+			problem.RecoveryRequired = true
 			return nil, problem
 		}
 	}
@@ -48,7 +49,8 @@ func (e *Engine) lockSettled(ctx context.Context, root string, paths int) (*stat
 	if err != nil {
 		dir.Close()
 		return nil, nil, err
-	} else if found == nil {
+	}
+	if found == nil {
 		return dir, nil, nil
 	}
 	return dir, &Recovery{TransactionID: found.ID, Committed: found.Status == state.Committed}, nil

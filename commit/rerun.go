@@ -92,7 +92,8 @@ func (e *Engine) examine(ctx context.Context, p *decode.Plan, root tree.View, li
 	if misfit != nil && !stale {
 		return nil, "", misfit
 	}
-	if provedBy, err = so.find(history{so.progress, root, listing}, p.Fingerprint, !stale); provedBy != "" || err != nil {
+	provedBy, err = so.find(history{so.progress, root, listing}, p.Fingerprint, !stale)
+	if provedBy != "" || err != nil {
 		if err != nil {
 			err = cmp.Or(ctx.Err(), err)
 		}
@@ -110,7 +111,8 @@ func (e *Engine) examine(ctx context.Context, p *decode.Plan, root tree.View, li
 func (so *series) find(h history, fingerprint string, fits bool) (string, error) {
 	so.mu.Lock()
 	defer so.mu.Unlock()
-	so.last, so.fingerprint = so.rule.Last(), fingerprint
+	so.last = so.rule.Last()
+	so.fingerprint = fingerprint
 	id, err := so.rule.Find(h, fingerprint, fits, so.later)
 	if undecided, ok := errors.AsType[*rerun.Undecided](err); ok {
 		return "", failf(plan.ErrInvalidPlan, "", err, "%v, because %v; nothing was touched; fix that and run again", undecided, undecided.Cause)
@@ -139,6 +141,7 @@ func (so *series) imagine(change tree.Change) {
 	if so.journals == nil {
 		so.journals = map[string]*journal.Journal{}
 	}
-	so.imagined, so.journals[j.ID] = append(so.imagined, rerun.Entry{ID: j.ID, Fingerprint: j.Fingerprint}), j
+	so.imagined = append(so.imagined, rerun.Entry{ID: j.ID, Fingerprint: j.Fingerprint})
+	so.journals[j.ID] = j
 	so.advance(j.ID)
 }

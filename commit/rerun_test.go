@@ -18,7 +18,8 @@ func TestReruns(t *testing.T) {
 	run := func(root string, p *validate.Plan, wantAlready bool) *commit.Result {
 		t.Helper()
 		result, err := engine.Apply(t.Context(), root, p)
-		if check(t, err); result.AlreadyApplied != wantAlready {
+		check(t, err)
+		if result.AlreadyApplied != wantAlready {
 			t.Fatalf("already applied is %v", result.AlreadyApplied)
 		}
 		return result
@@ -39,7 +40,8 @@ func TestReruns(t *testing.T) {
 		for _, oneRun := range []bool{true, false} {
 			root, p := files{"x": "0", "y": "0"}.writeTo(t, t.TempDir()), planOf(t, rewrite("x", "0", "1"))
 			for _, next := range []*validate.Plan{p, planOf(t, rewrite("x", "1", "0"), rewrite("y", "0", "1")), p} {
-				if run(root, next, false); !oneRun {
+				run(root, next, false)
+				if !oneRun {
 					engine = engineWith(t, commit.Options{KeepUndo: true})
 				}
 			}
@@ -138,7 +140,8 @@ func TestTheSameStreamAgainFinishesTheJob(t *testing.T) {
 				engine := engineWith(t, commit.Options{})
 				for i, p := range plans {
 					result, err := engine.Apply(t.Context(), root, p)
-					if t.Log(when, i, p.Fingerprint()[:4], describeOutcome(result, err)); err != nil {
+					t.Log(when, i, p.Fingerprint()[:4], describeOutcome(result, err))
+					if err != nil {
 						t.FailNow()
 					}
 				}

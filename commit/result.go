@@ -51,7 +51,8 @@ func (r *Result) describe(p *decode.Plan, outcome *staging.Outcome) {
 		}
 		return &FileState{hex.EncodeToString(state.SHA256[:]), state.Size}
 	}
-	r.outcome, r.Changes = outcome, make([]Change, len(outcome.Files))
+	r.outcome = outcome
+	r.Changes = make([]Change, len(outcome.Files))
 	for i, file := range outcome.Files {
 		r.Changes[i] = Change{file.Path, p.Operations[p.Slots[i].Operation()].Kind, public(file.Before), public(file.After)}
 	}
@@ -95,7 +96,9 @@ func (r *Result) Operations() []OperationResult {
 		reader, writer := r.outcome.Operations(i)
 		if reader >= 0 {
 			result := at(reader)
-			result.Kind, result.From, result.Before = r.Changes[i].Kind, transition.Path, transition.Before
+			result.Kind = r.Changes[i].Kind
+			result.From = transition.Path
+			result.Before = transition.Before
 		}
 		if writer >= 0 {
 			result := at(writer)

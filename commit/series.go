@@ -39,7 +39,8 @@ func (s *Series) Apply(ctx context.Context, root string, p *validate.Plan, later
 // ApplyAll runs plans in a root as a new [Series]. It stops at the first error,
 // and returns the results of the plans before that.
 func (e *Engine) ApplyAll(ctx context.Context, root string, plans ...*validate.Plan) ([]*Result, error) {
-	series, results := e.NewSeries(), make([]*Result, 0, len(plans))
+	series := e.NewSeries()
+	results := make([]*Result, 0, len(plans))
 	for i, p := range plans {
 		result, err := series.Apply(ctx, root, p, LaterPlans(plans[i+1:]), nil)
 		if err != nil {

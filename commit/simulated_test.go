@@ -123,7 +123,8 @@ func TestReceiptsCostALaterTransactionNothing(t *testing.T) {
 	w := newWorld(t, everyKind(t), withoutSyncs, retaining)
 	var calls, listings int
 	e := w.engine(w.start, func(call faultfs.Call) faultfs.Fault {
-		if calls++; call.Op == faultfs.Names {
+		calls++
+		if call.Op == faultfs.Names {
 			listings++
 		}
 		return faultfs.Fault{}

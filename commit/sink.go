@@ -28,7 +28,8 @@ func (p *preparation) newSink() staging.Sink {
 }
 
 func (s *sink) Close() {
-	if s.cursor.Close(); s.work != nil {
+	s.cursor.Close()
+	if s.work != nil {
 		s.files.Close()
 	}
 }
@@ -37,7 +38,8 @@ func (s *sink) Close() {
 // backup, and an edit in place would change both.
 func (s *sink) Take(step *staging.Step) (err error) {
 	if s.work == nil {
-		if s.work, err = s.begin(); err != nil {
+		s.work, err = s.begin()
+		if err != nil {
 			return new(*staging.InPhase(plan.PhaseStage, err)) // each path gets its own to fill in
 		}
 		s.files = s.work.Files()
@@ -57,7 +59,8 @@ func (s *sink) Take(step *staging.Step) (err error) {
 		metadata.Attributes = step.Source.Attributes
 	} else {
 		metadata.Owner = s.dir.OwnerOfNew(output.Owner)
-		if metadata.Attributes, err = s.inherited(slot.Path); err != nil {
+		metadata.Attributes, err = s.inherited(slot.Path)
+		if err != nil {
 			return state.StageFailed("the new "+strconv.Quote(slot.Path), err)
 		}
 	}
@@ -102,15 +105,19 @@ func (s *sink) backUp(from *staging.Source) error {
 		return nil
 	}
 
-	path, linked, sameOwner := s.plan.Slots[i].Path, false, true
+	path := s.plan.Slots[i].Path
+	linked := false
+	sameOwner := true
 	dir, name, err := s.cursor.Parent(path)
 	if err == nil {
 		linked, err = s.files.LinkBackup(i, dir, name)
 	}
 	if err == nil && !linked {
-		if sameOwner, err = s.files.CopyBackup(i, read, from.Attributes, from.CopyTo); errors.Is(err, state.ErrModeLost) {
+		sameOwner, err = s.files.CopyBackup(i, read, from.Attributes, from.CopyTo)
+		if errors.Is(err, state.ErrModeLost) {
 			return failf(plan.ErrStageFailed, plan.PhaseStage, nil, "%q could not be restored with its mode %v, which a copy by this user does not keep; run as its owner", path, read.Mode)
-		} else if errors.Is(err, state.ErrAttributeLost) {
+		}
+		if errors.Is(err, state.ErrAttributeLost) {
 			return attributeLost(path, err)
 		}
 	}

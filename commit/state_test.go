@@ -47,7 +47,8 @@ func TestDryRunSeesARootAsRecoveryWouldLeaveIt(t *testing.T) {
 		},
 	} {
 		result, err := dryRun()
-		if check(t, err); result.AlreadyApplied {
+		check(t, err)
+		if result.AlreadyApplied {
 			t.Error("a plan that recovery would take back is already applied")
 		}
 	}
@@ -222,7 +223,8 @@ func TestDigestsAndOperations(t *testing.T) {
 		check(t, err)
 		var got []string
 		for _, op := range result.Operations() {
-			if got = append(got, string(op.Kind)+" "+op.From+">"+op.To); op.Kind == plan.KindRename && op.Before.SHA256 != op.After.SHA256 {
+			got = append(got, string(op.Kind)+" "+op.From+">"+op.To)
+			if op.Kind == plan.KindRename && op.Before.SHA256 != op.After.SHA256 {
 				t.Errorf("the rename of %s has two hashes", op.From)
 			}
 		}

@@ -72,7 +72,8 @@ func (tx *Transaction) commit(ctx context.Context, verify verifier) error {
 func (tx *Transaction) Abort(_ context.Context) error { return tx.end().abort() }
 
 func (tx *Transaction) end() (rest remainder) {
-	if rest, tx.rest = tx.rest, nil; rest == nil {
+	rest, tx.rest = tx.rest, nil
+	if rest == nil {
 		return ended{}
 	}
 	return rest

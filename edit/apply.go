@@ -47,7 +47,8 @@ func Apply(op plan.Operation, source []byte) ([]byte, error) {
 	}
 	if rejection != nil {
 		problem := refuse(plan.ErrEditRejected, fmt.Sprintf("does not fit edit %d, which %s", rejection.Index, rejection.Message))
-		problem.Reason, problem.EditIndex = rejection.Reason, &rejection.Index
+		problem.Reason = rejection.Reason
+		problem.EditIndex = &rejection.Index
 		return nil, problem
 	}
 	return result, nil

@@ -27,9 +27,11 @@ type Range struct {
 // after, with small edits. If they are equal it fails with [plan.ErrNothingToChange].
 func Contents(path string, before, after []byte) (plan.Modify, error) {
 	var ranges []textedit.Range
-	size, text := 0, string(after)
+	size := 0
+	text := string(after)
 	for _, e := range diff.Edits(string(before), text) {
-		ranges, size = append(ranges, textedit.Range(e)), size+e.End-e.Start+len(e.Text)
+		ranges = append(ranges, textedit.Range(e))
+		size = size + e.End - e.Start + len(e.Text)
 	}
 	isText := utf8.Valid(before) && utf8.Valid(after)
 	if !isText && size > len(after) {
@@ -72,7 +74,8 @@ func Ranges(path string, source []byte, ranges []Range, provenance plan.Provenan
 		case n > 0 && r.Start < ranges[order[n-1]].End:
 			return refuse(i, plan.ErrBasePlanInvalid, plan.ReasonOverlappingEdits, fmt.Sprintf("overlaps range %d; merge them into one", order[n-1]))
 		case string(source[r.Start:r.End]) != r.Text:
-			kept, isText = append(kept, textedit.Range(r)), isText && utf8.ValidString(r.Text)
+			kept = append(kept, textedit.Range(r))
+			isText = isText && utf8.ValidString(r.Text)
 		}
 	}
 	return modify(path, source, kept, isText, provenance)

@@ -91,7 +91,8 @@ func (e *encoder) base64(data string) {
 	var piece [3 << 10]byte // whole groups of three bytes need no padding
 	for len(data) > 0 {
 		n := copy(piece[:], data)
-		e.out, data = base64.StdEncoding.AppendEncode(e.out, piece[:n]), data[n:]
+		e.out = base64.StdEncoding.AppendEncode(e.out, piece[:n])
+		data = data[n:]
 	}
 	e.out = append(e.out, '"')
 }

@@ -23,7 +23,8 @@ func ExampleReader() {
 		record, err := records.Next()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			log.Fatal(err) // the input itself failed
 		}
 		job, err := validate.Record(record, validate.Options{})

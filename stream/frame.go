@@ -100,7 +100,8 @@ func (r *Reader) onlyDocument(lineLength int) int {
 	s := scan.Scanner{Data: r.in.data, Release: r.in.release()}
 	s.Skip()
 	end := s.Pos
-	if s.End(); s.Err != nil {
+	s.End()
+	if s.Err != nil {
 		return 0
 	}
 	return end

@@ -20,7 +20,8 @@ func (r *Reader) skipSpace() *record.Record {
 		} else {
 			r.indent += n
 		}
-		if skipped += int64(n); skipped > max(r.limits.Get(plan.MaxRecordBytes), spoolAbove) {
+		skipped += int64(n)
+		if skipped > max(r.limits.Get(plan.MaxRecordBytes), spoolAbove) {
 			r.ended = true
 			return r.tooLarge("there is more white space than a record may hold", restNotRead)
 		}
@@ -28,7 +29,8 @@ func (r *Reader) skipSpace() *record.Record {
 			r.in.skip(n)
 			return nil
 		}
-		if r.in.drop(); !r.in.fill() {
+		r.in.drop()
+		if !r.in.fill() {
 			return nil
 		}
 	}
@@ -66,7 +68,8 @@ func (r *Reader) lineEnd(from int) (end int, fits bool) {
 		if from == 0 && r.in.file == nil && end >= r.in.spoolAbove && r.hopeless() != nil {
 			return end, false
 		}
-		if searched = end; !r.more(from) {
+		searched = end
+		if !r.more(from) {
 			end = len(r.in.data)
 			break
 		}
@@ -96,7 +99,8 @@ func (r *Reader) skipLongLine() *record.Record {
 			r.in.skip(r.searchedInSpool() + end)
 			return refusal
 		}
-		if r.in.drop(); !r.in.fill() {
+		r.in.drop()
+		if !r.in.fill() {
 			return refusal
 		}
 	}
@@ -147,7 +151,8 @@ func (r *Reader) valueEnd() (int, *scan.Error) {
 			if end := extent.Feed(piece); end >= 0 {
 				closedAt = fed + end
 			}
-			if fed += len(piece); r.in.view != nil {
+			fed += len(piece)
+			if r.in.view != nil {
 				r.in.view.Release()
 			}
 		}
@@ -163,7 +168,8 @@ func (r *Reader) valueEnd() (int, *scan.Error) {
 		// each time the window has grown a lot.
 		scanned := len(r.in.data)
 		for r.more(0) {
-			if feed(); closedAt >= 0 || scanned < chunkSize || len(r.in.data) >= 4*scanned {
+			feed()
+			if closedAt >= 0 || scanned < chunkSize || len(r.in.data) >= 4*scanned {
 				break
 			}
 		}

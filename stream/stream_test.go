@@ -27,7 +27,8 @@ func cutAll(r *Reader) (records []string) {
 		record, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return records
-		} else if err != nil {
+		}
+		if err != nil {
 			records = append(records, "read error")
 			continue
 		}
@@ -36,7 +37,8 @@ func cutAll(r *Reader) (records []string) {
 			text = []byte(problem.Code)
 		} else if s := (scan.Scanner{Data: text, GrammarOnly: true}); bytes.Contains(text, []byte("\n")) {
 			// A broken document that is the whole input may be left to validation.
-			if s.Value(scan.Bounds{Depth: 2000}); s.Err != nil {
+			s.Value(scan.Bounds{Depth: 2000})
+			if s.Err != nil {
 				text = []byte(plan.ErrJSONEncoding)
 			}
 		}
@@ -189,7 +191,8 @@ func TestASpoolThatCannotGrowEndsTheInputWithAnError(t *testing.T) {
 			r := NewReader(testutil.Chunked(input, 1, 100_000), plan.Limits{})
 			r.in.spoolAbove = 1000
 			r.in.extend = func(file *spool.File, view *spool.View, data []byte) ([]byte, error) {
-				if works--; works < 0 {
+				works--
+				if works < 0 {
 					return nil, syscall.ENOMEM
 				}
 				return extendSpool(file, view, data)

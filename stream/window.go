@@ -85,13 +85,15 @@ func (w *window) fillMemory() {
 // fillSpool leaves data as it was if it fails, since callers hold offsets in it.
 func (w *window) fillSpool() {
 	if w.file == nil {
-		if w.err = w.startSpool(); w.err != nil {
+		w.err = w.startSpool()
+		if w.err != nil {
 			return
 		}
 	}
 	n, readErr := w.source.Read(w.scratch)
 	var shown []byte
-	if shown, w.err = w.extend(w.file, w.view, w.scratch[:n]); w.err != nil {
+	shown, w.err = w.extend(w.file, w.view, w.scratch[:n])
+	if w.err != nil {
 		return
 	}
 	w.data, w.err = shown[w.skipped:], readErr
@@ -113,7 +115,11 @@ func (w *window) startSpool() error {
 		file.Close()
 		return err
 	}
-	w.data, w.file, w.view, w.skipped, w.scratch = shown, file, view, 0, make([]byte, chunkSize)
+	w.data = shown
+	w.file = file
+	w.view = view
+	w.skipped = 0
+	w.scratch = make([]byte, chunkSize)
 	return nil
 }
 
@@ -141,7 +147,9 @@ func (w *window) skip(n int) {
 
 // take consumes n bytes as a record.
 func (w *window) take(n int) *record.Record {
-	start, data, offset := w.place, w.data[:n:n], w.skipped
+	start := w.place
+	data := w.data[:n:n]
+	offset := w.skipped
 	w.skip(n)
 	if w.file == nil {
 		return record.New(start, data)

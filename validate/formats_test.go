@@ -162,7 +162,8 @@ func recordsOf(t *testing.T, input io.Reader) (records []*stream.Record) {
 		record, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			return records
-		} else if err != nil {
+		}
+		if err != nil {
 			t.Fatal(err)
 		}
 		records = append(records, record)
@@ -235,7 +236,8 @@ func TestOperationsComeBackAsTheyWereBuilt(t *testing.T) {
 	} {
 		draft := &plan.Plan{Operation: "x", Operations: []plan.Operation{op}}
 		_, portableErr := validate.Struct(draft, validate.Options{})
-		if draft.Extended = draft.NeedsExtended(); draft.Extended != (i >= 2) || draft.Extended != (portableErr != nil) {
+		draft.Extended = draft.NeedsExtended()
+		if draft.Extended != (i >= 2) || draft.Extended != (portableErr != nil) {
 			t.Errorf("case %d: NeedsExtended is %v, and Weavatrix's format gives %v", i, draft.Extended, portableErr)
 		}
 		p, err := validate.Struct(draft, validate.Options{})

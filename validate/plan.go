@@ -46,7 +46,8 @@ func (p *Plan) Operations() iter.Seq2[plan.Operation, error] {
 			if err != nil {
 				yield(nil, &plan.Error{Code: plan.ErrIO, Phase: plan.PhaseOpen, OperationIndex: &i, Err: err, Message: "the plan cannot be read again: " + err.Error()})
 				return
-			} else if !yield(op, nil) {
+			}
+			if !yield(op, nil) {
 				return
 			}
 		}

@@ -71,7 +71,8 @@ func Record(rec *stream.Record, options Options) (Job, error) {
 // Records returns what [Record] does for each of several records. It is faster
 // where they are small, as it computes their fingerprints side by side.
 func Records(records []*stream.Record, options Options) ([]Job, []error) {
-	inner, envelopes := make([]*record.Record, len(records)), make([]decode.Envelope, len(records))
+	inner := make([]*record.Record, len(records))
+	envelopes := make([]decode.Envelope, len(records))
 	for i, rec := range records {
 		inner[i] = record.Open(rec)
 	}

@@ -165,7 +165,8 @@ func describeTree(t *testing.T, root string) map[string]string {
 			return cmp.Or(err, filepath.SkipDir)
 		}
 		name := path[len(root):]
-		if found[name] = info.Mode().Type().String(); info.Mode().IsRegular() {
+		found[name] = info.Mode().Type().String()
+		if info.Mode().IsRegular() {
 			data, err := os.ReadFile(path)
 			found[name] = info.Mode().String() + " " + string(data)
 			return err

@@ -48,7 +48,8 @@ func (o *applyOptions) run(cmd *cobra.Command, args []string) error {
 	// An empty value, as from an unset variable, must not turn a safeguard off.
 	var approvals *report.Approvals
 	if cmd.Flags().Changed("approved") {
-		if approvals, err = readFlagFile("--approved", o.approved, report.ReadApprovals); err != nil {
+		approvals, err = readFlagFile("--approved", o.approved, report.ReadApprovals)
+		if err != nil {
 			return err
 		}
 	}
@@ -76,7 +77,8 @@ func readFlagFile[T any](flag, name string, read func(io.Reader) (T, error)) (va
 		return value, usageErrorf("%s: %v", flag, err)
 	}
 	defer file.Close()
-	if value, err = read(file); err != nil {
+	value, err = read(file)
+	if err != nil {
 		return value, usageErrorf("%s %s: %v", flag, name, err)
 	}
 	return value, nil

@@ -54,7 +54,8 @@ func (o *canonOptions) run(cmd *cobra.Command, args []string) error {
 	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 	read, failed := 0, 0
 	for cut := range scheduler.Read(cmd.Context(), inputs, func(r io.Reader) *stream.Reader { return newReader(r, limits) }) {
-		if read++; cut.Err != nil {
+		read++
+		if cut.Err != nil {
 			return &exitError{exitFailed, fmt.Errorf("%s: %w", cut.Source, cut.Err)}
 		}
 		if err := o.write(out, cut.Record, limits); errors.Is(err, plan.ErrNothingToChange) {

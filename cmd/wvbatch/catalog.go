@@ -58,7 +58,8 @@ func catalogPayload(root *cobra.Command) any {
 		producers = append(producers, producer.Name())
 	}
 	var limits, errorCodes, exitCodes []object
-	standard, reference := plan.Limits{}, plan.ReferenceLimits()
+	standard := plan.Limits{}
+	reference := plan.ReferenceLimits()
 	for _, limit := range plan.AllLimits() {
 		limits = append(limits, object{"name": limit.String(), "default": standard.Get(limit), "reference": reference.Get(limit)})
 	}

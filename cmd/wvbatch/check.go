@@ -54,7 +54,8 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 		}
 		defer trials.Close()
 		// No copy is made before its command can run.
-		check, r.options.MaxRoots = trials.After(check), o.workers
+		check = trials.After(check)
+		r.options.MaxRoots = o.workers
 	}
 	out := newOutput(cmd, &o.runFlags, o.diff, false)
 	if o.json && o.diff { // and so one to review

@@ -46,7 +46,8 @@ func (f *limitFlags) limits() (limits plan.Limits, err error) {
 		}
 		value, err := strconv.ParseInt(text, 10, 64)
 		if size, sizeErr := humanize.ParseBytes(text); err != nil && sizeErr == nil && strings.HasSuffix(name, "-bytes") {
-			value, err = int64(min(size, 1<<62)), nil
+			value = int64(min(size, 1<<62))
+			err = nil
 		}
 		if err != nil {
 			return limits, usageErrorf("--limit %q: the value must be a whole number, or for bytes a size such as 64MiB", override)
@@ -124,11 +125,13 @@ func (f *streamFlags) newRun(cmd *cobra.Command, args []string) (r streamRun, er
 		return r, err
 	}
 	r.options.FailFast = f.failFast
-	if r.options.Shard, err = shardFlag(cmd, f.shard); err != nil {
+	r.options.Shard, err = shardFlag(cmd, f.shard)
+	if err != nil {
 		return r, err
 	}
 	r.records = scheduler.Records{Workers: f.workers, Base: f.root, Validate: validate.Options{Profile: validate.Profile(f.profile)}}
-	if r.records.Validate.Limits, err = f.limits(); err != nil {
+	r.records.Validate.Limits, err = f.limits()
+	if err != nil {
 		return r, err
 	}
 	r.records.Inputs, err = recordInputs(cmd, args)

@@ -90,7 +90,8 @@ func parseMention(words []string) error {
 	cmd.InitDefaultVersionFlag()
 	for _, word := range rest {
 		name, isFlag := strings.CutPrefix(word, "--")
-		if name, _, _ = strings.Cut(name, "="); isFlag && cmd.Flag(name) == nil {
+		name, _, _ = strings.Cut(name, "=")
+		if isFlag && cmd.Flag(name) == nil {
 			return fmt.Errorf("%s has no flag --%s", cmd.CommandPath(), name)
 		}
 	}

@@ -47,10 +47,12 @@ func (o *mcpOptions) run(cmd *cobra.Command, _ []string) (err error) {
 	case o.RenameTimeout <= 0 || o.TokenLifetime <= 0:
 		return usageErrorf("--timeout and --token-lifetime must be more than 0")
 	}
-	if o.Verifier, err = o.verify.verifier(cmd, 1); err != nil {
+	o.Verifier, err = o.verify.verifier(cmd, 1)
+	if err != nil {
 		return err
 	}
-	if o.Limits, err = o.limits(); err != nil {
+	o.Limits, err = o.limits()
+	if err != nil {
 		return err
 	}
 	for _, command := range o.servers {
@@ -70,7 +72,8 @@ func (o *mcpOptions) run(cmd *cobra.Command, _ []string) (err error) {
 	err = server.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 	if cmd.Context().Err() != nil {
 		return &exitError{exitInterrupted, nil}
-	} else if err != nil {
+	}
+	if err != nil {
 		return &exitError{exitFailed, err}
 	}
 	return nil

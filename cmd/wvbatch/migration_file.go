@@ -24,10 +24,12 @@ func (m *migrationFlags) readFile() (err error) {
 		m.spec.Dir, err = os.Getwd()
 		return err
 	}
-	if m.file, err = specfile.Read(m.fileName); err != nil {
+	m.file, err = specfile.Read(m.fileName)
+	if err != nil {
 		return err
 	}
-	m.spec.Dir, m.spec.ReviewFile = m.file.Dir, m.file.ReviewName()
+	m.spec.Dir = m.file.Dir
+	m.spec.ReviewFile = m.file.ReviewName()
 	// The whole file is checked, also where a flag wins.
 	asWritten := newMigrationFlags()
 	for _, setting := range m.file.Settings {
@@ -54,7 +56,10 @@ func (m *migrationFlags) readFile() (err error) {
 // readAgain returns the settings of the same command line, with the file as it is now.
 func (m *migrationFlags) readAgain() (*migrationFlags, error) {
 	fresh := newMigrationFlags()
-	fresh.cmd, fresh.typed, fresh.fileName, fresh.notices.to = m.cmd, m.typed, m.fileName, io.Discard
+	fresh.cmd = m.cmd
+	fresh.typed = m.typed
+	fresh.fileName = m.fileName
+	fresh.notices.to = io.Discard
 	for _, s := range m.typed {
 		_ = fresh.keys.Flags().Set(s.Key, s.Values[0]) // it has passed once, or is no key
 	}

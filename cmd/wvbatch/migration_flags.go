@@ -69,7 +69,8 @@ func newMigrationFlags() *migrationFlags {
 	} {
 		define(flags)
 		names := namesOf(flags)
-		m.groups[flagGroup(group)], defined = names[defined:], len(names)
+		m.groups[flagGroup(group)] = names[defined:]
+		defined = len(names)
 	}
 	specfile.Mark(flags, specfile.Path, "repos", "retry", "root", "logs", "approved", "body-file")
 	specfile.Mark(flags, specfile.Narrows, "topic", "only")
@@ -157,7 +158,8 @@ func (m *migrationFlags) attach(cmd *cobra.Command, run func(ctx context.Context
 	cmd.Flags().StringVarP(&m.fileName, "file", "f", "", "take the settings from this migration `FILE`; a flag wins over its key")
 	_ = cmd.MarkFlagFilename("file", "yaml", "yml") // it was just added
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		m.typed, m.notices.to = typedFlags(cmd), cmd.ErrOrStderr()
+		m.typed = typedFlags(cmd)
+		m.notices.to = cmd.ErrOrStderr()
 		if err := m.readFile(); err != nil {
 			return err
 		}

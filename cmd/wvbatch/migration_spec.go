@@ -101,7 +101,8 @@ func (m *migrationFlags) readList(ctx context.Context) error {
 	if !m.isTyped("repos") {
 		dir = m.spec.Dir
 	}
-	if m.sources.Listed, err = roster.ParseList(string(text), dir); err != nil {
+	m.sources.Listed, err = roster.ParseList(string(text), dir)
+	if err != nil {
 		return usageErrorf("--repos %s: %v", m.repos, err)
 	}
 	m.spec.List = reopenableName(m.repos)
@@ -149,7 +150,8 @@ func (m *migrationFlags) completeWork(ctx context.Context, isPublishing bool) (e
 	}
 	// An empty value must not turn a safeguard off. The file's approvals are made from a run that only looks.
 	if m.isTyped("approved") || m.isGiven("approved") && isPublishing {
-		if m.spec.Approvals, err = readFlagFile("--approved", m.approved, report.ReadApprovals); err != nil {
+		m.spec.Approvals, err = readFlagFile("--approved", m.approved, report.ReadApprovals)
+		if err != nil {
 			return err
 		}
 	}

@@ -78,7 +78,8 @@ func groupSteps(settings []specfile.Setting) (steps []stepSettings) {
 		at, hasOne := latest[kindOf(s)]
 		joinsCommands := hasOne && s.Key == "exec" && at == len(steps)-1
 		if !hasOne || startsStep(s) && slices.ContainsFunc(steps[at], startsStep) && !joinsCommands {
-			at, steps = len(steps), append(steps, nil)
+			at = len(steps)
+			steps = append(steps, nil)
 			latest[kindOf(s)] = at
 		}
 		steps[at] = append(steps[at], s)
@@ -127,7 +128,8 @@ func (m *migrationFlags) chosenSteps() ([]stepSettings, error) {
 		for i, step := range ofFile {
 			if kindOf(step[0]) == kindOf(refinement[0]) {
 				kept := slices.DeleteFunc(slices.Clone(step), func(s specfile.Setting) bool { return m.isTyped(s.Key) })
-				steps[i], isUsed = append(kept, refinement...), true
+				steps[i] = append(kept, refinement...)
+				isUsed = true
 			}
 		}
 		if !isUsed {
@@ -152,7 +154,8 @@ func (m *migrationFlags) completeSteps(ctx context.Context, use stepUse) (err er
 	if m.isGiven("if") && isBlank(m.spec.Condition) {
 		return usageErrorf("--if is empty; give a command, or leave it out")
 	}
-	if m.spec.Limits, err = m.limits(); err != nil {
+	m.spec.Limits, err = m.limits()
+	if err != nil {
 		return err
 	}
 	all, err := m.chosenSteps()

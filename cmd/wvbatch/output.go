@@ -36,7 +36,8 @@ type output struct {
 func newOutput(cmd *cobra.Command, flags *runFlags, diff, buffered bool) *output {
 	o := &output{flags: flags, meter: progress.Start(cmd.ErrOrStderr())}
 	o.summary = report.NewSummary(cmd.CommandPath()[len(cmd.Root().Name())+1:])
-	o.stdout, o.stderr = o.meter.Writer(cmd.OutOrStdout()), o.meter.Writer(cmd.ErrOrStderr())
+	o.stdout = o.meter.Writer(cmd.OutOrStdout())
+	o.stderr = o.meter.Writer(cmd.ErrOrStderr())
 	if buffered && flags.json {
 		o.buffer = &lineBuffer{to: o.stdout}
 		o.stdout = o.buffer
@@ -80,7 +81,8 @@ func (o *output) flush() error {
 func (o *output) finish(err error) error {
 	o.meter.Stop()
 	if errors.Is(err, scheduler.ErrNoRecord) {
-		if o.summary.Error = err.Error(); o.flags.json {
+		o.summary.Error = err.Error()
+		if o.flags.json {
 			err = errors.Join(err, o.printer.Summary(o.summary), o.flush())
 		}
 		return err
@@ -131,7 +133,8 @@ type lineBuffer struct {
 }
 
 func (b *lineBuffer) Write(p []byte) (int, error) {
-	if b.pending = append(b.pending, p...); len(b.pending) < 32<<10 {
+	b.pending = append(b.pending, p...)
+	if len(b.pending) < 32<<10 {
 		return len(p), nil
 	}
 	return len(p), b.flush()

@@ -90,7 +90,8 @@ func (o *planOptions) emit(cmd *cobra.Command, build func(*produce.Tree) (*produ
 	case tree.Unsettled() != nil:
 		err = tree.Unsettled()
 	case err == nil:
-		if _, err = out.Write(append(result.JSON, '\n')); err == nil {
+		_, err = out.Write(append(result.JSON, '\n'))
+		if err == nil {
 			describePlan(cmd.ErrOrStderr(), "", result)
 		}
 	case o.allowEmpty && errors.Is(err, produce.ErrNothingToChange):
@@ -107,7 +108,8 @@ func (o *planOptions) emit(cmd *cobra.Command, build func(*produce.Tree) (*produ
 func planFailure(err error, status int) error {
 	if err == nil {
 		return nil
-	} else if errors.Is(err, plan.ErrRecoveryRequired) {
+	}
+	if errors.Is(err, plan.ErrRecoveryRequired) {
 		status = exitRecovery
 	}
 	return &exitError{status, err}
@@ -163,7 +165,8 @@ func readToolOutput(cmd *cobra.Command, args []string) ([]byte, error) {
 	data, err := input.ReadFile(cmd.Context(), name)
 	if cmd.Context().Err() != nil {
 		return nil, errPlanInterrupted
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the input cannot be read: %w", err)
 	}
 	return data, nil

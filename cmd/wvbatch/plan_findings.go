@@ -28,7 +28,8 @@ func (o *planRootsOptions) emitFindings(cmd *cobra.Command, args []string, read 
 	output, err := readToolOutput(cmd, args)
 	if err != nil {
 		return err
-	} else if o.root == "" {
+	}
+	if o.root == "" {
 		return errEmptyRoot
 	}
 	base, err := produce.Locate(o.root)
@@ -38,7 +39,8 @@ func (o *planRootsOptions) emitFindings(cmd *cobra.Command, args []string, read 
 	all, err := input.Interruptible(cmd.Context(), func() (findings, error) { return read(base, output) })
 	if cmd.Context().Err() != nil {
 		return errPlanInterrupted
-	} else if err == nil && len(o.roots) > 0 {
+	}
+	if err == nil && len(o.roots) > 0 {
 		err = checkBelow(base, all.Files())
 	}
 	if err != nil {

@@ -50,7 +50,8 @@ func (o *planRenameOptions) run(cmd *cobra.Command, _ []string) error {
 	server, err := rename.SplitCommand(o.server)
 	if err != nil {
 		return usageErrorf("--server: %w", err)
-	} else if o.timeout <= 0 {
+	}
+	if o.timeout <= 0 {
 		return usageErrorf("--timeout must be more than 0")
 	}
 	entries, err := o.readEntries(cmd)

@@ -34,7 +34,8 @@ func (f *replaceFlags) check(flags *pflag.FlagSet, command string, hints io.Writ
 	if given("literal") == given("regex") || !given("with") {
 		return usageErrorf("give one of --literal and --regex, and give --with; see %s --help", command)
 	}
-	f.options.Pattern, f.options.Regex = cmp.Or(f.literal, f.regex), given("regex")
+	f.options.Pattern = cmp.Or(f.literal, f.regex)
+	f.options.Regex = given("regex")
 	if hint := f.options.Hint(); hint != "" {
 		fmt.Fprintln(hints, "hint:", hint)
 	}

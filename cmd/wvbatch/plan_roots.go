@@ -65,10 +65,12 @@ func (o *planRootsOptions) emitEachNamed(cmd *cobra.Command, build func(context.
 	case !given("roots"):
 		return o.emit(cmd, func(tree *produce.Tree) (*produce.Result, error) { return planner.Plan(cmd.Context(), ".", tree) })
 	}
-	if planner.Options, err = o.treeOptions(); err != nil {
+	planner.Options, err = o.treeOptions()
+	if err != nil {
 		return err
 	}
-	if planner.Base, err = produce.Locate(o.root); err != nil {
+	planner.Base, err = produce.Locate(o.root)
+	if err != nil {
 		return err
 	}
 	names, err := o.selectRoots(cmd)
@@ -95,7 +97,8 @@ func (o *planRootsOptions) selectRoots(cmd *cobra.Command) (names []string, err 
 	if err != nil {
 		return nil, err
 	}
-	if names, err = roots.Expand(o.root, o.roots); err == nil {
+	names, err = roots.Expand(o.root, o.roots)
+	if err == nil {
 		err = roots.CheckApart(o.root, names)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !shard.Owns(name) }), err

@@ -52,7 +52,8 @@ func TestPipelineKilled(t *testing.T) {
 			all := newReplacements(t, base, 2, files)
 			p := newPipeline(t, base, "").start()
 			p.reach(func() bool { return reached(all[0]) })
-			if p.killGroup(); all[0].unfinished() || all[1].unfinished() {
+			p.killGroup()
+			if all[0].unfinished() || all[1].unfinished() {
 				unfinished++
 			}
 			newPipeline(t, base, "").start().expect(exitOK, 2)

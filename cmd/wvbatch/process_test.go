@@ -68,7 +68,8 @@ func TestProcessKilled(t *testing.T) {
 			m.expect("new")
 		})
 	}
-	if t.Log("the kills left", found); found["unfinished"] == 0 {
+	t.Log("the kills left", found)
+	if found["unfinished"] == 0 {
 		t.Error("no kill hit a transaction")
 	}
 }
@@ -92,7 +93,8 @@ func TestProcessKilledDuringVerify(t *testing.T) {
 	p := newProcess(t, base, m.job, "apply", "--verify", hold).start()
 	p.reach(holding(base))
 	p.signal(syscall.SIGKILL)
-	if p.finish(); m.state() != "new" {
+	p.finish()
+	if m.state() != "new" {
 		t.Fatalf("the command saw a root that is %s", m.state())
 	}
 	// What was never verified must not pass for applied.

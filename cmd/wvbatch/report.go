@@ -90,7 +90,8 @@ func (o *reportOptions) run(cmd *cobra.Command, args []string) error {
 	if len(o.decisionFiles) > 0 && o.format != "html" {
 		return usageErrorf("--decisions needs --format html")
 	}
-	if o.decisions, err = readDecisions(cmd.Context(), "--decisions", o.decisionFiles); err != nil {
+	o.decisions, err = readDecisions(cmd.Context(), "--decisions", o.decisionFiles)
+	if err != nil {
 		return err
 	}
 	format := o.formats()[o.format]

@@ -51,7 +51,8 @@ func newReviewCommand() *cobra.Command {
 	o.attach(cmd, o.review)
 	o.offer("root")
 	flags := cmd.Flags()
-	flags.Lookup("root").Usage, flags.Lookup("root").DefValue = "the `DIR` of the run's workspace", ""
+	flags.Lookup("root").Usage = "the `DIR` of the run's workspace"
+	flags.Lookup("root").DefValue = ""
 	flags.IntVar(&o.port, "port", 0, "listen on port `N` of 127.0.0.1 (default: any that is free)")
 	flags.BoolVar(&o.html, "html", false, "serve nothing, and write the page as one file to send to someone")
 	flags.StringArrayVar(&o.imports, "import", nil, "serve nothing, and take in the decisions that such a page has saved in `FILE`; more files may follow")
@@ -75,7 +76,8 @@ func (o *reviewOptions) review(ctx context.Context, moreImports []string) (err e
 	if err := o.useDefaultRoot(); err != nil {
 		return err
 	}
-	if o.ReviewSource, err = fleet.OpenReviewSource(ctx, &o.spec, o.root); err != nil {
+	o.ReviewSource, err = fleet.OpenReviewSource(ctx, &o.spec, o.root)
+	if err != nil {
 		return err
 	}
 	latest, err := o.loadRun(ctx, o.migrationFlags)
@@ -96,7 +98,8 @@ func (o *reviewOptions) review(ctx context.Context, moreImports []string) (err e
 		}
 		return nil
 	case len(o.imports) == 0:
-		if catalog, err = o.serve(ctx, catalog); err != nil {
+		catalog, err = o.serve(ctx, catalog)
+		if err != nil {
 			return err
 		}
 	}

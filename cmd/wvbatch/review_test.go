@@ -31,7 +31,8 @@ func (f testFleet) startReview(script string) (address string, stop func(syscall
 		}
 		return output.String()
 	}
-	if address, err = bufio.NewReader(stdout).ReadString('\n'); err != nil {
+	address, err = bufio.NewReader(stdout).ReadString('\n')
+	if err != nil {
 		f.Fatal(stop(syscall.SIGKILL))
 	}
 	return strings.TrimSpace(address), stop

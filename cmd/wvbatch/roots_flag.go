@@ -27,7 +27,8 @@ func (f rootsFlag) tasks(base string) (tasks []scheduler.Task, err error) {
 	for _, name := range names {
 		t := scheduler.Task{Result: report.Result{Root: name}}
 		var problem error
-		if t.Dir, problem = commit.ResolveRoot(base, name); problem != nil {
+		t.Dir, problem = commit.ResolveRoot(base, name)
+		if problem != nil {
 			t.Fail(problem)
 		}
 		tasks = append(tasks, t)
@@ -42,7 +43,8 @@ func namedTask(base, root string) scheduler.Task {
 		root = filepath.Join(base, root)
 	}
 	var err error
-	if t.Dir, err = commit.ResolveRoot(root, "."); err != nil {
+	t.Dir, err = commit.ResolveRoot(root, ".")
+	if err != nil {
 		t.Fail(err)
 	}
 	return t

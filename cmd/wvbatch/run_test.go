@@ -180,7 +180,8 @@ func TestRunBesideASubmodule(t *testing.T) {
 func TestRunLimitsTime(t *testing.T) {
 	f := newTestFleet(t, `remote api; remote web`)
 	start := time.Now()
-	if f.reports(`push $RENAME --pace 1s`, "published published"); time.Since(start) < time.Second {
+	f.reports(`push $RENAME --pace 1s`, "published published")
+	if time.Since(start) < time.Second {
 		t.Error("the pushes were not a second apart")
 	}
 	results := f.reports(`echo stalls:o/api > repos.txt; GIT_SSH_VARIANT=simple GIT_SSH_COMMAND='sleep 600 #' run $RENAME --timeout 50ms`, "CLONE_FAILED")

@@ -26,7 +26,8 @@ func TestPackagesDoNoWorkAtStartUp(t *testing.T) {
 		}
 		// In this binary the command's package includes the variables of its tests.
 		isOfTests := name == "wvbatch/cmd/wvbatch" || strings.HasSuffix(name, "test")
-		if packages++; strings.HasPrefix(name, "wvbatch/") && !isOfTests && bytes > mostBytes {
+		packages++
+		if strings.HasPrefix(name, "wvbatch/") && !isOfTests && bytes > mostBytes {
 			t.Errorf("%s allocates %d bytes at start-up; put its patterns and tables behind sync.OnceValue", name, bytes)
 		}
 	}

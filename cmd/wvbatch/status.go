@@ -152,7 +152,8 @@ func (o *statusOptions) readReports(ctx context.Context, names []string, recipe 
 	if err != nil {
 		return nil, err
 	}
-	subjects, lacking := report.SubjectsOf(reports), map[report.Subject]bool{}
+	subjects := report.SubjectsOf(reports)
+	lacking := map[report.Subject]bool{}
 	for _, r := range reports {
 		for _, result := range r.Results {
 			subject := subjects.Of(result)
@@ -164,7 +165,8 @@ func (o *statusOptions) readReports(ctx context.Context, names []string, recipe 
 			o.notices.print(fmt.Sprintf("warning: %s is of a run that did not finish, so it may lack pull requests", r.Name))
 		}
 	}
-	if maps.DeleteFunc(lacking, func(_ report.Subject, is bool) bool { return !is }); len(lacking) > 0 {
+	maps.DeleteFunc(lacking, func(_ report.Subject, is bool) bool { return !is })
+	if len(lacking) > 0 {
 		details := commandLine{name: "report"}.withInputs(namesOrStdin(names)...).String()
 		o.notices.print(strings.TrimSuffix(fmt.Sprintf("warning: this leaves out %s that failed; see %s", report.Count(len(lacking), "repository"), details), "; see "))
 	}

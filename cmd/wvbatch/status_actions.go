@@ -25,7 +25,8 @@ func (f *actionFlags) registerActions(flags *pflag.FlagSet) {
 }
 
 func (o *statusOptions) checkActions() error {
-	merges, acts := o.merge || o.autoMerge, len(o.actions()) > 0
+	merges := o.merge || o.autoMerge
+	acts := len(o.actions()) > 0
 	switch {
 	case o.merge && o.close:
 		return usageErrorf("give --merge or --close, not both")

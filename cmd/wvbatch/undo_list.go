@@ -152,7 +152,8 @@ func (l *receiptList) writeJSON(w io.Writer) error {
 }
 
 func (l *receiptList) writeTable(w io.Writer) error {
-	table, usage := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), l.usage
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	usage := l.usage
 	size := func(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 	row := func(root, format string, args ...any) {
 		if usage.Roots > 0 {

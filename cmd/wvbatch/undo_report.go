@@ -34,11 +34,14 @@ func (o *undoOptions) runReport(cmd *cobra.Command, engine *commit.Engine, roots
 		wanted[root.Dir] = true
 	}
 	unwanted := func(t scheduler.Task) bool { return roots != nil && !wanted[t.Dir] }
-	tasks, unchanged := rootwork.UndoTasks(o.root, results), rootwork.UnchangedRoots(o.root, results)
+	tasks := rootwork.UndoTasks(o.root, results)
+	unchanged := rootwork.UnchangedRoots(o.root, results)
 	if len(tasks)+len(unchanged) == 0 {
 		return usageErrorf("--report %s names no transaction; %s", o.report, advice)
 	}
-	if tasks, unchanged = slices.DeleteFunc(tasks, unwanted), slices.DeleteFunc(unchanged, unwanted); len(tasks)+len(unchanged) == 0 {
+	tasks = slices.DeleteFunc(tasks, unwanted)
+	unchanged = slices.DeleteFunc(unchanged, unwanted)
+	if len(tasks)+len(unchanged) == 0 {
 		return usageErrorf("--report %s names no transaction in the roots of --roots; use the same --root as for apply", o.report)
 	}
 	err = runTasks(cmd, &o.runFlags, tasks, o.work(engine, true))

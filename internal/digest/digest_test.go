@@ -105,12 +105,14 @@ func TestQueueHoldsFewMessagesAndTakesMoreFromItsCallback(t *testing.T) {
 		add := func() {
 			message := data[:random.IntN(len(data)>>random.IntN(10))]
 			added++
-			if q.Add(message, message); added-hashed >= k.lanes {
+			q.Add(message, message)
+			if added-hashed >= k.lanes {
 				t.Fatalf("%s: %d messages are held", k.name, added-hashed)
 			}
 		}
 		q = newQueue(&k, func(message []byte, sum [Size]byte) {
-			if hashed++; sum != sha256.Sum256(message) {
+			hashed++
+			if sum != sha256.Sum256(message) {
 				t.Fatalf("%s: wrong digest of %d bytes", k.name, len(message))
 			}
 			if random.IntN(3) == 0 {
@@ -121,7 +123,8 @@ func TestQueueHoldsFewMessagesAndTakesMoreFromItsCallback(t *testing.T) {
 			for range random.IntN(60) {
 				add()
 			}
-			if q.Flush(); hashed != added {
+			q.Flush()
+			if hashed != added {
 				t.Fatalf("%s: %d of %d messages were hashed", k.name, hashed, added)
 			}
 		}
@@ -151,7 +154,8 @@ func TestLanesAreKeptBusy(t *testing.T) {
 		for _, n := range c.blocks {
 			messages = append(messages, noise(n*blockSize-9))
 		}
-		if check(t, k.sumEach, messages); steps != c.steps {
+		check(t, k.sumEach, messages)
+		if steps != c.steps {
 			t.Errorf("%s: %d steps, want %d", name, steps, c.steps)
 		}
 	}

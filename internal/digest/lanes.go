@@ -50,7 +50,9 @@ func (s *lanes) start(message []byte) int {
 		s.state[word][i] = value
 	}
 	l := &s.lane[i]
-	l.message, l.blocks, l.padded = message, message[:len(message)&^(blockSize-1)], false
+	l.message = message
+	l.blocks = message[:len(message)&^(blockSize-1)]
+	l.padded = false
 	if len(l.blocks) == 0 {
 		l.pad()
 	}
@@ -85,7 +87,8 @@ func (s *lanes) step() {
 			// An idle lane repeats a busy one's work, and its result is ignored.
 			blocks = active[bits.TrailingZeros16(s.busy)].blocks
 		}
-		s.data[i], size = &blocks[0], min(size, len(blocks))
+		s.data[i] = &blocks[0]
+		size = min(size, len(blocks))
 	}
 	s.kernel.compress(&s.state, &s.data, size/blockSize)
 	clear(s.data[:]) // They would keep the messages alive.

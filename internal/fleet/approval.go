@@ -33,7 +33,8 @@ func (o *Outcome) checkedPlans(name string) []rootPlan {
 // have its plans: from a run of 1.1.0, or from a check of the checked ones. One that
 // they turn down goes on as far as publishing, so that it is ready if someone takes that back.
 func (s *session) approve(ctx context.Context, repo *git.Repo, name string, o *Outcome, checked []rootPlan) error {
-	approvals, id := s.spec.Approvals, o.repoID()
+	approvals := s.spec.Approvals
+	id := o.repoID()
 	if approvals == nil || s.isTurnedDownInApprovals(o, checked) || approvals.AllowsChange(id, o.Change.Digest) {
 		return nil
 	}

@@ -78,7 +78,8 @@ func readDifferences(ctx context.Context, repo blobReader, differences []git.Dif
 	for _, d := range differences {
 		for _, side := range []git.Blob{d.Old, d.New} {
 			if side.Exists() {
-				ids, owners = append(ids, side.ID), append(owners, d)
+				ids = append(ids, side.ID)
+				owners = append(owners, d)
 			}
 		}
 	}
@@ -105,7 +106,8 @@ func (c *Change) movedTo(ctx context.Context, repo *git.Repo, baseCommit string)
 		return nil, ctx.Err()
 	}
 	moved := &Change{BaseCommit: baseCommit, BaseTree: base.Tree, LFSObjects: c.LFSObjects}
-	if moved.Tree, err = repo.Transplant(ctx, c.BaseTree, c.Tree, base.Tree); moved.Tree == "" {
+	moved.Tree, err = repo.Transplant(ctx, c.BaseTree, c.Tree, base.Tree)
+	if moved.Tree == "" {
 		return nil, err
 	}
 	if err := moved.compare(ctx, repo); err != nil || moved.Digest != c.Digest {

@@ -71,10 +71,12 @@ func (r *repoRun) neededExtent() (git.Extent, []string) {
 
 func (r *repoRun) fetchExtent(ctx context.Context, extent git.Extent, only []string) (err error) {
 	r.fetched = fetched{extent: extent, wasKept: r.clones.Has(extent)}
-	if r.clone, err = r.clones.Open(ctx, r.URL, extent, r.session.access(r.Repository, r.log)); err != nil {
+	r.clone, err = r.clones.Open(ctx, r.URL, extent, r.session.access(r.Repository, r.log))
+	if err != nil {
 		return err
 	}
-	if r.refs, err = r.clone.ListRefs(ctx, r.clone.Origin); err != nil {
+	r.refs, err = r.clone.ListRefs(ctx, r.clone.Origin)
+	if err != nil {
 		return err
 	}
 	branch, err := r.chooseBase()
@@ -87,14 +89,17 @@ func (r *repoRun) fetchExtent(ctx context.Context, extent git.Extent, only []str
 	if err != nil {
 		return err
 	}
-	if r.base, err = r.clone.Fetch(ctx, r.refs, branch); err != nil {
+	r.base, err = r.clone.Fetch(ctx, r.refs, branch)
+	if err != nil {
 		return err
 	}
 	o.BaseCommit = r.base.Commit
 	checkout := r.folder.Checkout(r.clone, o.repoID(), r.base, only)
 	stillHolds := earlier != nil && holder == extent && earlier.Change != nil && earlier.Inputs == r.inputsDigest()
 	if stillHolds && earlier.Change.compare(ctx, r.clone) == nil {
-		o.Work, o.Change, o.Inputs = earlier.Work, earlier.Change, earlier.Inputs
+		o.Work = earlier.Work
+		o.Change = earlier.Change
+		o.Inputs = earlier.Inputs
 	} else if err := checkout.Reset(ctx, r.base.Commit, r.base.Tree); err != nil {
 		return err
 	}

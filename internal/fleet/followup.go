@@ -29,7 +29,8 @@ func (r *repoRun) followUp(ctx context.Context, failed error) (err error) {
 	if err := r.progress.enter(ctx, stagePublish); err != nil {
 		return cmp.Or(failed, err)
 	}
-	from, finding := publishSource{r.Name, r.clone, r.forge, r.refs}, lifecycle.NoChange
+	from := publishSource{r.Name, r.clone, r.forge, r.refs}
+	finding := lifecycle.NoChange
 	if r.clone == nil {
 		from, err = r.session.openUnfetched(ctx, r.clones, r.Repository, r.log, r.outcome)
 	} else if r.refs.Branches[r.branch()] != "" {
@@ -51,17 +52,20 @@ func (r *repoRun) followUp(ctx context.Context, failed error) (err error) {
 // openUnfetched serves a repository that this command has not fetched.
 func (s *session) openUnfetched(ctx context.Context, clones *workspace.Clones, r roster.Repository, log io.Writer, o *Outcome) (from publishSource, err error) {
 	from.name = r.Name
-	if from.forge, err = s.forgeOf(r.URL); err != nil {
+	from.forge, err = s.forgeOf(r.URL)
+	if err != nil {
 		return from, err
 	}
 	kept, extent := clones.Outcome(o.Base)
 	if kept == nil {
 		extent = git.Extent{Depth: 1}
 	}
-	if from.repo, err = clones.Open(ctx, r.URL, extent, s.access(r, log)); err != nil {
+	from.repo, err = clones.Open(ctx, r.URL, extent, s.access(r, log))
+	if err != nil {
 		return from, err
 	}
-	if from.refs, err = from.repo.ListRefs(ctx, from.repo.Origin); err != nil {
+	from.refs, err = from.repo.ListRefs(ctx, from.repo.Origin)
+	if err != nil {
 		return from, withCode(plan.ErrCloneFailed, plan.PhaseOpen, explainDenial(ctx, from.forge, err))
 	}
 	o.Base = cmp.Or(o.Base, from.refs.Default)

@@ -56,7 +56,9 @@ func (r *repoRun) migrate(ctx context.Context) error {
 	if err := r.verify(ctx); err != nil {
 		return r.followUp(ctx, err)
 	}
-	r.outcome.Verified, r.outcome.Ready, r.outcome.PartialAllowed = r.spec.Verifier != nil, true, r.spec.AllowPartial
+	r.outcome.Verified = r.spec.Verifier != nil
+	r.outcome.Ready = true
+	r.outcome.PartialAllowed = r.spec.AllowPartial
 	r.outcome.Verifier = r.verifierDigest
 	if r.spec.Publication == nil {
 		return nil
@@ -77,10 +79,12 @@ func (r *repoRun) migrateAndStore(ctx context.Context) (err error) {
 	if len(r.steps) == 0 && !r.spec.proposes() {
 		return badSteps
 	}
-	if r.forge, err = r.session.forgeOf(r.URL); err != nil {
+	r.forge, err = r.session.forgeOf(r.URL)
+	if err != nil {
 		return cmp.Or(badSteps, err)
 	}
-	if r.clones, err = r.workspace.LockClones(ctx, remote.Location(r.URL)); err != nil {
+	r.clones, err = r.workspace.LockClones(ctx, remote.Location(r.URL))
+	if err != nil {
 		return err
 	}
 	defer r.clones.Unlock()
@@ -88,13 +92,15 @@ func (r *repoRun) migrateAndStore(ctx context.Context) (err error) {
 	if len(r.steps) == 0 {
 		return r.followUp(ctx, badSteps)
 	}
-	if r.folder, err = r.workspace.LockFolder(ctx, r.Name); err != nil {
+	r.folder, err = r.workspace.LockFolder(ctx, r.Name)
+	if err != nil {
 		return err
 	}
 	defer r.folder.Unlock()
 
 	fresh := *r.outcome
-	if err = r.migrate(ctx); r.mayBlameClone(ctx, err) {
+	err = r.migrate(ctx)
+	if r.mayBlameClone(ctx, err) {
 		if err := r.clones.Remove(r.extent); err != nil {
 			return err
 		}
@@ -142,13 +148,15 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 	if err := r.applyCondition(ctx); err != nil {
 		return err
 	}
-	o, blobs := r.outcome, r.clone.NewBlobCache()
+	o := r.outcome
+	blobs := r.clone.NewBlobCache()
 	if o.Change == nil {
 		tree := newTreeBuilder(r.clone, r.checkout.Dir, r.base.Commit, r.base.Tree)
 		defer tree.close()
 		tree.mayHaveFilters = r.checkout.HasAttributes()
 		runner := &stepRunner{shell: r.shell(), engine: r.engine, forges: r.session.Forges, announce: r.progress.announce, tree: tree, work: &o.Work, blobs: blobs}
-		if o.Change, err = runner.runSteps(ctx, r.steps); err != nil {
+		o.Change, err = runner.runSteps(ctx, r.steps)
+		if err != nil {
 			o.Change = nil
 			return err
 		}

@@ -55,10 +55,12 @@ func NewMigration(ctx context.Context, spec *Spec, forges *forge.Set, dir string
 		}
 	}
 	// A checkout is reset after any interruption, so it need not be durable.
-	if m.engine, err = commit.New(commit.Options{Limits: spec.Limits, Workers: spec.Workers, NoSync: true}); err != nil {
+	m.engine, err = commit.New(commit.Options{Limits: spec.Limits, Workers: spec.Workers, NoSync: true})
+	if err != nil {
 		return nil, err
 	}
-	if m.workspace, err = workspace.Create(dir); err != nil {
+	m.workspace, err = workspace.Create(dir)
+	if err != nil {
 		return nil, fmt.Errorf("--root: %w", err)
 	}
 	if err := m.openReview(ctx); err != nil {
@@ -158,7 +160,8 @@ func (m *Migration) Tasks(services Services) (scheduler.Tasks, scheduler.Work) {
 			r := &repoRun{Migration: m, session: s, Repository: repository, log: log, progress: s.newProgress(t.Root)}
 			if earlier := m.carryIfDefaultBase[t.Index]; earlier != nil && !r.hasOtherDefault(ctx, earlier.Base) {
 				index := t.Index
-				t.Result, t.Index = copiedResult(earlier), index
+				t.Result = copiedResult(earlier)
+				t.Index = index
 				return m.workspace.Finish(repository.ID())
 			}
 			r.outcome = &Outcome{

@@ -129,10 +129,16 @@ func (o *Outcome) save(clones *workspace.Clones, extent git.Extent) error {
 
 // describe writes the outcome into a result. A failure overrides its status later.
 func (o *Outcome) describe(r *report.Result) {
-	r.Remote, r.Base, r.DefaultBase, r.BaseCommit, r.Recipe = o.Remote, o.Base, o.DefaultBase, o.BaseCommit, o.Recipe
+	r.Remote = o.Remote
+	r.Base = o.Base
+	r.DefaultBase = o.DefaultBase
+	r.BaseCommit = o.BaseCommit
+	r.Recipe = o.Recipe
 	r.Variables = o.Variables
 	o.Work.describe(r)
-	r.Status, r.Diff, r.Verified = report.Unchanged, o.diff, o.Verified
+	r.Status = report.Unchanged
+	r.Diff = o.diff
+	r.Verified = o.Verified
 	r.Message = strings.Join(o.Work.Notes, "; ")
 	if o.Change != nil && !o.Change.isEmpty() {
 		r.Status, r.ChangeDigest = report.Applied, o.Change.Digest
@@ -145,12 +151,19 @@ func (w *Work) describe(r *report.Result) {
 	if len(w.Plans) == 0 {
 		return
 	}
-	r.Fingerprint, r.Operations = seriesFingerprint(w.Plans), w.Operations
+	r.Fingerprint = seriesFingerprint(w.Plans)
+	r.Operations = w.Operations
 	if w.Operations > 0 {
 		r.Edits = new(w.Edits)
 	}
-	r.Completeness, r.Unproven, r.Uncertainties, r.Omissions = w.Completeness, w.Unproven, w.Uncertainties, w.Omissions
-	r.BeforeDigest, r.AfterDigest, r.OutsideLinks, r.Changes = w.BeforeDigest, w.AfterDigest, w.OutsideLinks, w.Changes
+	r.Completeness = w.Completeness
+	r.Unproven = w.Unproven
+	r.Uncertainties = w.Uncertainties
+	r.Omissions = w.Omissions
+	r.BeforeDigest = w.BeforeDigest
+	r.AfterDigest = w.AfterDigest
+	r.OutsideLinks = w.OutsideLinks
+	r.Changes = w.Changes
 	r.Files, r.Bytes = w.files, w.bytes
 }
 
@@ -170,7 +183,10 @@ func (o *Outcome) describeDelivery(r *report.Result) {
 }
 
 func (d *Delivery) describe(r *report.Result) {
-	r.Status, r.Branch, r.Commit, r.PullRequest = report.Published, d.Branch, d.Commit, d.PullRequest
+	r.Status = report.Published
+	r.Branch = d.Branch
+	r.Commit = d.Commit
+	r.PullRequest = d.PullRequest
 	r.Action, r.MessageDigest = d.Action, d.MessageDigest
 	if d.BaseCommit != "" && d.BaseCommit != r.BaseCommit {
 		r.BaseCommit, r.OwnBaseCommit = d.BaseCommit, r.BaseCommit

@@ -142,7 +142,8 @@ func (p *Publication) expand(values variable.Values) (*Publication, error) {
 	if err != nil {
 		return nil, err
 	}
-	own.Reviewers, own.Assignees = accountsIn(own.Reviewers), accountsIn(own.Assignees)
+	own.Reviewers = accountsIn(own.Reviewers)
+	own.Assignees = accountsIn(own.Assignees)
 	own.Branch, err = expandBranch("--branch", p.Branch, values)
 	return own, err
 }
@@ -160,8 +161,11 @@ func (p *Publication) mapTexts(change func(string) (string, error)) (_ *Publicat
 		return changed
 	}
 	own := *p
-	own.Message, own.Body = each("--message", p.Message)[0], each("--body-file", p.Body)[0]
-	own.Labels, own.Reviewers, own.Assignees = each("--label", p.Labels...), each("--reviewer", p.Reviewers...), each("--assignee", p.Assignees...)
+	own.Message = each("--message", p.Message)[0]
+	own.Body = each("--body-file", p.Body)[0]
+	own.Labels = each("--label", p.Labels...)
+	own.Reviewers = each("--reviewer", p.Reviewers...)
+	own.Assignees = each("--assignee", p.Assignees...)
 	return &own, err
 }
 

@@ -22,10 +22,12 @@ import (
 
 // findRemote picks the remote of the current branch, or else origin.
 func (o *userCheckout) findRemote(ctx context.Context) (err error) {
-	if o.repo, err = git.OpenCheckout(ctx, o.top, git.Access{}); err != nil {
+	o.repo, err = git.OpenCheckout(ctx, o.top, git.Access{})
+	if err != nil {
 		return err
 	}
-	if o.local, err = o.repo.CurrentBranch(ctx); err != nil {
+	o.local, err = o.repo.CurrentBranch(ctx)
+	if err != nil {
 		return err
 	}
 	settings := o.repo.Settings
@@ -33,7 +35,8 @@ func (o *userCheckout) findRemote(ctx context.Context) (err error) {
 		o.repo.Origin = name
 		o.upstream = strings.TrimPrefix(settings.Value("branch."+o.local+".merge"), "refs/heads/")
 	}
-	if o.url = o.repo.URL(); o.url == "" {
+	o.url = o.repo.URL()
+	if o.url == "" {
 		return invalidRoot("the checkout has no remote named origin, and its branch follows none; add one with git remote add")
 	}
 	if remote.IsPath(o.url) && !filepath.IsAbs(o.url) {
@@ -68,7 +71,9 @@ func (o *userCheckout) publish(ctx context.Context, s *session, result *report.R
 	if err != nil {
 		return withCode(plan.ErrPushRejected, plan.PhaseCommit, err)
 	}
-	outcome.Base, outcome.DefaultBase, outcome.BaseCommit = base.Branch, base.Branch == refs.Default, base.Commit
+	outcome.Base = base.Branch
+	outcome.DefaultBase = base.Branch == refs.Default
+	outcome.BaseCommit = base.Commit
 	files, err := o.findFiles(ctx, base)
 	if err != nil {
 		return err
@@ -77,14 +82,16 @@ func (o *userCheckout) publish(ctx context.Context, s *session, result *report.R
 		outcome.deliverNothing(mergedAlready)
 		return nil
 	}
-	if outcome.Change, err = o.makeChange(ctx, base, files, s.spec.AllowDeleteAll); err != nil {
+	outcome.Change, err = o.makeChange(ctx, base, files, s.spec.AllowDeleteAll)
+	if err != nil {
 		return err
 	}
 	if outcome.Change.isEmpty() {
 		outcome.deliverNothing(nothingToCommit)
 		return nil
 	}
-	if outcome.diff, err = outcome.Change.diff(ctx, o.repo, result.Root); err != nil {
+	outcome.diff, err = outcome.Change.diff(ctx, o.repo, result.Root)
+	if err != nil {
 		return err
 	}
 	return s.publishApproved(ctx, publishSource{name: result.Root, repo: o.repo, refs: refs}, outcome, checked)

@@ -85,7 +85,8 @@ func readHistory(root string) ([]*journal.Journal, error) {
 func journalOf(result *report.Result, history []*journal.Journal) (found *journal.Journal) {
 	for _, j := range history {
 		if j.Fingerprint == result.Fingerprint {
-			if found = j; j.ID == result.TransactionID {
+			found = j
+			if j.ID == result.TransactionID {
 				break
 			}
 		}

@@ -71,7 +71,8 @@ func (r *PublishCommand) addUserCheckouts(ctx context.Context, base string, repo
 	var lookups errgroup.Group
 	lookups.SetLimit(2 * runtime.GOMAXPROCS(0))
 	for i, o := range checkouts {
-		if tasks[i] = o.task(base); tasks[i].Status == "" {
+		tasks[i] = o.task(base)
+		if tasks[i].Status == "" {
 			lookups.Go(func() error { o.err = o.findRemote(ctx); return nil })
 		}
 	}
@@ -124,7 +125,8 @@ func latestRecords(reports []*report.Report) []*report.Result {
 			if i, seen := at[k]; seen && k.fingerprint != "" {
 				records[i] = result
 			} else {
-				at[k], records = len(records), append(records, result)
+				at[k] = len(records)
+				records = append(records, result)
 			}
 		}
 	}
@@ -144,7 +146,9 @@ func (o *userCheckout) task(base string) scheduler.Task {
 		i = slices.IndexFunc(o.records, func(r appliedRecord) bool { return r.Status == report.TurnedDown })
 	}
 	if i >= 0 {
-		task.Status, task.Error, task.Message = o.records[i].Status, o.records[i].Error, o.records[i].Message
+		task.Status = o.records[i].Status
+		task.Error = o.records[i].Error
+		task.Message = o.records[i].Message
 		return task
 	}
 	o.records = slices.DeleteFunc(o.records, func(r appliedRecord) bool { return r.Status == report.Unchanged })

@@ -93,7 +93,8 @@ func (r *PublishCommand) Choose(choice roster.Choice, forgePrefix string) error 
 	if r.workspace == nil { // the user's checkouts need not be in the list
 		choice.Members = nil
 	}
-	present, all := r.spec.presentRecipe(), r.pending
+	present := r.spec.presentRecipe()
+	all := r.pending
 	reported := make([]roster.Repository, len(all))
 	r.pending = nil
 	for i, p := range all {

@@ -142,7 +142,8 @@ func (o *Outcome) describeUnpublished(result *report.Result) {
 func latestOfEach(w *workspace.Workspace, repositories []roster.Repository) (outcomes []*Outcome, err error) {
 	outcomes = make([]*Outcome, len(repositories))
 	for i, repository := range repositories {
-		if outcomes[i], err = latestOf(w, repository); err != nil {
+		outcomes[i], err = latestOf(w, repository)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -42,9 +42,16 @@ func (r *PublishCommand) addStored(result *report.Result) {
 // unpublishedTask returns a result as it was before anything was published.
 func unpublishedTask(result *report.Result) scheduler.Task {
 	task := scheduler.Task{Result: *result}
-	task.Status, task.Error, task.Copied = "", nil, false
-	task.Branch, task.Commit, task.PullRequest, task.MessageDigest, task.Action = "", "", nil, "", ""
-	task.BaseCommit, task.OwnBaseCommit = cmp.Or(result.OwnBaseCommit, result.BaseCommit), ""
+	task.Status = ""
+	task.Error = nil
+	task.Copied = false
+	task.Branch = ""
+	task.Commit = ""
+	task.PullRequest = nil
+	task.MessageDigest = ""
+	task.Action = ""
+	task.BaseCommit = cmp.Or(result.OwnBaseCommit, result.BaseCommit)
+	task.OwnBaseCommit = ""
 	if result.Action != "" || result.IsDeclined() || result.Status == report.Waiting || result.Status == report.TurnedDown {
 		task.Message = ""
 	}
@@ -80,7 +87,8 @@ func (k *storedChange) publish(ctx context.Context, s *session, result *report.R
 	}
 
 	latest, extent, err := loadOutcome(clones, result.Base)
-	isKept, applied := latest != nil && latest.Ready, folder.Applied()
+	isKept := latest != nil && latest.Ready
+	applied := folder.Applied()
 	values := s.valuesOf(&Outcome{Remote: result.Remote, Base: result.Base, Variables: result.Variables})
 	switch {
 	case err != nil:
@@ -134,7 +142,8 @@ func publishOutcome(ctx context.Context, s *session, latest storedOutcome, resul
 	}
 	o := *latest.Outcome
 	o.Delivery = nil
-	if o.Change, err = onReviewedBase(ctx, clone, latest.Change, result.BaseCommit); err != nil {
+	o.Change, err = onReviewedBase(ctx, clone, latest.Change, result.BaseCommit)
+	if err != nil {
 		return err
 	}
 	if reviewedAsPlan {
@@ -176,7 +185,8 @@ func publishApplied(ctx context.Context, s *session, folder *workspace.Folder, r
 	case seriesFingerprint(applied.Plans) != result.Fingerprint:
 		return errReplaced()
 	case applied.BaseCommit == "":
-		result.Status, result.Message = report.Unchanged, emptyRemote
+		result.Status = report.Unchanged
+		result.Message = emptyRemote
 		return nil
 	}
 	repo, err := git.OpenShallowCheckout(ctx, folder.Dir, s.access(roster.Repository{URL: applied.Remote}, log))
@@ -190,14 +200,16 @@ func publishApplied(ctx context.Context, s *session, folder *workspace.Folder, r
 		return err
 	}
 	if change.isEmpty() {
-		result.Status, result.Message = report.Unchanged, nothingToCommit
+		result.Status = report.Unchanged
+		result.Message = nothingToCommit
 		return nil
 	}
 	if result.ChangeDigest != "" && result.ChangeDigest != change.Digest {
 		return errReplaced()
 	}
 	o := &Outcome{Remote: applied.Remote, Base: applied.Base, Work: Work{Plans: applied.Plans, Completeness: result.Completeness}}
-	if o.Change, err = onReviewedBase(ctx, repo, change, result.BaseCommit); err != nil {
+	o.Change, err = onReviewedBase(ctx, repo, change, result.BaseCommit)
+	if err != nil {
 		return err
 	}
 	result.ChangeDigest = change.Digest

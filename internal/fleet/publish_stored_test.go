@@ -67,7 +67,8 @@ func TestOnlyCommandsAreRunAgain(t *testing.T) {
 	}
 	w.prints(`git -C work/api status --short; cat work/api/b`, "A b 1")
 	for _, meanwhile := range []string{`echo 2 > files/b`, `advance api 'echo > c'`} {
-		if w.shell(meanwhile); !strings.Contains(gitCommands(w.template("files")), "fast-import") {
+		w.shell(meanwhile)
+		if !strings.Contains(gitCommands(w.template("files")), "fast-import") {
 			t.Errorf("after %s the change is not made again", meanwhile)
 		}
 	}

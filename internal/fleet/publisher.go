@@ -83,10 +83,12 @@ func (s *session) reconcile(ctx context.Context, from publishSource, o *Outcome,
 func (p *publisher) reconcile(ctx context.Context) (err error) {
 	o, wanted := p.outcome, p.session.spec.Publication
 	values := p.session.valuesOf(o)
-	p.Publication, p.baseCommit = wanted.branchOnly(values), o.BaseCommit
+	p.Publication = wanted.branchOnly(values)
+	p.baseCommit = o.BaseCommit
 	if p.finding == lifecycle.Change {
 		p.change, p.baseCommit = o.Change, o.Change.BaseCommit
-		if p.Publication, err = wanted.expand(values); err != nil {
+		p.Publication, err = wanted.expand(values)
+		if err != nil {
 			return withCode(plan.ErrInvalidVariable, plan.PhaseCommit, err)
 		}
 	}
@@ -168,7 +170,9 @@ func (p *publisher) refuseBranch(role string) error {
 }
 
 func (p *publisher) chooseDestination(ctx context.Context) error {
-	p.head, p.pushTo, p.readFrom = forge.Head{Branch: p.Branch}, p.repo.Origin, p.repo.PushRemote()
+	p.head = forge.Head{Branch: p.Branch}
+	p.pushTo = p.repo.Origin
+	p.readFrom = p.repo.PushRemote()
 	destination := p.outcome.Remote
 	if err := p.readOriginRefs(ctx); err != nil {
 		return err
@@ -178,7 +182,9 @@ func (p *publisher) chooseDestination(ctx context.Context) error {
 		return forgeFailed(err)
 	}
 	if fork != nil {
-		p.pushTo, p.readFrom, destination = fork.Remote, fork.Remote, fork.Remote
+		p.pushTo = fork.Remote
+		p.readFrom = fork.Remote
+		destination = fork.Remote
 		p.head.Repo = fork.Path
 		// The fork is the token's, whatever login the list has for the remote.
 		p.repo.SetCredential(p.session.Forges.GitCredential(p.outcome.Remote))
@@ -187,7 +193,8 @@ func (p *publisher) chooseDestination(ctx context.Context) error {
 		return nil
 	}
 	if p.forge != nil && fork == nil { // a list may have it under an old name too
-		if destination, err = p.forge.PresentURL(ctx); err != nil {
+		destination, err = p.forge.PresentURL(ctx)
+		if err != nil {
 			return forgeFailed(err)
 		}
 	}
@@ -250,7 +257,8 @@ func (s *session) skipIfStopped(result *report.Result) (isSkipped bool) {
 	if repo == nil || repo.Stopped() == nil {
 		return false
 	}
-	result.Status, result.Message = report.Skipped, repo.Stopped().Error()
+	result.Status = report.Skipped
+	result.Message = repo.Stopped().Error()
 	return true
 }
 

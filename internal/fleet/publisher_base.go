@@ -75,7 +75,9 @@ func (p *publisher) checkBase(ctx context.Context) error {
 	}
 	if isMerged {
 		p.outcome.note(mergedAlready)
-		p.baseCommit, p.finding, p.change = p.baseTip().Commit, lifecycle.NoChange, nil
+		p.baseCommit = p.baseTip().Commit
+		p.finding = lifecycle.NoChange
+		p.change = nil
 		// Plans in the user's own checkouts, too, may be only a part of the migration.
 		if isOfRun := p.outcome.Started != 0; !isOfRun || p.outcome.Work.isPartial() {
 			p.finding = lifecycle.Unsure

@@ -39,7 +39,9 @@ func (p *publisher) carryOut(ctx context.Context, d lifecycle.Decision) error {
 	case lifecycle.Delete:
 		return p.withdrawAndDelete(ctx, d, delivery)
 	case lifecycle.Accept:
-		delivery.Commit, delivery.BaseCommit, delivery.Action = p.tip.Commit, p.contents.BaseCommit, report.Untouched
+		delivery.Commit = p.tip.Commit
+		delivery.BaseCommit = p.contents.BaseCommit
+		delivery.Action = report.Untouched
 	case lifecycle.Push:
 		if err := p.push(ctx, delivery); err != nil {
 			return err
@@ -47,7 +49,8 @@ func (p *publisher) carryOut(ctx context.Context, d lifecycle.Decision) error {
 	default:
 		return nil
 	}
-	delivery.Branch, delivery.MessageDigest = p.Branch, p.messageDigest()
+	delivery.Branch = p.Branch
+	delivery.MessageDigest = p.messageDigest()
 	if d.Request == lifecycle.Ignore {
 		return nil
 	}
@@ -140,7 +143,8 @@ func (p *publisher) propose(ctx context.Context, d lifecycle.Decision, delivery 
 	if d.Branch == lifecycle.Accept {
 		proposal.LastRun = p.contents.Confirm(p.outcome.RecipeTag)
 	}
-	pr, needsNew := p.pulls.IntoBase, d.Request == lifecycle.Create
+	pr := p.pulls.IntoBase
+	needsNew := d.Request == lifecycle.Create
 	// People may have edited or merged it during the push.
 	if d.Branch == lifecycle.Push && !needsNew {
 		found, err := p.forge.Find(ctx, p.head, p.outcome.Base)

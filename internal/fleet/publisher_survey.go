@@ -40,7 +40,8 @@ func (p *publisher) survey(ctx context.Context) (f lifecycle.Facts, err error) {
 		return f, err
 	}
 	f = lifecycle.Facts{Finding: p.finding, IsShared: len(p.pulls.Elsewhere) > 0}
-	if f.Branch, err = p.examineBranch(ctx); err != nil {
+	f.Branch, err = p.examineBranch(ctx)
+	if err != nil {
 		return f, err
 	}
 	if f.Branch == lifecycle.OtherChange && p.finding != lifecycle.Unsure {
@@ -63,7 +64,8 @@ func (p *publisher) readRefs(ctx context.Context) (err error) {
 	}
 	refs := p.refs
 	if p.readFrom != p.repo.Origin {
-		if refs, err = p.repo.ListRefs(ctx, p.readFrom); err != nil {
+		refs, err = p.repo.ListRefs(ctx, p.readFrom)
+		if err != nil {
 			return err
 		}
 	}
@@ -79,7 +81,8 @@ func (p *publisher) findPulls(ctx context.Context) (err error) {
 	if p.forge == nil {
 		return nil
 	}
-	if p.pulls, err = p.forge.Find(ctx, p.head, p.outcome.Base); err != nil {
+	p.pulls, err = p.forge.Find(ctx, p.head, p.outcome.Base)
+	if err != nil {
 		return forgeFailed(err)
 	}
 	if p.pullRequestIs(forge.Merged) { // perhaps since the refs were read
@@ -147,7 +150,8 @@ func (p *publisher) examineBranch(ctx context.Context) (_ lifecycle.Branch, err 
 	case p.change != nil && p.tip.Commit == p.change.BaseCommit && !p.pullRequestIs(forge.Open):
 		return lifecycle.NoBranch, nil
 	}
-	if p.contents, err = seal.Examine(ctx, p.repo, p.Branch, p.tip, p.baseTip()); err != nil {
+	p.contents, err = seal.Examine(ctx, p.repo, p.Branch, p.tip, p.baseTip())
+	if err != nil {
 		return 0, err
 	}
 	began := cmp.Or(p.contents.Ours, p.contents.Altered)
@@ -242,7 +246,8 @@ func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error
 	if age != olderBase || f.HasOtherMessage {
 		return nil
 	}
-	if f.NeedsNewBase = p.Rebase; !p.Rebase && p.pullRequestIs(forge.Open) {
+	f.NeedsNewBase = p.Rebase
+	if !p.Rebase && p.pullRequestIs(forge.Open) {
 		f.NeedsNewBase, err = p.forge.WantsNewBase(ctx, p.pulls.IntoBase)
 	}
 	return forgeFailed(err)

@@ -63,7 +63,8 @@ func portableName(path, dir string) string {
 // stands for the outline. Each further one has a file's name, and then its contents.
 func (r Recipe) tag(values variable.Values) string {
 	// The commit names the base, and forges ignore case.
-	values.Base, values.Repository = "", strings.ToLower(values.Repository)
+	values.Base = ""
+	values.Repository = strings.ToLower(values.Repository)
 	tag := fmt.Sprintf("%.16s", digestOf(r.outline, digestOf(values.Env()...)))
 	for _, file := range r.files {
 		tag += fmt.Sprintf("-%.*s%.16s", nameDigits, digestOf(file.path), digestOf(file.digest))
@@ -76,12 +77,14 @@ const nameDigits = 8
 // Mismatch says how a tag differs from the recipe, or returns "". It compares a file by its
 // contents or, where this machine lacks it, by its name.
 func (r Recipe) Mismatch(tag string, values variable.Values) string {
-	own, other := strings.Split(r.tag(values), "-"), strings.Split(tag, "-")
+	own := strings.Split(r.tag(values), "-")
+	other := strings.Split(tag, "-")
 	if len(own) != len(other) || own[0] != other[0] {
 		return otherSteps
 	}
 	for i, file := range r.files {
-		name, contents := own[i+1][:nameDigits], own[i+1][nameDigits:]
+		name := own[i+1][:nameDigits]
+		contents := own[i+1][nameDigits:]
 		switch {
 		case file.digest == "" && !strings.HasPrefix(other[i+1], name):
 			return otherSteps
@@ -143,7 +146,8 @@ func filesReadBy(script string) (names []string) {
 		path := strings.NewReplacer(`"`, "", "'", "").Replace(match[2] + match[3])
 		name := strings.TrimLeft(path, `/\`)
 		if isFixed := name != path && !strings.ContainsAny(name, "$*?`"); isFixed {
-			names, isWritten[name] = append(names, name), isWritten[name] || match[1] != ""
+			names = append(names, name)
+			isWritten[name] = isWritten[name] || match[1] != ""
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return isWritten[name] })

@@ -58,7 +58,8 @@ func (s *session) consultReview(ctx context.Context, from publishSource, o *Outc
 	if decisions.RefusesChanges() {
 		diff := o.diff
 		if diff == "" {
-			if diff, err = o.Change.diff(ctx, from.repo, from.name); err != nil {
+			diff, err = o.Change.diff(ctx, from.repo, from.name)
+			if err != nil {
 				return err
 			}
 		}

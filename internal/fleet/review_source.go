@@ -36,9 +36,11 @@ type ReviewSource struct {
 func OpenReviewSource(ctx context.Context, spec *Spec, dir string) (*ReviewSource, error) {
 	d := &ReviewSource{migrationScope: migrationScope{spec: spec}, dir: dir}
 	var err error
-	if d.workspace, err = workspace.Open(dir); errors.Is(err, workspace.ErrNone) {
+	d.workspace, err = workspace.Open(dir)
+	if errors.Is(err, workspace.ErrNone) {
 		return nil, fmt.Errorf("%s is not a workspace; make the change with wvbatch run first, or give the --root of that run", dir)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return d, d.openReview(ctx)
@@ -78,7 +80,8 @@ func (d *ReviewSource) Latest(ctx context.Context, spec *Spec, filter roster.Fil
 	if err != nil {
 		return nil, err
 	}
-	present, repositories := spec.presentRecipe(), make([]*review.Repository, len(listed))
+	present := spec.presentRecipe()
+	repositories := make([]*review.Repository, len(listed))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, o := range outcomes {
@@ -107,7 +110,8 @@ func (d *ReviewSource) Latest(ctx context.Context, spec *Spec, filter roster.Fil
 		latest.Warnings = append(latest.Warnings, fmt.Sprintf("The workspace has no run of %s: %s.", report.Count(len(notRun), "repository"), report.ListSome(notRun)))
 	}
 	_, err = d.workspace.Review(d.spec.ReviewFile)
-	if d.isReviewGone.Store(errors.Is(err, workspace.ErrReviewGone)); d.isReviewGone.Load() {
+	d.isReviewGone.Store(errors.Is(err, workspace.ErrReviewGone))
+	if d.isReviewGone.Load() {
 		latest.Warnings = append(latest.Warnings, "Earlier decisions are missing, because "+err.Error()+".")
 	}
 	last := lastRecipe(outcomes)
@@ -119,7 +123,8 @@ func (d *ReviewSource) Latest(ctx context.Context, spec *Spec, filter roster.Fil
 
 // chooseOutcomes returns an outcome, which may be nil, for each repository.
 func (d *ReviewSource) chooseOutcomes(spec *Spec, filter roster.Filter, forgePrefix string) (listed []roster.Repository, outcomes []*Outcome, err error) {
-	if listed = spec.Chosen; len(listed) > 0 {
+	listed = spec.Chosen
+	if len(listed) > 0 {
 		outcomes, err = latestOfEach(d.workspace, listed)
 		return listed, outcomes, err
 	}
@@ -180,7 +185,8 @@ func (d *ReviewSource) reviewRepository(ctx context.Context, listed roster.Repos
 		task.Fail(err)
 		return repository
 	}
-	repository.Index, repository.Diff = index, func() (string, error) {
+	repository.Index = index
+	repository.Diff = func() (string, error) {
 		diff, err := kept.Text()
 		if err != nil {
 			diff, _, err = d.makeDiff(context.WithoutCancel(ctx), o, index.Root)

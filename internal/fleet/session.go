@@ -91,7 +91,8 @@ func (p *progress) enter(ctx context.Context, stage string) error {
 	if err := room.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	p.stage, p.release = stage, sync.OnceFunc(func() { room.Release(1) })
+	p.stage = stage
+	p.release = sync.OnceFunc(func() { room.Release(1) })
 	p.announce(stage)
 	return nil
 }

@@ -82,7 +82,8 @@ func applyPlans(ctx context.Context, e *stepRunner, plans []*validate.Plan) erro
 		e.work.count(p)
 		e.blobs.Learn(e.checkout.Dir, pathsReadBy(p))
 	}
-	series, isUntouched := e.engine.NewSeries(), true
+	series := e.engine.NewSeries()
+	isUntouched := true
 	for i, p := range plans {
 		result, err := series.Apply(ctx, e.checkout.Dir, p, commit.LaterPlans(plans[i+1:]), nil)
 		switch {

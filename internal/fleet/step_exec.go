@@ -129,7 +129,8 @@ func (o *originals) Read(ctx context.Context, paths []string) (files []*produce.
 	defer tree.Close()
 	files = make([]*produce.File, len(paths))
 	for i, path := range paths {
-		if files[i], err = tree.ReadEntry(path); err != nil {
+		files[i], err = tree.ReadEntry(path)
+		if err != nil {
 			return nil, fmt.Errorf("cannot read %q: %w", path, err)
 		}
 	}

@@ -54,7 +54,8 @@ func ReadJobs(ctx context.Context, in scheduler.Input, options validate.Options)
 			return nil, fmt.Errorf("line %d: %w", cut.Line, err)
 		}
 	}
-	if err = ctx.Err(); err == nil && len(j.roots) == 0 {
+	err = ctx.Err()
+	if err == nil && len(j.roots) == 0 {
 		err = scheduler.ErrNoRecord
 	}
 	if err != nil {
@@ -85,7 +86,8 @@ func (j *Jobs) add(cut scheduler.Cut) error {
 	s := j.series[root]
 	if s == nil {
 		s = &series{firstRecord: place}
-		j.series[root], j.roots = s, append(j.roots, root)
+		j.series[root] = s
+		j.roots = append(j.roots, root)
 	}
 	switch {
 	case s.err != nil, errors.Is(err, plan.ErrNothingToChange):
@@ -99,7 +101,8 @@ func (j *Jobs) add(cut scheduler.Cut) error {
 		return err
 	}
 	offset, err := j.stored.Append(text)
-	s.spans, s.fingerprints = append(s.spans, span{offset, int64(len(text))}), append(s.fingerprints, job.Plan.Fingerprint())
+	s.spans = append(s.spans, span{offset, int64(len(text))})
+	s.fingerprints = append(s.fingerprints, job.Plan.Fingerprint())
 	return err
 }
 
@@ -148,9 +151,11 @@ func (j *Jobs) forRepository(name string) (*repoStep, error) {
 // failJobsWithoutRepository returns a failed task for each root with a job that is not in the list.
 // One that lies inside a repository fails that too, which would get half of its change.
 func (j *Jobs) failJobsWithoutRepository(repositories []roster.Repository) []scheduler.Task {
-	listed, longer := map[string]bool{}, map[string]string{}
+	listed := map[string]bool{}
+	longer := map[string]string{}
 	for _, repository := range repositories {
-		listed[repository.Name], longer[strings.ToLower(path.Base(repository.Name))] = true, repository.Name
+		listed[repository.Name] = true
+		longer[strings.ToLower(path.Base(repository.Name))] = repository.Name
 	}
 	var tasks []scheduler.Task
 	for _, root := range j.roots {

@@ -60,9 +60,11 @@ func (s *replaceStep) searchFor(values variable.Values) (_ *replace.Search, err 
 		doubled = append(doubled, `\`, `\\`)
 	}
 	if o.Regex {
-		doubled, o.With = append(doubled, "$", "$$"), closeGroupNames(o.With)
+		doubled = append(doubled, "$", "$$")
+		o.With = closeGroupNames(o.With)
 	}
-	if o.With, err = values.ExpandQuoted(o.With, strings.NewReplacer(doubled...).Replace); err != nil {
+	o.With, err = values.ExpandQuoted(o.With, strings.NewReplacer(doubled...).Replace)
+	if err != nil {
 		return nil, fmt.Errorf("--with: %w", err)
 	}
 	return replace.New(o)

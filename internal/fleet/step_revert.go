@@ -48,7 +48,8 @@ func (s *revertStep) apply(ctx context.Context, e *stepRunner) error {
 		return err
 	}
 	r := &repoRevert{stepRunner: e, tree: soFar.Tree}
-	if r.repo, err = e.forges.Repo(e.clone.URL()); err != nil {
+	r.repo, err = e.forges.Repo(e.clone.URL())
+	if err != nil {
 		return withCode(plan.ErrForgeFailed, plan.PhasePrepare, err)
 	}
 	pulls, err := r.repo.History(ctx, branch)

@@ -115,7 +115,8 @@ func (e *stepRunner) record(p *validate.Plan, result *commit.Result) {
 	}
 	w.BeforeDigest, w.AfterDigest = "", ""
 	if w.files == 0 { // a digest covers the paths of one plan
-		w.BeforeDigest, w.AfterDigest = described.BeforeDigest, described.AfterDigest
+		w.BeforeDigest = described.BeforeDigest
+		w.AfterDigest = described.AfterDigest
 	}
 	w.OutsideLinks = append(w.OutsideLinks, described.OutsideLinks...)
 	w.files += described.Files

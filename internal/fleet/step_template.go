@@ -39,7 +39,8 @@ func Template(dir string, onlyMissing bool, limits plan.Limits) (Step, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", file.Path, err)
 		}
-		s.paths, s.hasVariables = append(s.paths, file.Path), append(s.hasVariables, hasVariables)
+		s.paths = append(s.paths, file.Path)
+		s.hasVariables = append(s.hasVariables, hasVariables)
 	}
 	if slices.ContainsFunc(s.paths, variable.In) {
 		s.paths = nil
@@ -100,7 +101,8 @@ func (s *templateStep) checkValues(values variable.Values) error {
 
 // filesFor needs no values for the text of a file that the repository has, and keeps.
 func (s *templateStep) filesFor(values variable.Values, exists func(path string) bool) ([]produce.File, error) {
-	files, sources := make([]produce.File, len(s.files)), map[string]string{}
+	files := make([]produce.File, len(s.files))
+	sources := map[string]string{}
 	for i, file := range s.files {
 		path, err := values.Expand(file.Path)
 		switch other, isTaken := sources[path]; {

@@ -96,7 +96,8 @@ func (r *repoRun) runVerifier(ctx context.Context, what, commit, tree string, pa
 		fmt.Fprintf(r.log, "$ %s # %s\n", secret.Mask(verifier.Command.Shell), what)
 	}
 	t.failed = r.shell().runCommands(ctx, []string{verifier.Command.Shell}, func(env []string) error {
-		verifier.Command.Env, verifier.Command.Unset = env, git.Locating
+		verifier.Command.Env = env
+		verifier.Command.Unset = git.Locating
 		return verifier.Run(ctx, proc.Target{Dir: r.checkout.Dir, Root: r.Name, Files: paths, Log: r.log})
 	})
 	if problem, gaveNoVerdict := errors.AsType[*plan.Error](t.failed); gaveNoVerdict {

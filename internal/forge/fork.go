@@ -63,10 +63,12 @@ func (r *Repo) Fork(ctx context.Context) (*Fork, error) {
 // findOrCreateFork names a new fork for its owner too, if the plain name is taken.
 func (r *Repo) findOrCreateFork(ctx context.Context) (fork *Repository, err error) {
 	for _, name := range []string{path.Base(r.path), strings.ReplaceAll(r.path, "/", "-")} {
-		if fork, err = r.client.FindFork(ctx, r.found); fork != nil || err != nil {
+		fork, err = r.client.FindFork(ctx, r.found)
+		if fork != nil || err != nil {
 			break
 		}
-		if fork, err = r.client.CreateFork(ctx, r.found, name); !HasStatus(err, http.StatusConflict) {
+		fork, err = r.client.CreateFork(ctx, r.found, name)
+		if !HasStatus(err, http.StatusConflict) {
 			break
 		}
 	}

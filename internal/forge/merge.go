@@ -13,7 +13,8 @@ func (r *Repo) Merge(ctx context.Context, pr *Status, method MergeMethod) (*Stat
 		isQueued, mergeErr := r.client.Merge(perishable(ctx), pr, method)
 		if mergeErr == nil {
 			after := *pr
-			if after.IsQueued = isQueued; !isQueued {
+			after.IsQueued = isQueued
+			if !isQueued {
 				after.State = Merged
 			}
 			return &after, nil

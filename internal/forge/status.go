@@ -71,7 +71,8 @@ func ReadAll(ctx context.Context, watched []Watched, done func(index int, readin
 					}
 				}
 			}
-			if unread = unsure; len(unread) == 0 {
+			unread = unsure
+			if len(unread) == 0 {
 				break
 			}
 			_ = config.sleep(ctx, wait) // the next readings tell of an interruption

@@ -127,7 +127,9 @@ func revise(present, wanted, earlier Text, lastRun string) revision {
 	case now.title == goal.title:
 		next.title = goal.title
 	case now.title == written.title && !hasTheirPrefix:
-		next.title, r.Title, r.isVisible = goal.title, &wanted.Title, true
+		next.title = goal.title
+		r.Title = &wanted.Title
+		r.isVisible = true
 	default:
 		r.kept = append(r.kept, "title")
 	}
@@ -136,7 +138,9 @@ func revise(present, wanted, earlier Text, lastRun string) revision {
 	case goal.body:
 		next.body = goal.body
 	case written.body:
-		next.body, body, r.isVisible = goal.body, wanted.Body, true
+		next.body = goal.body
+		body = wanted.Body
+		r.isVisible = true
 	default:
 		r.kept = append(r.kept, "body")
 		if !isMarked && lastRun == "" {

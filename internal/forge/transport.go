@@ -70,7 +70,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp, reply, err := t.send(req, body)
 		if wait, limited := rateLimit(resp, reply, waits); limited {
 			wait = max(wait, time.Second<<waits) // as both forges ask of a client that is turned away again
-			if waits++; waits > rateLimitWaits || wait > longestWait {
+			waits++
+			if waits > rateLimitWaits || wait > longestWait {
 				return nil, t.stop("the rate limit lasts at least another %s; run the same command again then", wait)
 			}
 			t.pause(wait)
@@ -78,7 +79,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		if err == nil && resp.StatusCode < http.StatusBadRequest {
 			return resp, nil
-		} else if err == nil {
+		}
+		if err == nil {
 			err = parseRefusal(resp.StatusCode, reply)
 		}
 		failures++
@@ -125,7 +127,8 @@ func (t *transport) send(req *http.Request, body []byte) (*http.Response, []byte
 	ctx, cancel := context.WithTimeout(req.Context(), requestTimeout)
 	defer cancel()
 	req = req.Clone(ctx)
-	req.Body, req.ContentLength = http.NoBody, int64(len(body))
+	req.Body = http.NoBody
+	req.ContentLength = int64(len(body))
 	if len(body) > 0 {
 		req.Body = io.NopCloser(bytes.NewReader(body))
 	}

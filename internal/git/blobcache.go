@@ -34,7 +34,8 @@ func (c *BlobCache) Learn(dir string, paths []string) {
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		if c.room -= info.Size(); c.room < 0 {
+		c.room -= info.Size()
+		if c.room < 0 {
 			return
 		}
 		if data, err := root.ReadFile(path); err == nil {

@@ -84,7 +84,8 @@ func (r *Repo) configure(ctx context.Context, url string) (err error) {
 		}
 	}
 	r.git = Runner{Dir: r.gitDir, Env: []string{"GIT_DIR=" + r.gitDir}, Timeout: r.access.Timeout, Log: r.access.Log}
-	if r.Settings, err = r.git.Settings(ctx); err != nil {
+	r.Settings, err = r.git.Settings(ctx)
+	if err != nil {
 		return err
 	}
 	r.neutral = r.neutralSettings()

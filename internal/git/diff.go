@@ -46,7 +46,8 @@ type Difference struct{ Old, New Blob }
 
 // SidesOf returns the old and the new files, by path.
 func SidesOf(differences []Difference) (before, after map[string]Blob) {
-	before, after = map[string]Blob{}, map[string]Blob{}
+	before = map[string]Blob{}
+	after = map[string]Blob{}
 	for _, d := range differences {
 		if d.Old.Exists() {
 			before[d.Old.Path] = d.Old

@@ -55,7 +55,8 @@ func (r Runner) withConfig(settings ...string) Runner {
 }
 
 func (r Runner) inWorktree(dir string) Runner {
-	r.Dir, r.Env = dir, slices.Concat(r.Env, []string{"GIT_WORK_TREE=" + dir})
+	r.Dir = dir
+	r.Env = slices.Concat(r.Env, []string{"GIT_WORK_TREE=" + dir})
 	return r
 }
 
@@ -103,7 +104,9 @@ func reader(text string) io.Reader {
 func (r Runner) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args []string) (messages string, err error) {
 	var stderr boundedBuffer
 	command := r.Command(args...)
-	command.Stdin, command.Stdout, command.Log = stdin, stdout, &stderr
+	command.Stdin = stdin
+	command.Stdout = stdout
+	command.Log = &stderr
 	err = command.Run(ctx)
 	messages = stderr.text.String()
 	if r.Log != nil {

@@ -41,7 +41,8 @@ func (r *Repo) WatchHistory(ctx context.Context) (*HistoryWatch, error) {
 		return nil, err
 	}
 	dir, remove, err := tempdir.New("wvbatch-trace-")
-	w.trace, w.remove = filepath.Join(dir, "trace"), remove
+	w.trace = filepath.Join(dir, "trace")
+	w.remove = remove
 	return w, err
 }
 
@@ -63,7 +64,8 @@ func (w *HistoryWatch) WasExceeded() bool {
 	objectID := regexp.MustCompile(`[0-9a-f]{40,}`)
 	for lines := bufio.NewReader(trace); err == nil; {
 		var line string
-		if line, err = lines.ReadString('\n'); !strings.HasPrefix(line, "error ") {
+		line, err = lines.ReadString('\n')
+		if !strings.HasPrefix(line, "error ") {
 			continue
 		}
 		for _, id := range objectID.FindAllString(line, -1) {

@@ -131,7 +131,9 @@ func (r Runner) conversions(ctx context.Context, paths []string, options ...stri
 	fields, err := r.List(ctx, terminated(paths), args...)
 	conversions := map[string]Conversion{}
 	for i := 0; i+2 < len(fields); i += 3 {
-		path, attribute, value := fields[i], fields[i+1], fields[i+2]
+		path := fields[i]
+		attribute := fields[i+1]
+		value := fields[i+2]
 		conversion := conversions[path]
 		if attribute != "filter" {
 			conversion.others += value + " "

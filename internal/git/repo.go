@@ -45,7 +45,8 @@ func OpenCheckout(ctx context.Context, dir string, access Access) (*Repo, error)
 		return nil, err
 	}
 	r := &Repo{Origin: "origin", gitDir: gitDir}
-	if r.Settings, err = plain.Settings(ctx); err != nil {
+	r.Settings, err = plain.Settings(ctx)
+	if err != nil {
 		return nil, err
 	}
 	r.git = Runner{Dir: dir, Config: r.Settings.HooksOff().arguments(), LazyFetch: true}
@@ -65,7 +66,9 @@ func OpenShallowCheckout(ctx context.Context, dir string, access Access) (*Repo,
 // SetAccess serves a checkout whose remote was not known when it was opened. A
 // login in that remote's URL takes the place of the credential.
 func (r *Repo) SetAccess(access Access) {
-	r.access, r.git.Timeout, r.git.Log = access, access.Timeout, access.Log
+	r.access = access
+	r.git.Timeout = access.Timeout
+	r.git.Log = access.Log
 	r.SetCredential(cmp.Or(credentialIn(r.configuredURL()), credentialIn(r.pushURL()), access.Credential))
 }
 

@@ -114,7 +114,8 @@ func (s Settings) String() string {
 	for _, setting := range s {
 		section, key, _ := strings.Cut(setting.Name, ".")
 		if dot := strings.LastIndex(key, "."); dot >= 0 {
-			section, key = fmt.Sprintf(`%s "%s"`, section, escapeAsC(key[:dot])), key[dot+1:]
+			section = fmt.Sprintf(`%s "%s"`, section, escapeAsC(key[:dot]))
+			key = key[dot+1:]
 		}
 		// Tools that read the file themselves, as npm init does, take quotes for text.
 		value := escapeAsC(setting.Value)

@@ -27,7 +27,8 @@ func (r *Repo) Transplant(ctx context.Context, from, to, onto string) (string, e
 		present, result := change.Old, change.New
 		if fate, isContested := fates[change.Old.Path]; isContested {
 			var isClean bool
-			if result, isClean, err = r.mergeFile(ctx, change.Old, change.New, fate); !isClean {
+			result, isClean, err = r.mergeFile(ctx, change.Old, change.New, fate)
+			if !isClean {
 				return "", err
 			}
 			present = fate
@@ -59,10 +60,12 @@ func (r *Repo) TransplantGives(ctx context.Context, from, to, onto, tree string)
 // bothSides looks for moves only if a file that one side changes is gone on the other.
 func (r *Repo) bothSides(ctx context.Context, from, to, onto string) (ours, theirs []Difference, err error) {
 	for _, diff := range []func(context.Context, string, string) ([]Difference, error){r.DiffPaths, r.Diff} {
-		if ours, err = diff(ctx, from, to); err != nil {
+		ours, err = diff(ctx, from, to)
+		if err != nil {
 			return nil, nil, err
 		}
-		if theirs, err = diff(ctx, from, onto); err != nil {
+		theirs, err = diff(ctx, from, onto)
+		if err != nil {
 			return nil, nil, err
 		}
 		fates := fatesOf(theirs)

@@ -30,7 +30,8 @@ func Open(r io.Reader) (io.Reader, error) {
 	zipped, err := starts(in, gzipMark)
 	if zipped {
 		var unzipped *gzip.Reader
-		if unzipped, err = gzip.NewReader(bufio.NewReaderSize(in, 64<<10)); err == nil {
+		unzipped, err = gzip.NewReader(bufio.NewReaderSize(in, 64<<10))
+		if err == nil {
 			in = bufio.NewReaderSize(unzipped, 16)
 		}
 	}

@@ -64,16 +64,19 @@ func (r *utf16Reader) convert(raw []byte) {
 	for len(raw) >= 2 {
 		unit := rune(r.order.Uint16(raw))
 		if !utf16.IsSurrogate(unit) {
-			text, raw = utf8.AppendRune(text, unit), raw[2:]
+			text = utf8.AppendRune(text, unit)
+			raw = raw[2:]
 			continue
 		}
 		if len(raw) < 4 {
 			break
 		}
 		if pair := utf16.DecodeRune(unit, rune(r.order.Uint16(raw[2:]))); pair != utf8.RuneError {
-			text, raw = utf8.AppendRune(text, pair), raw[4:]
+			text = utf8.AppendRune(text, pair)
+			raw = raw[4:]
 		} else {
-			text, raw = append(text, notUTF8), raw[2:]
+			text = append(text, notUTF8)
+			raw = raw[2:]
 		}
 	}
 	if len(raw) > 0 && r.err != nil {

@@ -76,9 +76,11 @@ func readStored(r io.Reader, limit int64) ([]byte, error) {
 	for size := 32 << 10; ; size = min(2*size, 8<<20) {
 		piece := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 		_, err := io.CopyN(piece, source, int64(size))
-		if pieces = append(pieces, piece.Bytes()); errors.Is(err, io.EOF) {
+		pieces = append(pieces, piece.Bytes())
+		if errors.Is(err, io.EOF) {
 			return bytes.Join(pieces, nil), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -92,7 +94,8 @@ type bounded struct {
 
 func (b *bounded) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
-	if b.left -= int64(n); b.left < 0 {
+	b.left -= int64(n)
+	if b.left < 0 {
 		return 0, ErrTooLarge
 	}
 	return n, err

@@ -59,13 +59,15 @@ func (h *heldPlans) hold(p *heldPlan) {
 	}
 	// Timers stand still while a laptop sleeps, so expires has the wall clock's time
 	// and decides. The timer frees the memory of a session that has gone quiet.
-	p.token, p.expires = rand.Text(), time.Now().Add(h.lifetime).Round(0)
+	p.token = rand.Text()
+	p.expires = time.Now().Add(h.lifetime).Round(0)
 	p.timer = time.AfterFunc(h.lifetime, func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.drop(p)
 	})
-	h.plans, h.bytes = append(h.plans, p), h.bytes+p.size
+	h.plans = append(h.plans, p)
+	h.bytes = h.bytes + p.size
 }
 
 // take uses a token up, unless accept returns an error for its plan.
@@ -87,6 +89,7 @@ func (h *heldPlans) take(token string, accept func(*heldPlan) error) (*heldPlan,
 func (h *heldPlans) drop(p *heldPlan) {
 	if i := slices.Index(h.plans, p); i >= 0 {
 		p.timer.Stop()
-		h.plans, h.bytes = slices.Delete(h.plans, i, i+1), h.bytes-p.size
+		h.plans = slices.Delete(h.plans, i, i+1)
+		h.bytes = h.bytes - p.size
 	}
 }

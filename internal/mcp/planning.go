@@ -36,7 +36,8 @@ type note struct {
 
 func firstNotes(all []produce.Note) (notes []note) {
 	for _, n := range all[:min(len(all), mostListed)] {
-		n.Path, n.Reason = secret.MaskValues(n.Path), secret.Mask(n.Reason)
+		n.Path = secret.MaskValues(n.Path)
+		n.Reason = secret.Mask(n.Reason)
 		notes = append(notes, note(n))
 	}
 	return notes
@@ -56,19 +57,23 @@ func (s *Server) planWith(ctx context.Context, in planArguments, build func(*pro
 	result, err := build(tree)
 	if in.AllowEmpty && errors.Is(err, produce.ErrNothingToChange) {
 		return &preview{Status: report.Unchanged, Root: where.name}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, inToolWords(err)
 	}
 	held := &heldPlan{root: where, size: len(result.JSON)}
 	if err := requireHoldable(held.size); err != nil {
 		return nil, err
 	}
-	if held.plan, err = validate.Bytes(result.JSON, validate.Options{Limits: s.options.Limits}); err != nil {
+	held.plan, err = validate.Bytes(result.JSON, validate.Options{Limits: s.options.Limits})
+	if err != nil {
 		return nil, err
 	}
 	p, err := s.check(ctx, held, in.previewArguments)
 	if err == nil {
-		p.LeftOut, p.Uncertain, p.SyntaxCheck = firstNotes(result.Omissions), firstNotes(result.Doubts), result.Plan.SyntaxCheck
+		p.LeftOut = firstNotes(result.Omissions)
+		p.Uncertain = firstNotes(result.Doubts)
+		p.SyntaxCheck = result.Plan.SyntaxCheck
 	}
 	return p, err
 }

@@ -97,7 +97,8 @@ func (s *Server) check(ctx context.Context, held *heldPlan, arguments previewArg
 	}
 	if result.Status == report.Ready {
 		s.held.hold(held)
-		p.Token, p.ExpiresAt = held.token, held.expires.UTC().Format(time.RFC3339)
+		p.Token = held.token
+		p.ExpiresAt = held.expires.UTC().Format(time.RFC3339)
 	}
 	return p, nil
 }
@@ -142,7 +143,8 @@ func (s *Server) previewGiven(ctx context.Context, in givenArguments, raw []byte
 	record, err := records.Next()
 	if errors.Is(err, io.EOF) {
 		return nil, errors.New("plan is empty; give a plan, or make one with plan_replace, plan_rename or plan_diff")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	job, err := validate.Record(record, validate.Options{Limits: s.options.Limits})
@@ -157,7 +159,8 @@ func (s *Server) previewGiven(ctx context.Context, in givenArguments, raw []byte
 	if _, err := commit.ResolveRoot(where.dir, job.Root); err != nil {
 		return nil, err
 	}
-	if where, err = s.resolve(path.Join(where.name, job.Root)); err != nil {
+	where, err = s.resolve(path.Join(where.name, job.Root))
+	if err != nil {
 		return nil, err
 	}
 	if unchanged {

@@ -69,7 +69,8 @@ func New(options Options) (*Server, error) {
 	}
 	tree.Close()
 	s := &Server{options: options, turns: semaphore.NewWeighted(mostCalls), held: newHeldPlans(options.TokenLifetime)}
-	if s.base, err = commit.ResolveRoot(options.Root, "."); err != nil {
+	s.base, err = commit.ResolveRoot(options.Root, ".")
+	if err != nil {
 		return nil, err
 	}
 	for _, command := range options.LanguageServers {
@@ -112,7 +113,8 @@ func add[In, Out any](r registry, tool *sdk.Tool, handle handler[In, Out]) {
 	if tool.Annotations.ReadOnlyHint {
 		turns = 1
 	}
-	tool.InputSchema, tool.Annotations.Title = inputSchema[In](), tool.Title
+	tool.InputSchema = inputSchema[In]()
+	tool.Annotations.Title = tool.Title
 	call := func(ctx context.Context, in In, raw []byte) (out Out, err error) {
 		if !tool.Annotations.ReadOnlyHint && !r.options.AllowWrite {
 			return out, errors.New("this server is read-only, so nothing was changed. Ask the user to start it with --allow-write")
@@ -165,7 +167,8 @@ func (s *Server) resolve(name string) (root, error) {
 	dir, err := commit.ResolveRoot(s.base, name)
 	if errors.Is(err, plan.ErrPathEscape) {
 		return root{}, fmt.Errorf("%w\nThis server works only inside %s", err, s.base)
-	} else if err != nil {
+	}
+	if err != nil {
 		return root{}, err
 	}
 	inside, err := filepath.Rel(s.base, dir)

@@ -280,7 +280,8 @@ func TestOneOfManyCallsWinsAToken(t *testing.T) {
 			}
 		})
 	}
-	if calls.Wait(); won.Load() != 1 {
+	calls.Wait()
+	if won.Load() != 1 {
 		t.Errorf("%d calls succeeded", won.Load())
 	}
 	s.holds(files{"a": "11"})
@@ -321,18 +322,21 @@ func TestHeldPlansAreBoundedAndExpire(t *testing.T) {
 			return held.bytes
 		}
 		first, second := hold(mostHeldBytes/2), hold(mostHeldBytes/2)
-		if hold(1); isHeld(first) || !isHeld(second) {
+		hold(1)
+		if isHeld(first) || !isHeld(second) {
 			t.Error("the oldest plan alone must make way for more bytes")
 		}
 		var last string
 		for range mostHeldPlans {
 			last = hold(1)
 		}
-		if time.Sleep(time.Minute - time.Nanosecond); isHeld(second) || !isHeld(last) || bytes() != mostHeldPlans {
+		time.Sleep(time.Minute - time.Nanosecond)
+		if isHeld(second) || !isHeld(last) || bytes() != mostHeldPlans {
 			t.Errorf("%d plans of %d bytes are held", len(held.plans), held.bytes)
 		}
 		time.Sleep(time.Nanosecond)
-		if synctest.Wait(); isHeld(last) || len(held.plans) != 0 || held.bytes != 0 {
+		synctest.Wait()
+		if isHeld(last) || len(held.plans) != 0 || held.bytes != 0 {
 			t.Errorf("%d plans outlived their tokens", len(held.plans))
 		}
 	})

@@ -122,7 +122,8 @@ func (s *session) holds(want files) {
 	err := fs.WalkDir(os.DirFS(s.dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".weavatrix" {
 			return fs.SkipDir
-		} else if err == nil && entry.Type().IsRegular() {
+		}
+		if err == nil && entry.Type().IsRegular() {
 			text, _ := os.ReadFile(filepath.Join(s.dir, name))
 			got[name] = string(text)
 		}

@@ -84,7 +84,8 @@ func (s *sieve) sift() error {
 		return s.answers.refuse(nil, jsonrpc.CodeInvalidRequest,
 			fmt.Sprintf("the message is longer than %s; send the change in parts", humanize.IBytes(mostMessageBytes)))
 	}
-	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	if len(line) == 0 {
 		return err
 	}
 	var envelope struct{ ID any }

@@ -91,7 +91,8 @@ func TestAKillWarnsGitAndRemovesScratchFiles(t *testing.T) {
 		left, _ := os.ReadDir(root)
 		if len(left) == 2 && left[1].Name() == "kept" {
 			return
-		} else if time.Now().After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			t.Fatalf("left: %v", left)
 		}
 	}

@@ -45,7 +45,8 @@ func startGroup(cmd *exec.Cmd, c Command) (*group, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	g.leader, g.unwatch = cmd.Process.Pid, watchdog.watch(kind, cmd.Process.Pid, g.mark)
+	g.leader = cmd.Process.Pid
+	g.unwatch = watchdog.watch(kind, cmd.Process.Pid, g.mark)
 	return g, nil
 }
 

@@ -67,7 +67,8 @@ func (c Command) start(withInput, withOutput bool) (*Process, error) {
 }
 
 func (p *Process) launch(c Command, withInput, withOutput bool) (err error) {
-	if p.cmd, err = c.build(); err != nil {
+	p.cmd, err = c.build()
+	if err != nil {
 		return err
 	}
 	ours, theirs, err := os.Pipe()
@@ -75,14 +76,17 @@ func (p *Process) launch(c Command, withInput, withOutput bool) (err error) {
 		return err
 	}
 	defer theirs.Close()
-	p.messages, p.cmd.Stdout, p.cmd.Stderr = &outlet{pipe: ours}, theirs, theirs
+	p.messages = &outlet{pipe: ours}
+	p.cmd.Stdout = theirs
+	p.cmd.Stderr = theirs
 	if withOutput {
 		ours, theirs, err := os.Pipe()
 		if err != nil {
 			return err
 		}
 		defer theirs.Close()
-		p.output, p.cmd.Stdout = &outlet{pipe: ours}, theirs
+		p.output = &outlet{pipe: ours}
+		p.cmd.Stdout = theirs
 	}
 	if withInput {
 		theirs, ours, err := os.Pipe()

@@ -79,7 +79,8 @@ func writeList(paths []string) (string, error) {
 		list.WriteString(path + "\n")
 	}
 	_, err = file.WriteString(list.String())
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return "", errors.Join(err, os.Remove(file.Name()))
 	}
 	return file.Name(), nil

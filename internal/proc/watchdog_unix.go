@@ -69,7 +69,9 @@ func theWatchdog() (*watchdog, error) {
 	}
 	defer input.Close()
 	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "wvbatch-watchdog")
-	cmd.Stdin, cmd.Dir, cmd.Env = input, "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	cmd.Stdin = input
+	cmd.Dir = "/"
+	cmd.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	// In a session of its own, it outlives a signal to our process group.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {

@@ -64,7 +64,8 @@ func (d *Draft) AddDifference(changes []Change) {
 // addDeletions holds back a deletion that has the name or the lines of a file
 // which is not made, or that has no lines to go by.
 func (d *Draft) addDeletions(deletions []Change, unmade []*File) {
-	names, deleted := map[string]bool{}, make([]*File, len(deletions))
+	names := map[string]bool{}
+	deleted := make([]*File, len(deletions))
 	for _, file := range unmade {
 		names[path.Base(file.Path)] = true
 	}
@@ -115,7 +116,8 @@ func linked(changes []Change, refused map[string]bool) []group {
 	for _, change := range changes {
 		leader := sets.leader(keys.Of(change.path()))
 		if _, ok := index[leader]; !ok {
-			index[leader], groups = len(groups), append(groups, group{})
+			index[leader] = len(groups)
+			groups = append(groups, group{})
 		}
 		groups[index[leader]].changes = append(groups[index[leader]].changes, change)
 	}
@@ -152,7 +154,8 @@ func untangle(group []Change) (untangled []Change) {
 	if len(group) == 1 {
 		return group
 	}
-	readers, writers := map[string]*Change{}, map[string]*Change{}
+	readers := map[string]*Change{}
+	writers := map[string]*Change{}
 	var paths []string
 	for i := range group {
 		change := &group[i]
@@ -160,10 +163,12 @@ func untangle(group []Change) (untangled []Change) {
 			return group // a plain conflict, which Add reports
 		}
 		if !change.creates() {
-			readers[change.path()], paths = change, append(paths, change.path())
+			readers[change.path()] = change
+			paths = append(paths, change.path())
 		}
 		if !change.deletes() {
-			writers[change.target], paths = change, append(paths, change.target)
+			writers[change.target] = change
+			paths = append(paths, change.target)
 		}
 	}
 	tangled := func(path string) bool {

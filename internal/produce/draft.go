@@ -176,9 +176,11 @@ func (d *Draft) Finish(allowPartial bool) (*Result, error) {
 		return nil, ErrNothingToChange
 	}
 
-	completeness, followUp := plan.Complete, "Build and test the result."
+	completeness := plan.Complete
+	followUp := "Build and test the result."
 	if partial {
-		completeness, followUp = plan.Partial, "Review notModified and uncertainReferences, then build and test the result."
+		completeness = plan.Partial
+		followUp = "Review notModified and uncertainReferences, then build and test the result."
 	}
 	result.Edits = edits
 	result.Plan = &plan.Plan{
@@ -199,7 +201,8 @@ func (d *Draft) Finish(allowPartial bool) (*Result, error) {
 	}
 	result.Plan.Extended = result.Plan.NeedsExtended()
 	var err error
-	if result.JSON, err = result.Plan.MarshalJSON(); err == nil {
+	result.JSON, err = result.Plan.MarshalJSON()
+	if err == nil {
 		err = d.check(result.JSON)
 	}
 	if err != nil {

@@ -83,7 +83,8 @@ func (l *editList) insert(edit Edit) {
 	}
 	run, at := l.find(edit)
 	grown := slices.Insert(l.runs[run], at, edit)
-	if l.runs[run] = grown; len(grown) > 2*runLength {
+	l.runs[run] = grown
+	if len(grown) > 2*runLength {
 		l.runs = slices.Replace(l.runs, run, run+1, grown[:runLength:runLength], grown[runLength:])
 	}
 }
@@ -91,7 +92,8 @@ func (l *editList) insert(edit Edit) {
 // remove takes out the first edit with this one's range.
 func (l *editList) remove(edit Edit) {
 	run, at := l.find(edit)
-	if l.runs[run] = slices.Delete(l.runs[run], at, at+1); len(l.runs[run]) == 0 {
+	l.runs[run] = slices.Delete(l.runs[run], at, at+1)
+	if len(l.runs[run]) == 0 {
 		l.runs = slices.Delete(l.runs, run, run+1)
 	}
 }

@@ -56,7 +56,8 @@ type File struct {
 // IsUTF8 reports whether the contents are valid UTF-8.
 func (f *File) IsUTF8() bool {
 	if !f.checked {
-		f.checked, f.isUTF8 = true, utf8.Valid(f.Data)
+		f.checked = true
+		f.isUTF8 = utf8.Valid(f.Data)
 	}
 	return f.isUTF8
 }

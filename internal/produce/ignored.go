@@ -60,9 +60,12 @@ const fewIgnored = 100
 // mayBeMoved returns the ignored files that have much in common with the deleted
 // ones. It keeps no others in memory, since there may be a whole node_modules.
 func mayBeMoved(deleted []*File, tree *Tree, ignored []string) (candidates []*File) {
-	names, lines, largest := map[string]bool{}, map[string]bool{}, int64(0)
+	names := map[string]bool{}
+	lines := map[string]bool{}
+	largest := int64(0)
 	for _, file := range deleted {
-		names[path.Base(file.Path)], largest = true, max(largest, int64(len(file.Data)))
+		names[path.Base(file.Path)] = true
+		largest = max(largest, int64(len(file.Data)))
 		for line := range weighLines(file.Data) {
 			lines[line] = true
 		}
@@ -78,7 +81,8 @@ func mayBeMoved(deleted []*File, tree *Tree, ignored []string) (candidates []*Fi
 		}
 		size, shared := 0, 0
 		for line, weight := range weighLines(file.Data) {
-			if size += weight; lines[line] {
+			size += weight
+			if lines[line] {
 				shared += weight
 			}
 		}

@@ -32,7 +32,8 @@ func DecodeAll[T any](data []byte) ([]T, error) {
 
 // targetFor returns where to decode the value that data starts with.
 func targetFor[T any](data []byte) (values *[]T, into any) {
-	if values = new([]T); bytes.HasPrefix(bytes.TrimLeft(data, jsonSpace), []byte("[")) {
+	values = new([]T)
+	if bytes.HasPrefix(bytes.TrimLeft(data, jsonSpace), []byte("[")) {
 		return values, values
 	}
 	*values = make([]T, 1)
@@ -93,7 +94,8 @@ func checkUnicode(data []byte) error {
 		if i < 0 {
 			break
 		}
-		if offset += i; utf16.IsSurrogate(unitAt(offset)) {
+		offset += i
+		if utf16.IsSurrogate(unitAt(offset)) {
 			if utf16.DecodeRune(unitAt(offset), unitAt(offset+escapeSize)) == utf8.RuneError {
 				return fmt.Errorf("line %d has %s, which is half of a character", lineOf(data, offset), data[offset:offset+escapeSize])
 			}

@@ -35,7 +35,8 @@ func (t *Tree) ReadDir(dir string) (entries []fs.DirEntry, err error) {
 }
 
 func (t *Tree) list(dir string, use func(dir vfs.View, name string) error) error {
-	if dir = path.Clean(dir); dir == "." {
+	dir = path.Clean(dir)
+	if dir == "." {
 		dir = ""
 	} else if err := reachable(dir); err != nil {
 		return err

@@ -16,7 +16,8 @@ type Location struct {
 // Locate finds a directory.
 func Locate(dir string) (l Location, err error) {
 	var info fs.FileInfo
-	if l.given, err = filepath.Abs(dir); err == nil {
+	l.given, err = filepath.Abs(dir)
+	if err == nil {
 		info, err = os.Stat(l.given)
 	}
 	if err == nil {
@@ -24,7 +25,8 @@ func Locate(dir string) (l Location, err error) {
 	}
 	if err != nil {
 		return l, fmt.Errorf("cannot open the root %q: %w", dir, cause(err))
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return l, fmt.Errorf("the root %q is not a directory", dir)
 	}
 	return l, nil

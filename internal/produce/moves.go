@@ -119,7 +119,8 @@ func (m *matcher) matchSimilar(plain bool) {
 		if m.taken[to] || len(holders) == 0 || !eligible(file) {
 			continue
 		}
-		size, shared := 0, map[int]int{}
+		size := 0
+		shared := map[int]int{}
 		for line, weight := range weighLines(file.Data) {
 			if list := holders[line]; len(list) <= common {
 				size += weight

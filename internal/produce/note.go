@@ -66,7 +66,8 @@ func sorted(lists ...[]Note) []Note {
 }
 
 func omissions(notes []Note) []plan.Omission {
-	list, seen := make([]plan.Omission, len(notes)), spellings{}
+	list := make([]plan.Omission, len(notes))
+	seen := spellings{}
 	for i, note := range notes {
 		list[i] = plan.Omission{Reason: words.Line(note.Reason), Extensions: note.position()}
 		list[i].Path, list[i].Subject = seen.place(note.Path)
@@ -75,7 +76,8 @@ func omissions(notes []Note) []plan.Omission {
 }
 
 func uncertainties(notes []Note) []plan.Uncertainty {
-	list, seen := make([]plan.Uncertainty, len(notes)), spellings{}
+	list := make([]plan.Uncertainty, len(notes))
+	seen := spellings{}
 	for i, note := range notes {
 		list[i] = plan.Uncertainty{Kind: note.Kind, Reason: words.Line(note.Reason), Extensions: note.position()}
 		list[i].Path, list[i].Subject = seen.place(note.Path)
@@ -100,7 +102,8 @@ type spellings map[string]string
 func (s spellings) place(path string) (string, *plan.Subject) {
 	if portable.Check(path) == nil {
 		key := portable.Key(path)
-		if s[key] = cmp.Or(s[key], path); s[key] == path {
+		s[key] = cmp.Or(s[key], path)
+		if s[key] == path {
 			return path, nil
 		}
 	}

@@ -33,7 +33,8 @@ func operations(changes []Change, provenance plan.Provenance) (list []plan.Opera
 func (c *Change) operation(provenance plan.Provenance) plan.Operation {
 	if c.sealed != nil {
 		return c.sealed
-	} else if c.creates() {
+	}
+	if c.creates() {
 		return plan.Create{Path: c.target, Contents: c.contents, Executable: c.executable, Symlink: c.symlink}
 	}
 	data := c.source.Data

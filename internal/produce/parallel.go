@@ -31,7 +31,8 @@ func Workers() int { return min(runtime.GOMAXPROCS(0), 16) }
 func Each(ctx context.Context, count int, do func(int) error) error {
 	errs := make([]error, count)
 	Parallel(count, func(_, i int) {
-		if errs[i] = ctx.Err(); errs[i] == nil {
+		errs[i] = ctx.Err()
+		if errs[i] == nil {
 			errs[i] = do(i)
 		}
 	})

@@ -32,7 +32,8 @@ func (l landmarks) note(c *Change, reason string) Note {
 	default:
 		at = l.find(c.source, min(max(c.edits[0].Start, 0), len(c.source.Data)))
 	}
-	note.Line, note.Column = int(at.StartLine), int(at.StartChar)+1
+	note.Line = int(at.StartLine)
+	note.Column = int(at.StartChar) + 1
 	return note
 }
 
@@ -44,7 +45,8 @@ func (l landmarks) find(file *File, offset int) plan.Edit {
 		}
 		l[file] = locate(file.Data, offsets...)
 	}
-	mark, rest := l[file][offset/landmarkDistance], offset%landmarkDistance
+	mark := l[file][offset/landmarkDistance]
+	rest := offset % landmarkDistance
 	at := locate(file.Data[offset-rest:], rest)[0]
 	if at.StartLine == 1 {
 		at.StartChar += mark.StartChar

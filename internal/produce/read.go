@@ -29,10 +29,12 @@ func (t *Tree) visit(path string, use func(entry) error) error {
 	}
 	return t.withCursor(func(cursor *tree.ViewCursor) (err error) {
 		e := entry{path: path}
-		if e.dir, e.name, err = cursor.Parent(path); err != nil {
+		e.dir, e.name, err = cursor.Parent(path)
+		if err != nil {
 			return err
 		}
-		if e.info, err = e.dir.Stat(e.name); err != nil {
+		e.info, err = e.dir.Stat(e.name)
+		if err != nil {
 			return err
 		}
 		e.dirInfo = cursor.Info()
@@ -116,7 +118,8 @@ func (t *Tree) read(buffer []byte, path string, want wanted) (file *File, err er
 			found.Data, err = t.readFile(e, buffer, want == textFile)
 		}
 		if err == nil {
-			file, found.Obstacle = found, t.obstacle(e)
+			file = found
+			found.Obstacle = t.obstacle(e)
 		}
 		return err
 	})

@@ -50,10 +50,12 @@ func OpenAsItLies(dir string, options Options) (*Tree, error) {
 
 func open(dir string, options Options, look func(vfs.FS, string) (*state.Snapshot, error)) (t *Tree, err error) {
 	t = &Tree{options: options}
-	if t.Location, err = Locate(dir); err != nil {
+	t.Location, err = Locate(dir)
+	if err != nil {
 		return nil, err
 	}
-	if t.snapshot, err = look(vfs.OS, t.resolved); err != nil {
+	t.snapshot, err = look(vfs.OS, t.resolved)
+	if err != nil {
 		return nil, err
 	}
 	// As many trees as workers may be open at once, and get half of the descriptors.

@@ -68,7 +68,8 @@ func SkimApproving(r io.Reader) ([]*Report, error) {
 }
 
 func (a *Approvals) add(result *Result) {
-	root, repo := path.Clean(result.Root), result.RepoID()
+	root := path.Clean(result.Root)
+	repo := result.RepoID()
 	a.roots[root], a.repos[repo] = result, true
 	keys := []approval{{root: root, fingerprint: result.Fingerprint}}
 	switch {
@@ -152,7 +153,8 @@ func (a *Approvals) WhyNot(root, fingerprint string) string {
 
 // WhyNotChange explains why a change is not allowed in the repository of that name.
 func (a *Approvals) WhyNotChange(name string, repo remote.RepoID, digest string) string {
-	again, namesake := reviewAgain("run"), a.roots[path.Clean(name)]
+	again := reviewAgain("run")
+	namesake := a.roots[path.Clean(name)]
 	switch result := a.results[approval{repo: repo, digest: digest}]; {
 	case result != nil:
 		return whyNotPassed("change", result) + again

@@ -40,7 +40,9 @@ func (r *Result) Whole() (*Result, error) {
 		return nil, err
 	}
 	whole := *r
-	whole.Diff, whole.Changes, whole.aside = diff, changes, nil
+	whole.Diff = diff
+	whole.Changes = changes
+	whole.aside = nil
 	return &whole, nil
 }
 

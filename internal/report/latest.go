@@ -12,7 +12,9 @@ import (
 // areRetries reports whether reports of run and publish go over some ground twice.
 func areRetries(reports []*Report) bool {
 	subjects := SubjectsOf(reports)
-	seen, twice, finished := map[Subject]*Report{}, false, false
+	seen := map[Subject]*Report{}
+	twice := false
+	finished := false
 	for _, r := range reports {
 		if r.Summary != nil && !r.Summary.OfRepositories() {
 			return false
@@ -37,7 +39,8 @@ func Latest(reports []*Report) *Report {
 	subjects := SubjectsOf(reports)
 	whole := mergeShards(firstRun(reports, subjects))
 	joined := &Report{Summary: NewSummary(whole.Summary.Command)}
-	joined.Summary.Error, joined.Summary.Interrupted = whole.Summary.Error, whole.Summary.Interrupted
+	joined.Summary.Error = whole.Summary.Error
+	joined.Summary.Interrupted = whole.Summary.Interrupted
 
 	var order []Subject
 	latest := map[Subject][]*Result{}
@@ -117,7 +120,8 @@ func MayLackResults(reports []*Report) bool {
 // Any other stays unless the root was planned anew, so that retrying one plan does
 // not hide those that never ran.
 func resultsAfterRetry(earlier, later []*Result) (joined []*Result) {
-	known, again := map[string]bool{}, map[string][]*Result{}
+	known := map[string]bool{}
+	again := map[string][]*Result{}
 	for _, r := range earlier {
 		known[r.Fingerprint] = r.Fingerprint != ""
 	}
@@ -131,7 +135,8 @@ func resultsAfterRetry(earlier, later []*Result) (joined []*Result) {
 	}
 	for _, r := range earlier {
 		if queue := again[r.Fingerprint]; len(queue) > 0 {
-			joined, again[r.Fingerprint] = append(joined, queue[0]), queue[1:]
+			joined = append(joined, queue[0])
+			again[r.Fingerprint] = queue[1:]
 		} else if !plannedAnew || r.Fingerprint != "" && (r.Status == Applied || r.Status == AlreadyApplied) {
 			joined = append(joined, r)
 		}

@@ -10,9 +10,12 @@ import (
 // Mask hides the secrets in all that a result says. What identifies it, such as its
 // root and its branch, stays as it is, since later commands go by that.
 func (r *Result) Mask() {
-	r.Message, r.Diff = secret.Mask(r.Message), secret.MaskValues(r.Diff)
-	r.ID, r.Remote = secret.MaskValues(r.ID), secret.MaskLogins(r.Remote)
-	r.Ignored, r.OutsideLinks = maskEach(r.Ignored), maskEach(r.OutsideLinks)
+	r.Message = secret.Mask(r.Message)
+	r.Diff = secret.MaskValues(r.Diff)
+	r.ID = secret.MaskValues(r.ID)
+	r.Remote = secret.MaskLogins(r.Remote)
+	r.Ignored = maskEach(r.Ignored)
+	r.OutsideLinks = maskEach(r.OutsideLinks)
 	r.Variables = maps.Clone(r.Variables) // the list has them too
 	for key, value := range r.Variables {
 		r.Variables[key] = secret.MaskValues(value)
@@ -31,7 +34,8 @@ func (r *Result) Mask() {
 	if r.Error != nil {
 		problem := *r.Error // other results may share it
 		problem.Message = secret.Mask(problem.Message)
-		problem.Path, problem.Pointer = secret.MaskValues(problem.Path), secret.MaskValues(problem.Pointer)
+		problem.Path = secret.MaskValues(problem.Path)
+		problem.Pointer = secret.MaskValues(problem.Pointer)
 		r.Error = &problem
 	}
 }

@@ -41,7 +41,8 @@ func mergeShards(reports []*Report) *Report {
 	}
 	if len(finished) > 0 {
 		model := commonestRun(finished)
-		merged.Summary.Command, merged.Summary.Input = model.Summary.Command, model.Summary.Input
+		merged.Summary.Command = model.Summary.Command
+		merged.Summary.Input = model.Summary.Input
 		problems = append(problems, checkShards(finished, model)...)
 	}
 	if len(problems) == 0 && merged.Summary.Input != nil {
@@ -140,7 +141,8 @@ func checkShards(reports []*Report, model *Report) (problems []string) {
 	names := map[int]string{}
 	var present []int
 	for _, r := range reports {
-		got, shard := r.identity(), r.Summary.Shard
+		got := r.identity()
+		shard := r.Summary.Shard
 		switch {
 		case got.command != want.command:
 			problem("%s: a report of %s, but %s is one of %s", r.Name, words.Quote(got.command), model.Name, words.Quote(want.command))
@@ -152,7 +154,8 @@ func checkShards(reports []*Report, model *Report) (problems []string) {
 		case names[shard.Index] != "":
 			problem("%s: shard %s is repeated; %s holds it too", r.Name, shard, names[shard.Index])
 		default:
-			names[shard.Index], present = r.Name, append(present, shard.Index)
+			names[shard.Index] = r.Name
+			present = append(present, shard.Index)
 			// A run that stopped early has seen only a part of its input.
 			if AreOfOtherRecipes(r, model) {
 				problem("%s: of another change than %s; every shard must get the same steps", r.Name, model.Name)
@@ -188,7 +191,8 @@ func missingRanges(present []int, first, last int) string {
 	var ranges []string
 	next := first
 	for _, n := range append(slices.Sorted(slices.Values(present)), last+1) {
-		if n = min(n, last+1); n == next+1 {
+		n = min(n, last+1)
+		if n == next+1 {
 			ranges = append(ranges, fmt.Sprint(next))
 		} else if n > next {
 			ranges = append(ranges, fmt.Sprintf("%d-%d", next, n-1))

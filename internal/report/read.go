@@ -124,7 +124,8 @@ func (r *Report) splitAttempts() (reports []*Report) {
 	start := 0
 	for i := 1; i <= last; i++ {
 		if r.Results[i].Index <= r.Results[i-1].Index {
-			reports, start = append(reports, &Report{Results: r.Results[start:i]}), i
+			reports = append(reports, &Report{Results: r.Results[start:i]})
+			start = i
 		}
 	}
 	r.Results = r.Results[start:]

@@ -81,7 +81,8 @@ func TestSummaryVerdict(t *testing.T) {
 		{report.Result{Status: report.Failed, Error: &plan.Error{Code: plan.ErrRecoveryRequired}}, true, true},
 	} {
 		s := report.NewSummary("apply")
-		if s.Add(&c.result); s.Failed() != c.failed || s.NeedsRecovery() != c.recovery {
+		s.Add(&c.result)
+		if s.Failed() != c.failed || s.NeedsRecovery() != c.recovery {
 			t.Errorf("%+v: failed %v, needs recovery %v", c.result, s.Failed(), s.NeedsRecovery())
 		}
 	}

@@ -87,7 +87,8 @@ func (s *Subjects) group(results []*Result) map[Subject][]*Result {
 // LatestOfEach returns the last result for each subject of reports of run and
 // publish, in the order in which the subjects first appear.
 func LatestOfEach(reports []*Report) (latest []*Result) {
-	subjects, places := SubjectsOf(reports), map[Subject]int{}
+	subjects := SubjectsOf(reports)
+	places := map[Subject]int{}
 	for _, r := range reports {
 		for _, result := range r.Results {
 			subject := subjects.Of(result)

@@ -65,7 +65,8 @@ func (c *Catalog) add(repo int32, index *changes.Index) {
 		g := c.byKey[found.Key]
 		if g == nil {
 			g = &group{key: found.Key, isLayout: found.IsLayout}
-			c.byKey[found.Key], c.groups = g, append(c.groups, g)
+			c.byKey[found.Key] = g
+			c.groups = append(c.groups, g)
 		}
 		g.members = append(g.members, member{repo, found.Occurrences})
 		for _, occurrence := range found.Occurrences {

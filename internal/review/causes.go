@@ -30,7 +30,8 @@ type gist struct{ heading, output []string }
 func causesOf(repositories []*Repository) []Cause {
 	type message struct{ code, text string }
 	type place struct{ cause, output int }
-	causes, placeOf := []Cause{}, map[message]place{}
+	causes := []Cause{}
+	placeOf := map[message]place{}
 	for i, repo := range repositories {
 		failed := repo.failure()
 		if failed == nil {
@@ -45,10 +46,12 @@ func causesOf(repositories []*Repository) []Cause {
 			own := gistOf(m.text, failed)
 			at.cause = slices.IndexFunc(causes, func(c Cause) bool { return c.Code == m.code && c.gist.resembles(own) })
 			if at.cause < 0 {
-				at.cause, causes = len(causes), append(causes, Cause{Code: m.code, gist: own})
+				at.cause = len(causes)
+				causes = append(causes, Cause{Code: m.code, gist: own})
 			}
 			at.output = len(causes[at.cause].Outputs)
-			placeOf[m], causes[at.cause].Outputs = at, append(causes[at.cause].Outputs, nil)
+			placeOf[m] = at
+			causes[at.cause].Outputs = append(causes[at.cause].Outputs, nil)
 		}
 		cause := &causes[at.cause]
 		cause.Outputs[at.output] = append(cause.Outputs[at.output], i)
@@ -96,7 +99,8 @@ func (g gist) resembles(other gist) bool {
 
 // shareMost reports whether more than a part of all the words are in both sorted lists.
 func shareMost(a, b []string, part float64) bool {
-	all, shared := len(a)+len(b), 0
+	all := len(a) + len(b)
+	shared := 0
 	for len(a) > 0 && len(b) > 0 {
 		switch order := strings.Compare(a[0], b[0]); {
 		case order < 0:

@@ -75,7 +75,8 @@ func (r *Repository) row() *Row {
 	shown := r.Results[max(slices.IndexFunc(r.Results, hasChange), 0)]
 	row := &Row{Name: nameOf(shown), Status: statusIfApproved(shown)}
 	if failed := r.failure(); failed != nil {
-		row.Status, row.Failure = failed.Status, failureText(failed)
+		row.Status = failed.Status
+		row.Failure = failureText(failed)
 	}
 	for _, result := range r.Results {
 		row.Warnings = append(row.Warnings, warningsOf(result)...)

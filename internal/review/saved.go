@@ -48,7 +48,8 @@ func (c *Catalog) Saved() []Saved {
 // ParseDecisions takes a review's own file, one that a page has saved, or any other that --approved takes.
 func ParseDecisions(text []byte) (*decision.Set, error) {
 	var first struct{ Type string }
-	if _ = json.NewDecoder(bytes.NewReader(text)).Decode(&first); first.Type == "" { // the parser says what is wrong
+	_ = json.NewDecoder(bytes.NewReader(text)).Decode(&first)
+	if first.Type == "" { // the parser says what is wrong
 		return decision.Parse(bytes.Lines(text))
 	}
 	reports, err := report.SkimApproving(bytes.NewReader(text))
@@ -82,7 +83,8 @@ func decisionsIn(r *report.Report) (*decision.Set, error) {
 		return nil, err
 	}
 	// As with --approved, someone may have deleted a result, or changed it to turned down.
-	isListed, isDownByHand := map[decision.Subject]bool{}, map[decision.Subject]bool{}
+	isListed := map[decision.Subject]bool{}
+	isDownByHand := map[decision.Subject]bool{}
 	for _, repo := range repositories {
 		subject := repo.subject()
 		isListed[subject] = true

@@ -55,7 +55,8 @@ func (v *View) Search(ctx context.Context, query string) (*Found, error) {
 			return nil, err
 		}
 	}
-	found.Groups, found.IsCut = s.matchingGroups(), s.isCut
+	found.Groups = s.matchingGroups()
+	found.IsCut = s.isCut
 	return found, nil
 }
 

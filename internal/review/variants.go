@@ -31,7 +31,8 @@ func (g *group) sortedVariants() []variant {
 	g.count.Do(func() {
 		first := g.firstAlike()
 		variantOf := make([]int32, len(first)) // only for an occurrence that is the first
-		g.variants, g.chain = make([]variant, 0, len(first)), make([]link, 0, len(first))
+		g.variants = make([]variant, 0, len(first))
+		g.chain = make([]link, 0, len(first))
 		for repo, occurrence := range g.occurrences() {
 			index := len(g.chain)
 			if int(first[index]) == index {
@@ -78,8 +79,10 @@ func (g *group) firstAlike() []int32 {
 	}
 	first := make([]int32, 0, total)
 	for _, occurrence := range g.occurrences() {
-		heap, index := &heaps[int(binary.LittleEndian.Uint16(occurrence.Variant[:]))%len(heaps)], int32(len(first))
-		*heap, first = append(*heap, entry{occurrence.Variant, index}), append(first, index)
+		heap := &heaps[int(binary.LittleEndian.Uint16(occurrence.Variant[:]))%len(heaps)]
+		index := int32(len(first))
+		*heap = append(*heap, entry{occurrence.Variant, index})
+		first = append(first, index)
 	}
 	known := map[changes.Sum]int32{}
 	for _, heap := range heaps {

@@ -48,7 +48,8 @@ func (c *Catalog) View(decisions *decision.Set) *View {
 			reviewed = append(reviewed, g)
 		}
 	}
-	v.order, v.novelGroups = slices.Concat(unseen, seenElsewhere, reviewed), len(unseen)+len(seenElsewhere)
+	v.order = slices.Concat(unseen, seenElsewhere, reviewed)
+	v.novelGroups = len(unseen) + len(seenElsewhere)
 	return v
 }
 
@@ -83,7 +84,8 @@ type holders struct{ novel, reviewed bool }
 
 func (v *View) holdersOf(g *group, of variant) (h holders) {
 	for at := range g.locations(of) {
-		h.novel, h.reviewed = h.novel || v.isNovel(at[0]), h.reviewed || !v.isNovel(at[0])
+		h.novel = h.novel || v.isNovel(at[0])
+		h.reviewed = h.reviewed || !v.isNovel(at[0])
 	}
 	return h
 }

@@ -35,7 +35,12 @@ func (e *emitter) emit(t *Task) {
 	}
 	e.summary.Add(&t.Result)
 	// The task itself lives as long as its group.
-	t.Plan, t.Value, t.link, t.Changes, t.Patch, t.Diff = nil, nil, nil, nil, nil, ""
+	t.Plan = nil
+	t.Value = nil
+	t.link = nil
+	t.Changes = nil
+	t.Patch = nil
+	t.Diff = ""
 }
 
 func (e *emitter) flush() {
@@ -45,7 +50,8 @@ func (e *emitter) flush() {
 }
 
 func (e *emitter) failed(err error) {
-	if e.err = err; err != nil {
+	e.err = err
+	if err != nil {
 		e.stop(err)
 	}
 }

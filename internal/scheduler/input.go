@@ -54,7 +54,8 @@ func (in Input) read(ctx context.Context, newReader func(io.Reader) *stream.Read
 		record, err := records.Next()
 		if errors.Is(err, io.EOF) {
 			return true
-		} else if err != nil {
+		}
+		if err != nil {
 			line := 0
 			if problem, ok := errors.AsType[*plan.Error](err); ok {
 				line = problem.Line

@@ -56,7 +56,8 @@ type link struct {
 }
 
 func (l *link) describe(t *Task) {
-	if l.dir = t.Dir; t.Error != nil {
+	l.dir = t.Dir
+	if t.Error != nil {
 		l.err = fmt.Errorf("%s failed", t.location())
 	}
 }

@@ -37,7 +37,8 @@ func TestLaterSeesPastAFullWindow(t *testing.T) {
 	input.WriteString(`{"root":"d","plan":{}}` + "\n")
 	got := statusesOf(t, recordsOf(t, input.String()), Options{}, func(_ context.Context, task *Task) error {
 		label := task.Plan.Summary().Label
-		if task.Status = report.Applied; label != fmt.Sprint(task.Index) || task.Line != task.Index+1 {
+		task.Status = report.Applied
+		if label != fmt.Sprint(task.Index) || task.Line != task.Index+1 {
 			t.Errorf("record %d has the plan %s of line %d", task.Index, label, task.Line)
 		}
 		if task.Index%1400 < 2 {

@@ -67,7 +67,8 @@ func (s *parking) store(p *parked, record *stream.Record) error {
 	if err != nil {
 		return err
 	}
-	p.file, p.size = s.file, len(text)
+	p.file = s.file
+	p.size = len(text)
 	p.offset, err = s.file.Append(text)
 	return err
 }
@@ -77,7 +78,8 @@ func (s *parking) store(p *parked, record *stream.Record) error {
 func (f *feeder) admitParked() {
 	for len(f.parking.queue) > 0 && f.makeRoom(f.parking.queue[0].parked.weight) {
 		l := f.parking.queue[0]
-		f.parking.queue[0], f.parking.queue = nil, f.parking.queue[1:]
+		f.parking.queue[0] = nil
+		f.parking.queue = f.parking.queue[1:]
 		p := l.parked
 		if p.final != nil {
 			f.admit(*p.final, nil, p.weight)

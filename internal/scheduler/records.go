@@ -68,7 +68,8 @@ func (r Records) feed(ctx context.Context, _ Options, send func(*group)) (warnin
 		send(&b.group)
 	}}
 	if r.Base != "" {
-		f.chain, f.checkInOrder = newChain(r.reload), madeLinks{}.check
+		f.chain = newChain(r.reload)
+		f.checkInOrder = madeLinks{}.check
 	}
 	for i, in := range r.Inputs {
 		before := f.read
@@ -110,7 +111,8 @@ func (f *feeder) add(cut Cut) {
 		if err != nil {
 			f.chain.end(err) // so nobody asks for more, and the rest can wait for room
 		}
-		if f.admitParked(); err == nil {
+		f.admitParked()
+		if err == nil {
 			return
 		}
 		f.makeRoom(weight)
@@ -147,7 +149,9 @@ func (f *feeder) admit(t Task, record *stream.Record, weight int64) *Task {
 		f.pending = b
 	}
 	b := f.pending
-	b.tasks, b.records, b.weight = append(b.tasks, t), append(b.records, record), b.weight+weight
+	b.tasks = append(b.tasks, t)
+	b.records = append(b.records, record)
+	b.weight = b.weight + weight
 	return &b.tasks[len(b.tasks)-1]
 }
 
@@ -183,7 +187,8 @@ func (r Records) validateBatch(b *batch) {
 	records := b.records[:0]
 	for i, record := range b.records {
 		if record != nil {
-			tasks, records = append(tasks, &b.tasks[i]), append(records, record)
+			tasks = append(tasks, &b.tasks[i])
+			records = append(records, record)
 		}
 	}
 	b.records = nil
@@ -221,12 +226,14 @@ func (r Records) validateAlone(t *Task, record *stream.Record) {
 // fill gives a task its record's verdict. Its content leaves out what differs
 // when each machine makes the plans itself, such as createdAt.
 func (r Records) fill(t *Task, job validate.Job, err error) {
-	if t.ID = job.ID; job.Root != "" {
+	t.ID = job.ID
+	if job.Root != "" {
 		t.Root = path.Clean(job.Root)
 	}
 	switch {
 	case errors.Is(err, plan.ErrNothingToChange):
-		t.Status, t.Content = report.Unchanged, string(report.Unchanged)
+		t.Status = report.Unchanged
+		t.Content = string(report.Unchanged)
 	case err != nil:
 		t.Fail(err)
 		t.Content = string(t.Error.Code)
@@ -235,7 +242,8 @@ func (r Records) fill(t *Task, job validate.Job, err error) {
 		t.Content = t.Fingerprint
 	}
 	if r.Base != "" && t.Root != "" {
-		if t.Dir, err = commit.ResolveRoot(r.Base, t.Root); err != nil && t.Error == nil {
+		t.Dir, err = commit.ResolveRoot(r.Base, t.Root)
+		if err != nil && t.Error == nil {
 			t.Fail(err)
 		}
 	}
@@ -244,8 +252,13 @@ func (r Records) fill(t *Task, job validate.Job, err error) {
 // SetPlan makes the task valid, and puts the plan's description in its result.
 func (t *Task) SetPlan(p *validate.Plan) {
 	summary := p.Summary()
-	t.Plan, t.Status, t.Fingerprint = p, report.Valid, p.Fingerprint()
-	t.Operations, t.Edits = summary.Operations, new(summary.Edits)
-	t.Completeness, t.Unproven = summary.Completeness, summary.Unproven
-	t.Uncertainties, t.Omissions = summary.Uncertainties, summary.Omissions
+	t.Plan = p
+	t.Status = report.Valid
+	t.Fingerprint = p.Fingerprint()
+	t.Operations = summary.Operations
+	t.Edits = new(summary.Edits)
+	t.Completeness = summary.Completeness
+	t.Unproven = summary.Unproven
+	t.Uncertainties = summary.Uncertainties
+	t.Omissions = summary.Omissions
 }

@@ -81,7 +81,8 @@ func Run(ctx context.Context, source Source, step Work, options Options, out Out
 	roots := newDispatcher(ctx, starting, options, out)
 	sharder := sharder{shard: options.Shard, digest: digest.New()}
 
-	toDispatch, toEmit := make(chan *group, mostGroups), make(chan *group, mostGroups)
+	toDispatch := make(chan *group, mostGroups)
+	toEmit := make(chan *group, mostGroups)
 	var warnings []string
 	var sourceErr error
 	go func() {

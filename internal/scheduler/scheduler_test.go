@@ -107,17 +107,20 @@ func TestTasksAreShardedAndHeldBack(t *testing.T) {
 		r := &report.Report{Summary: report.NewSummary("test")}
 		var out atomic.Int64
 		err := Run(t.Context(), tasks, func(_ context.Context, task *Task) error {
-			if task.Status = report.Applied; out.Add(1) > 3 {
+			task.Status = report.Applied
+			if out.Add(1) > 3 {
 				t.Error("more than 3 tasks are ahead of the output")
 			}
 			return nil
 		}, Options{Shard: &report.Shard{Index: k + 1, Count: 2}, Ahead: 3}, Output{Emit: func(task *Task) error {
-			if r.Results = append(r.Results, &task.Result); task.Status == report.Applied {
+			r.Results = append(r.Results, &task.Result)
+			if task.Status == report.Applied {
 				out.Add(-1)
 			}
 			return nil
 		}}, r.Summary)
-		if reports = append(reports, r); err != nil {
+		reports = append(reports, r)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -128,7 +131,8 @@ func TestTasksAreShardedAndHeldBack(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	step := func(_ context.Context, task *Task) error {
-		switch task.Status = report.Applied; task.Root {
+		task.Status = report.Applied
+		switch task.Root {
 		case "bad":
 			return errors.New("failed")
 		case "bug":
@@ -162,14 +166,16 @@ func TestResultsComeBeforeTheInputEndsAndHoldItBack(t *testing.T) {
 			if _, err := writer.WriteString(job("a")); err != nil {
 				return
 			}
-			if written.Add(1); i == 0 {
+			written.Add(1)
+			if i == 0 {
 				<-firstSeen
 			}
 		}
 	}()
 	emitted, lead := int64(0), int64(0)
 	err = Run(t.Context(), Records{Inputs: inputsOf(reader), Workers: 2}, nil, Options{}, Output{Emit: func(*Task) error {
-		if emitted++; emitted == 1 {
+		emitted++
+		if emitted == 1 {
 			close(firstSeen)
 			time.Sleep(200 * time.Millisecond) // a slow consumer
 		}

@@ -68,7 +68,8 @@ func (t *Task) needsWork() bool { return t.Status == "" || t.Status == report.Va
 func (t *Task) location() string {
 	if t.Source == "" && t.UndoID != "" {
 		return "the undo ID " + t.UndoID
-	} else if t.Source == "" {
+	}
+	if t.Source == "" {
 		return fmt.Sprintf("record %d", t.Index)
 	}
 	return fmt.Sprintf("%s:%d", t.Source, t.Line)
@@ -81,7 +82,8 @@ func (t *Task) skip(why string) { t.Status, t.Message, t.Error = report.Skipped,
 func (t *Task) survivePanic(phase plan.Phase) {
 	if value := recover(); value != nil {
 		problem := pool.Panicked(value)
-		problem.Phase, problem.RecoveryRequired = phase, phase != plan.PhaseValidate && t.Dir != ""
+		problem.Phase = phase
+		problem.RecoveryRequired = phase != plan.PhaseValidate && t.Dir != ""
 		t.Fail(problem)
 	}
 }

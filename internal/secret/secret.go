@@ -93,7 +93,8 @@ func (s *set) addMembers(members map[string]any, v Value) (found bool) {
 // something between them.
 func (s *set) addValue(text string, v Value) {
 	for line := range strings.FieldsFuncSeq(text, isLineEnd) {
-		if line = strings.TrimSpace(line); !isOrdinary(line, v.Variable) {
+		line = strings.TrimSpace(line)
+		if !isOrdinary(line, v.Variable) {
 			s.add(spellingsOf(line), v)
 		}
 	}

@@ -52,7 +52,8 @@ func (s *set) add(spellings []string, v Value) {
 			continue
 		}
 		s.byStart[start] = append(s.byStart[start], spelling{text, &v})
-		s.stride, s.longest = min(s.stride, len(text)-gramSize+1), max(s.longest, len(text))
+		s.stride = min(s.stride, len(text)-gramSize+1)
+		s.longest = max(s.longest, len(text))
 		for offset := range s.stride {
 			hash := hashOfGram(data[offset:])
 			s.grams[hash/64] |= 1 << (hash % 64)

@@ -33,7 +33,8 @@ func spellingsOf(text string) []string {
 // withParts adds the parts of base 64, of which some stay whole if it is wrapped.
 func withParts(digits string) []string {
 	const shortestPart = 16
-	all, count := []string{digits}, len(digits)/shortestPart
+	all := []string{digits}
+	count := len(digits) / shortestPart
 	for i := range count {
 		all = append(all, digits[i*len(digits)/count:(i+1)*len(digits)/count])
 	}

@@ -28,7 +28,8 @@ type Speller struct {
 // NewSpeller returns a speller with random habits.
 func NewSpeller(seed uint64, space string) *Speller {
 	s := &Speller{Rand: rand.New(rand.NewPCG(seed, 0))}
-	s.Shuffle, s.Escape = s.IntN(2) == 0, s.IntN(2) == 0
+	s.Shuffle = s.IntN(2) == 0
+	s.Escape = s.IntN(2) == 0
 	if s.IntN(2) == 0 {
 		s.Space = space
 	}
@@ -99,10 +100,12 @@ func (s *Speller) Text() string {
 func (s *Speller) Value(depth int, safe bool) any {
 	switch kind := s.IntN(7); {
 	case kind == 0 && depth > 1:
-		object, seen := Object{}, map[string]bool{}
+		object := Object{}
+		seen := map[string]bool{}
 		for range s.IntN(1 + s.IntN(30)) {
 			if name := s.Text(); !seen[name] {
-				object, seen[name] = append(object, name, s.Value(depth-1, safe)), true
+				object = append(object, name, s.Value(depth-1, safe))
+				seen[name] = true
 			}
 		}
 		return object

@@ -42,7 +42,8 @@ func (r *Results) Markdown(topics []Topic) string {
 }
 
 func (r Row) pageCells(work string) []string {
-	against, target := "", r.targetText()
+	against := ""
+	target := r.targetText()
 	if len(r.Peer.Seconds) > 0 {
 		against = r.Peer.Label + ": " + duration(r.Peer.best())
 	}
@@ -67,7 +68,8 @@ func (r *Results) machines(shown []int) table {
 		for _, fact := range r.Runs[run].Machine {
 			at := slices.IndexFunc(t.lines, func(line []string) bool { return line[0] == fact.Name })
 			if at < 0 {
-				at, t.lines = len(t.lines), append(t.lines, append([]string{fact.Name}, make([]string, len(shown))...))
+				at = len(t.lines)
+				t.lines = append(t.lines, append([]string{fact.Name}, make([]string, len(shown))...))
 			}
 			t.lines[at][1+column] = fact.Value
 		}

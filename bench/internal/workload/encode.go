@@ -130,7 +130,8 @@ func (w Workload) operation(file File) Operation {
 	}
 	value := Value{Path: file.Path, SHA256: plan.Hash(file.Text), Edits: file.Edits()}
 	if w.Extensions {
-		value.Language, value.Owners = "go", []string{"platform", "équipe-données"}
+		value.Language = "go"
+		value.Owners = []string{"platform", "équipe-données"}
 		for i := range value.Edits {
 			value.Edits[i].Symbol = &symbol{Name: file.Path + "#" + OldWord, Confidence: 0.875}
 		}

@@ -132,7 +132,8 @@ func Table(size int) iter.Seq[File] {
 		text := make([]byte, 0, size+100)
 		for row, hasWord := 0, false; len(text) < size; row++ {
 			if !hasWord && len(text) > size/2 {
-				text, hasWord = append(text, "return "+OldWord+"\n"...), true
+				text = append(text, "return "+OldWord+"\n"...)
+				hasWord = true
 			}
 			text = fmt.Appendf(text, "%d,a row of a large table,%x\n", row, uint32(row)*2654435761)
 		}

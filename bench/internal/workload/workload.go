@@ -93,7 +93,8 @@ func (f File) hasMatch() bool {
 func (f File) WithoutMatch() File { return File{Path: f.Path, Text: f.renamed()} }
 
 func (f File) renamed() []byte {
-	out, copied := make([]byte, 0, len(f.Text)+len(f.Text)/8), 0
+	out := make([]byte, 0, len(f.Text)+len(f.Text)/8)
+	copied := 0
 	for start := range matches(f.Text) {
 		out = append(append(out, f.Text[copied:start]...), NewWord...)
 		copied = start + len(OldWord)
@@ -108,7 +109,9 @@ func (f File) Edits() []Edit {
 	for start := range matches(f.Text) {
 		passed := f.Text[counted:start]
 		if last := bytes.LastIndexByte(passed, '\n'); last >= 0 {
-			line, char, passed = line+bytes.Count(passed, []byte("\n")), 0, passed[last+1:]
+			line = line + bytes.Count(passed, []byte("\n"))
+			char = 0
+			passed = passed[last+1:]
 		}
 		for _, r := range string(passed) {
 			char += utf16.RuneLen(r)

@@ -43,7 +43,8 @@ type instructionSet interface {
 
 func main() {
 	avo.ConstraintExpr("!purego")
-	constants, swap := roundConstants(), byteSwap()
+	constants := roundConstants()
+	swap := byteSwap()
 	kernel("compressAVX512", avx512{}, constants, swap)
 	kernel("compressAVX2", &avx2{}, constants, swap)
 	pairKernel("compressPair", constants, swap)
@@ -80,7 +81,8 @@ func kernel(name string, set instructionSet, constants, swap operand.Mem) {
 
 	// Sixteen rounds bring every variable and word back to its own register. A
 	// loop over them fits the processor's cache of decoded instructions.
-	k, passes := operand.Mem{Base: avo.GP64()}, avo.GP64()
+	k := operand.Mem{Base: avo.GP64()}
+	passes := avo.GP64()
 	sixteenRounds := func(schedule bool) {
 		for i := range 16 {
 			avo.Commentf("Round %d of 16", i+1)

@@ -36,7 +36,8 @@ func pairKernel(name string, constants, swap operand.Mem) {
 	}
 	eachVariable(func(element operand.U8, r reg.VecPhysical, place operand.Mem) { avo.VPINSRD(element, place, r, r) })
 	for i, lane := range lanes {
-		lane.data, lane.saved = operand.Mem{Base: avo.GP64()}, avo.AllocLocal(32)
+		lane.data = operand.Mem{Base: avo.GP64()}
+		lane.saved = avo.AllocLocal(32)
 		avo.MOVQ(data.Offset(8*i), lane.data.Base)
 	}
 

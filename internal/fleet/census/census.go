@@ -49,7 +49,8 @@ type Entry struct {
 
 // FindPullRequests returns an entry for each repository, in their order.
 func (q Query) FindPullRequests(ctx context.Context, repositories []roster.Repository) []Entry {
-	entries, heads := make([]Entry, len(repositories)), make([][]forge.Head, len(repositories))
+	entries := make([]Entry, len(repositories))
+	heads := make([][]forge.Head, len(repositories))
 	forge.InParallel(len(entries), func(i int) {
 		entries[i].Repository = repositories[i]
 		heads[i], entries[i].Err = q.headsOf(ctx, &entries[i])
@@ -64,7 +65,8 @@ func (q Query) FindPullRequests(ctx context.Context, repositories []roster.Repos
 	}
 	forge.FindAll(ctx, searches, func(i int, found forge.Found, err error) {
 		e := askers[i]
-		e.Pull, e.Err = openOrLatest(e.Pull, found.IntoBase, found.Moved), cmp.Or(e.Err, err)
+		e.Pull = openOrLatest(e.Pull, found.IntoBase, found.Moved)
+		e.Err = cmp.Or(e.Err, err)
 	})
 	forge.InParallel(len(entries), func(i int) {
 		e := &entries[i]
@@ -75,15 +77,19 @@ func (q Query) FindPullRequests(ctx context.Context, repositories []roster.Repos
 
 // headsOf completes an entry as far as a search needs.
 func (q Query) headsOf(ctx context.Context, e *Entry) (heads []forge.Head, err error) {
-	if e.Repo, err = q.Forges.Repo(e.URL); err != nil {
+	e.Repo, err = q.Forges.Repo(e.URL)
+	if err != nil {
 		return nil, err
 	}
-	if e.FoundBase = e.Base; e.Base == "" {
-		if e.FoundBase, err = e.Repo.DefaultBranch(ctx); err != nil {
+	e.FoundBase = e.Base
+	if e.Base == "" {
+		e.FoundBase, err = e.Repo.DefaultBranch(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if e.Branch, err = e.Values(e.FoundBase).Expand(q.Branch); err != nil {
+	e.Branch, err = e.Values(e.FoundBase).Expand(q.Branch)
+	if err != nil {
 		return nil, nil //nolint:nilerr // Nothing can have been pushed to a branch without a name.
 	}
 	heads = []forge.Head{{Branch: e.Branch}}

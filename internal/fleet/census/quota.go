@@ -41,7 +41,8 @@ func NewQuota(limit int, q Query, r *roster.Roster, shard *report.Shard) *Quota 
 // Reserve reports whether there is a place, which must then be released. It waits
 // for those who hold the last ones, since they may fail.
 func (q *Quota) Reserve(ctx context.Context) (bool, error) {
-	if q.count.Do(func() { q.err = q.countOpen(ctx) }); q.err != nil {
+	q.count.Do(func() { q.err = q.countOpen(ctx) })
+	if q.err != nil {
 		return false, q.err
 	}
 	select {
@@ -62,7 +63,8 @@ func (q *Quota) Release(wasUsed bool) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.unused--; q.unused == 0 {
+	q.unused--
+	if q.unused == 0 {
 		close(q.full)
 	}
 }
@@ -71,7 +73,8 @@ func (q *Quota) Release(wasUsed bool) {
 func (q *Quota) WhyFull() string { return q.why }
 
 func (q *Quota) countOpen(ctx context.Context) error {
-	shards, isCounted := map[int]*shardLoad{}, map[string]bool{}
+	shards := map[int]*shardLoad{}
+	isCounted := map[string]bool{}
 	for i, e := range q.query.FindPullRequests(ctx, q.roster.All()) {
 		if e.Err != nil && e.Repo != nil && !errors.Is(e.Err, forge.ErrNotFound) {
 			return fmt.Errorf("--max-open: cannot count the open pull requests: %w", e.Err)
@@ -94,7 +97,8 @@ func (q *Quota) countOpen(ctx context.Context) error {
 	}
 	free := q.limit - len(isCounted)
 	places := shareAmongShards(free, shards)
-	q.unused, q.why = places[q.ownShard()], fmt.Sprintf("--max-open %d is reached", q.limit)
+	q.unused = places[q.ownShard()]
+	q.why = fmt.Sprintf("--max-open %d is reached", q.limit)
 	if q.shard != nil && q.unused < free {
 		q.why = fmt.Sprintf("this shard has used its part of --max-open %d", q.limit)
 	}
@@ -133,7 +137,8 @@ type shardLoad struct{ open, likely, possible int }
 // because its result stays the same while they fill their places: a shard that counts
 // later gets no more than it would have got at first.
 func shareAmongShards(free int, shards map[int]*shardLoad) map[int]int {
-	places, indexes := map[int]int{}, slices.Sorted(maps.Keys(shards))
+	places := map[int]int{}
+	indexes := slices.Sorted(maps.Keys(shards))
 	for _, need := range []func(*shardLoad) int{
 		func(l *shardLoad) int { return l.likely },
 		func(l *shardLoad) int { return l.likely + l.possible },

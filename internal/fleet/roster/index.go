@@ -26,7 +26,8 @@ func (index Index) Add(r Repository) {
 // Find also serves a base that is listed as the default one.
 func (index Index) Find(r Repository) (listed Repository, isListed bool) {
 	place := remote.ForgePlace(r.URL)
-	if listed, isListed = index[remote.RepoID{Location: place, Base: r.Base}]; isListed || !r.IsDefaultBase {
+	listed, isListed = index[remote.RepoID{Location: place, Base: r.Base}]
+	if isListed || !r.IsDefaultBase {
 		return listed, isListed
 	}
 	listed, isListed = index[remote.RepoID{Location: place}]

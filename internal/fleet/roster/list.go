@@ -74,13 +74,16 @@ func (p listParser) parseLine(line string) (listed Repository, err error) {
 		return listed, errors.New("it looks like JSON; give one URL on each line, without quotes")
 	}
 	place, pairs := p.split(line)
-	if listed.Variables, err = parsePairs(pairs); err != nil {
+	listed.Variables, err = parsePairs(pairs)
+	if err != nil {
 		return listed, err
 	}
-	if listed.URL, listed.Base, err = p.parsePlace(place); err != nil {
+	listed.URL, listed.Base, err = p.parsePlace(place)
+	if err != nil {
 		return listed, err
 	}
-	if listed.URL, listed.Login, err = remote.CutLogin(listed.URL); err != nil {
+	listed.URL, listed.Login, err = remote.CutLogin(listed.URL)
+	if err != nil {
 		return listed, err
 	}
 	secret.AddLogin(listed.Login)
@@ -114,7 +117,8 @@ func (p listParser) parsePlace(place string) (url, base string, err error) {
 	if at < 0 || p.exists(place) {
 		return place, "", nil
 	}
-	url, base = strings.TrimSpace(place[:at]), strings.TrimPrefix(place[at+1:], fullBranch)
+	url = strings.TrimSpace(place[:at])
+	base = strings.TrimPrefix(place[at+1:], fullBranch)
 	endsInPassword := remote.Parse(url).Path == "/" && strings.Contains(base, "@")
 	switch {
 	case strings.ContainsAny(url, " \t") && !p.exists(url):
@@ -131,7 +135,8 @@ func parsePairs(text string) (map[string]string, error) {
 	if text == "" {
 		return nil, nil
 	}
-	pairs, seen := map[string]string{}, map[string]bool{}
+	pairs := map[string]string{}
+	seen := map[string]bool{}
 	for text != "" && text[0] != '#' {
 		pair := wholePair().FindStringSubmatch(text)
 		if pair == nil {
@@ -147,7 +152,8 @@ func parsePairs(text string) (map[string]string, error) {
 		if secret.MaskLogins(pair[0]) != pair[0] {
 			return nil, fmt.Errorf("the value of %s has a password, and pairs are stored; let your commands read it from the environment", key)
 		}
-		pairs[key], seen[variable.EnvName(key)] = pair[2]+pair[3]+pair[4], true
+		pairs[key] = pair[2] + pair[3] + pair[4]
+		seen[variable.EnvName(key)] = true
 		text = text[len(pair[0]):]
 	}
 	return pairs, nil

@@ -24,7 +24,8 @@ func giveNames(repositories []Repository, forgePrefix string) {
 		}
 	}
 	for i, name := range namesFor(places) {
-		repositories[i].Name, repositories[i].Path = name, PathOf(repositories[i].URL, forgePrefix)
+		repositories[i].Name = name
+		repositories[i].Path = PathOf(repositories[i].URL, forgePrefix)
 	}
 }
 

@@ -29,7 +29,9 @@ type Branch struct {
 // Adopt takes an altered branch for ours, since a run has found that it gives just what the steps give.
 func (b *Branch) Adopt() {
 	if b.Ours == nil {
-		b.Ours, b.Altered, b.isAdopted = b.Altered, nil, true
+		b.Ours = b.Altered
+		b.Altered = nil
+		b.isAdopted = true
 	}
 }
 
@@ -96,7 +98,8 @@ func (e examiner) outline(ctx context.Context, history []git.Commit) (Branch, er
 	for i, commit := range slices.Backward(history[:len(history)-1]) {
 		switch parents := strings.Fields(commit.Parents); {
 		case len(parents) == 2:
-			branch.BaseCommit, takenIn = parents[1], append(takenIn, parents[1])
+			branch.BaseCommit = parents[1]
+			takenIn = append(takenIn, parents[1])
 		case len(parents) > 2, commit.Tree != history[i+1].Tree:
 			return Branch{}, nil
 		}
@@ -115,8 +118,10 @@ func (e examiner) outline(ctx context.Context, history []git.Commit) (Branch, er
 
 // original returns our commit as it was made, if a clean merge of it gives the branch's tree.
 func (e examiner) original(ctx context.Context, first git.Commit, branch Branch) (ours *Commit, err error) {
-	if ours = Open(first, e.name); ours == nil {
-		if ours, err = e.beforeRebase(ctx, first); ours == nil {
+	ours = Open(first, e.name)
+	if ours == nil {
+		ours, err = e.beforeRebase(ctx, first)
+		if ours == nil {
 			return nil, err
 		}
 	}
@@ -136,7 +141,8 @@ func (e examiner) beforeRebase(ctx context.Context, rebased git.Commit) (*Commit
 	for _, parent := range parents {
 		original := rebased
 		original.Parents = parent
-		if original.Tree, err = e.repo.Transplant(ctx, rebased.Parents, rebased.Tree, parent); err != nil {
+		original.Tree, err = e.repo.Transplant(ctx, rebased.Parents, rebased.Tree, parent)
+		if err != nil {
 			return nil, err
 		}
 		if ours := Open(original, e.name); ours != nil {

@@ -84,7 +84,8 @@ func Open(c git.Commit, branch string) *Commit {
 func read(c git.Commit) *Commit {
 	ours := &Commit{Commit: c}
 	rest := c.Message[:strings.LastIndex(c.Message, sealTrailer)]
-	if rest, ours.Plan = cutTrailer(rest, planTrailer); ours.Plan == "" {
+	rest, ours.Plan = cutTrailer(rest, planTrailer)
+	if ours.Plan == "" {
 		rest, ours.parent = cutTrailer(rest, parentTrailer)
 		rest, ours.Base = cutTrailer(rest, baseTrailer)
 		rest, ours.Digest = cutTrailer(rest, changeTrailer)

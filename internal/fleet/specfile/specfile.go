@@ -63,7 +63,8 @@ func Read(name string) (*File, error) {
 		return nil, err
 	}
 	f := &File{Name: name, lines: strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")}
-	if f.Dir, err = filepath.Abs(filepath.Dir(name)); err != nil {
+	f.Dir, err = filepath.Abs(filepath.Dir(name))
+	if err != nil {
 		return nil, err
 	}
 	top, err := f.parse(text)
@@ -192,7 +193,8 @@ func (f *File) readSteps(steps entry) error {
 		}
 		var settings []Setting
 		for _, e := range entries {
-			if settings, err = f.appendSetting(settings, e); err != nil {
+			settings, err = f.appendSetting(settings, e)
+			if err != nil {
 				return err
 			}
 		}

@@ -55,16 +55,19 @@ func (f *File) explainSyntax(err error) error {
 // It also refuses an anchor without an alias, since that has eaten the first word of a text.
 func (f *File) checkAliases(top *yaml.Node) error {
 	var anchors []*yaml.Node
-	isUsed, size := map[*yaml.Node]bool{}, 0
+	isUsed := map[*yaml.Node]bool{}
+	size := 0
 	for pending := []*yaml.Node{top}; len(pending) > 0; {
 		node := pending[len(pending)-1]
 		pending = append(pending[:len(pending)-1], node.Content...)
 		if node.Kind == yaml.AliasNode {
-			isUsed[node.Alias], pending = true, append(pending, node.Alias)
+			isUsed[node.Alias] = true
+			pending = append(pending, node.Alias)
 		} else if node.Anchor != "" {
 			anchors = append(anchors, node)
 		}
-		if size += len(node.Value) + len(node.Content); size > 2*sizeLimit {
+		size += len(node.Value) + len(node.Content)
+		if size > 2*sizeLimit {
 			return fmt.Errorf("%s has aliases that multiply it past the limit for a migration file; write the values out", f.Name)
 		}
 	}
@@ -78,7 +81,8 @@ func (f *File) checkAliases(top *yaml.Node) error {
 
 // checkAsTyped refuses a value that is not the text which stands in the file.
 func (f *File) checkAsTyped(key, value *yaml.Node) error {
-	name, source := words.Quote(key.Value), f.sourceFrom(value)
+	name := words.Quote(key.Value)
+	source := f.sourceFrom(value)
 	switch {
 	case value.Kind != yaml.ScalarNode && strings.HasPrefix(source, "{{"):
 		return f.Errorf(value.Line, "YAML does not read {{ as text at the start of a value; put the value of %s in quotes", name)
@@ -110,7 +114,8 @@ func (f *File) sourceFrom(node *yaml.Node) string {
 		return ""
 	}
 	if f.runesLine != node.Line { // a list may have all its values on one line
-		f.runesLine, f.runes = node.Line, []rune(f.lines[node.Line-1])
+		f.runesLine = node.Line
+		f.runes = []rune(f.lines[node.Line-1])
 	}
 	start := min(node.Column-1, len(f.runes))
 	return string(f.runes[start:min(start+2, len(f.runes))])

@@ -66,7 +66,8 @@ func (l *List) Do(ctx context.Context, action Action, pace time.Duration, done f
 			isFirst = false
 		}
 		group.Go(func() error {
-			if e.err = ctx.Err(); e.err == nil {
+			e.err = ctx.Err()
+			if e.err == nil {
 				e.err = action.do(ctx, e)
 			}
 			done(e.result(0))

@@ -41,7 +41,8 @@ func historyOf(reports []*report.Report) *history {
 	order := 0
 	for _, r := range reports {
 		branches := map[string]bool{}
-		if order++; r.IsCutShort() {
+		order++
+		if r.IsCutShort() {
 			h.cutShort = append(h.cutShort, historyEntry{Result: unfinished, order: order, runBranches: branches})
 		}
 		for _, result := range r.Results {
@@ -110,7 +111,9 @@ func (h *history) resultsAbout(urls ...string) (w reportedResults) {
 
 // entriesAbout returns, in their order, the statements that may bear on the pull request with these URLs.
 func (h *history) entriesAbout(urls []string) []historyEntry {
-	found, places, roots := slices.Clone(h.cutShort), map[string]bool{}, map[string]bool{}
+	found := slices.Clone(h.cutShort)
+	places := map[string]bool{}
+	roots := map[string]bool{}
 	for _, url := range urls {
 		places[remote.ForgePlace(forge.RemoteOf(url))] = true
 		for _, s := range h.byURL[url] {

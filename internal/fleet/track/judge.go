@@ -93,14 +93,17 @@ func (e *Entry) obstacle() forge.Obstacle {
 	obstacle := forge.Obstacle{Code: string(hold)}
 	switch hold {
 	case lifecycle.BaseChanged:
-		obstacle.Reason, obstacle.Details = "someone has changed its base", []string{e.named.Base + " to " + e.status.Base}
+		obstacle.Reason = "someone has changed its base"
+		obstacle.Details = []string{e.named.Base + " to " + e.status.Base}
 	case lifecycle.OtherWork:
 		obstacle.Reason = "its branch holds someone else's work"
 		if e.isFromOtherBranch() {
-			obstacle.Reason, obstacle.Details = "someone has renamed its branch", []string{e.status.Head.Branch}
+			obstacle.Reason = "someone has renamed its branch"
+			obstacle.Details = []string{e.status.Head.Branch}
 		}
 	case lifecycle.Outdated:
-		obstacle.Reason, obstacle.Details = "it is outdated", []string{e.whyOutdated()}
+		obstacle.Reason = "it is outdated"
+		obstacle.Details = []string{e.whyOutdated()}
 	default:
 		return e.status.Obstacle()
 	}

@@ -44,7 +44,8 @@ func (e *Entry) result(index int) *report.Result {
 	if errors.Is(e.err, context.Canceled) {
 		r.Status, r.Message = report.Skipped, "interrupted"
 	} else if e.err != nil {
-		r.Status, r.Error = report.Failed, &plan.Error{Code: plan.ErrForgeFailed, Phase: plan.PhaseCommit, Message: e.err.Error()}
+		r.Status = report.Failed
+		r.Error = &plan.Error{Code: plan.ErrForgeFailed, Phase: plan.PhaseCommit, Message: e.err.Error()}
 	}
 	r.Mask()
 	return r
@@ -59,24 +60,31 @@ func (e *Entry) describe(r *report.Result) {
 	r.PullRequest = pr
 	// When status reads its own output, that must lead to no merge that these reports would not.
 	if latest := e.latest; e.finding() == lifecycle.Change {
-		r.BaseCommit, r.OwnBaseCommit = latest.BaseCommit, latest.OwnBaseCommit
-		r.ChangeDigest, r.Fingerprint = latest.ChangeDigest, latest.Fingerprint
+		r.BaseCommit = latest.BaseCommit
+		r.OwnBaseCommit = latest.OwnBaseCommit
+		r.ChangeDigest = latest.ChangeDigest
+		r.Fingerprint = latest.Fingerprint
 	}
 	if e.isPublishedCurrent() || e.is(forge.Merged) {
 		r.Commit = e.published.Commit
 	}
 	if ours := e.contents.Ours; e.isUnreported && e.branch == lifecycle.SameChange && e.finding() == lifecycle.Change {
-		r.Commit, r.BaseCommit, r.ChangeDigest = e.status.Commit, e.contents.BaseCommit, ours.Digest
+		r.Commit = e.status.Commit
+		r.BaseCommit = e.contents.BaseCommit
+		r.ChangeDigest = ours.Digest
 	}
 	if obstacle.Reason != "" {
 		why := strings.TrimSuffix(obstacle.Reason+": "+report.ListSome(obstacle.Details), ": ")
 		r.Message = strings.TrimPrefix(r.Message+"; "+why, "; ")
 	}
 	if e.status != nil {
-		pr.State, pr.Draft = string(e.status.State), e.status.Draft
+		pr.State = string(e.status.State)
+		pr.Draft = e.status.Draft
 	}
 	if s := e.status; e.is(forge.Open) {
-		pr.Checks, pr.Reviews, pr.Conflicts = string(s.CheckState()), string(s.Reviews), string(s.Conflicts)
+		pr.Checks = string(s.CheckState())
+		pr.Reviews = string(s.Reviews)
+		pr.Conflicts = string(s.Conflicts)
 		for _, check := range s.ChecksIn(forge.ChecksFailed) {
 			pr.FailedChecks = append(pr.FailedChecks, report.Check{Name: check.Name, URL: check.URL})
 		}

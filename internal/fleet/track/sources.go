@@ -25,21 +25,25 @@ func FromReports(reports []*report.Report, config forge.Config, choice roster.Ch
 	}
 	var remotes []string
 	for _, url := range l.history.urls {
-		e, remote := &Entry{reportedResults: l.history.resultsAbout(url), recipe: recipe}, forge.RemoteOf(url)
+		e := &Entry{reportedResults: l.history.resultsAbout(url), recipe: recipe}
+		remote := forge.RemoteOf(url)
 		if remote == "" {
 			return nil, fmt.Errorf("%s: %s is not the URL of a pull request", words.Line(e.named.Root), words.Quote(url))
 		}
-		l.entries, remotes = append(l.entries, e), append(remotes, remote)
+		l.entries = append(l.entries, e)
+		remotes = append(remotes, remote)
 	}
 	forges, err := forge.New(config, remotes)
 	if err != nil {
 		return nil, err
 	}
-	repositories, isTaken := make([]roster.Repository, len(remotes)), map[*Entry]bool{}
+	repositories := make([]roster.Repository, len(remotes))
+	isTaken := map[*Entry]bool{}
 	for i, e := range l.entries {
 		repositories[i] = roster.OfResult(e.named, remotes[i], forges.PathPrefix())
 		listed, takes := choice.Take(repositories[i])
-		e.values, isTaken[e] = listed.Values(e.named.Base), takes
+		e.values = listed.Values(e.named.Base)
+		isTaken[e] = takes
 		e.repo, e.err = forges.Repo(remotes[i])
 	}
 	if !slices.ContainsFunc(l.entries, func(e *Entry) bool { return e.err == nil }) {

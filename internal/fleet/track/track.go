@@ -66,11 +66,13 @@ func (l *List) ReadStatuses(ctx context.Context, done func(*report.Result)) {
 			done(e.result(0))
 			continue
 		}
-		readable, watched = append(readable, e), append(watched, forge.Watched{Repo: e.repo, Number: e.named.PullRequest.Number})
+		readable = append(readable, e)
+		watched = append(watched, forge.Watched{Repo: e.repo, Number: e.named.PullRequest.Number})
 	}
 	forge.ReadAll(ctx, watched, func(i int, reading forge.Reading) {
 		e := readable[i]
-		if e.err = reading.Err; e.err == nil {
+		e.err = reading.Err
+		if e.err == nil {
 			e.status = reading.Status
 		}
 		done(e.result(0))

@@ -100,7 +100,8 @@ func (c *Checkout) write(ctx context.Context, tree string, kept stamps) (err err
 	if err := kept.sweep(c.Dir, filePart); err != nil {
 		return err
 	}
-	if c.Warnings, err = c.worktree.Reset(ctx, c.base, tree, c.patterns, c.workspace.stampsTellAll()); err != nil {
+	c.Warnings, err = c.worktree.Reset(ctx, c.base, tree, c.patterns, c.workspace.stampsTellAll())
+	if err != nil {
 		return err
 	}
 	c.tree, c.wasShown = tree, false

@@ -63,7 +63,8 @@ func (k KeptDiff) open() (*diffFile, error) {
 	var digest string
 	var indexSize int64
 	_, err = fmt.Sscanf(string(heading), diffHeading, &digest, &indexSize, &f.indexSum, &f.diffSum)
-	f.indexStart, f.diffStart = int64(len(heading)), int64(len(heading))+indexSize
+	f.indexStart = int64(len(heading))
+	f.diffStart = int64(len(heading)) + indexSize
 	f.end, _ = file.Seek(0, io.SeekEnd)
 	if err != nil || digest != k.digest || indexSize < 0 || f.diffStart > f.end {
 		file.Close()

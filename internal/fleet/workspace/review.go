@@ -30,7 +30,8 @@ func (w *Workspace) Review(besideFile string) (*decision.Store, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	own, linked := w.own(ownReview), string(text)
+	own := w.own(ownReview)
+	linked := string(text)
 	switch {
 	case besideFile != "" && exists(besideFile):
 		return decision.NewStore(besideFile, own), w.ExpectReview(besideFile)

@@ -64,7 +64,8 @@ func readBranches(dir string) (map[string]string, error) {
 	err := fs.WalkDir(heads, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !strings.HasSuffix(name, ".lock") {
 			var commit []byte
-			if commit, err = fs.ReadFile(heads, name); err == nil {
+			commit, err = fs.ReadFile(heads, name)
+			if err == nil {
 				branches[name] = strings.TrimSpace(string(commit))
 			}
 		}

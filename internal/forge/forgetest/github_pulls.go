@@ -109,9 +109,12 @@ func githubPull(p *pull) object {
 }
 
 func (g *GitHub) createPull(c *call, r *repository) answer {
-	source, branch, base := r, c.text("head"), c.text("base")
+	source := r
+	branch := c.text("head")
+	base := c.text("base")
 	if owner, name, qualified := strings.Cut(branch, ":"); qualified {
-		source, branch = g.relative(r, owner), name
+		source = g.relative(r, owner)
+		branch = name
 	}
 	switch {
 	case githubTextProblem(c) != "":
@@ -206,7 +209,8 @@ func (g *GitHub) mergePull(c *call, p *pull) answer {
 
 // listRequestedReviewers leaves out those who have given their review.
 func (g *GitHub) listRequestedReviewers(_ *call, p *pull) answer {
-	users, teams := []object{}, []object{}
+	users := []object{}
+	teams := []object{}
 	for _, name := range p.awaited {
 		if _, slug, isTeam := strings.Cut(name, "/"); isTeam {
 			teams = append(teams, object{"slug": slug})

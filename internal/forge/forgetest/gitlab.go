@@ -112,7 +112,8 @@ func (g *GitLab) list(c *call, items []any) answer {
 func commaList(c *call, name string) []string {
 	var items []string
 	for item := range strings.SplitSeq(strings.Join(c.list(name), ","), ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -169,7 +169,9 @@ func gitlabTitleProblem(c *call) string {
 
 // createRequest is sent to the project that has the branch.
 func (g *GitLab) createRequest(c *call, source *repository) answer {
-	target, branch, base := source, c.text("source_branch"), c.text("target_branch")
+	target := source
+	branch := c.text("source_branch")
+	base := c.text("target_branch")
 	if c.has("target_project_id") {
 		target = g.findByID(c.text("target_project_id"))
 	}

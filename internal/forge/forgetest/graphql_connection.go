@@ -38,7 +38,8 @@ func connectionPage(kind string, all []any, args arguments) any {
 		return fieldError("EXCESSIVE_PAGINATION", "Requesting %d records on the connection is outside the limit of %d records.", size, maxConnectionSize)
 	}
 
-	start, end := 0, len(all)
+	start := 0
+	end := len(all)
 	if args.has("after") {
 		position, isCursor := strings.CutPrefix(args.text("after"), cursorPrefix)
 		skipped, err := strconv.ParseUint(position, 10, 31)

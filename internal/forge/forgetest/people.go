@@ -158,7 +158,8 @@ func (m *imitation) review(t testing.TB, repo string, number int, approves bool,
 func (m *imitation) UpdateBranch(t testing.TB, repo string, number int, style string) {
 	t.Helper()
 	m.withPull(t, repo, number, func(p *pull) {
-		onto, from := p.head(), p.baseCommit
+		onto := p.head()
+		from := p.baseCommit
 		if style == "rebase" {
 			onto, from = from, onto
 		}

@@ -29,7 +29,8 @@ func (c client) AddReviewers(ctx context.Context, pr *forge.PullRequest, users, 
 		return false, err
 	}
 	for _, review := range reviews {
-		users, teams = forge.Missing(users, []string{review.User.Login}), forge.Missing(teams, []string{review.Team.Name})
+		users = forge.Missing(users, []string{review.User.Login})
+		teams = forge.Missing(teams, []string{review.Team.Name})
 		if review.State != requested {
 			teams = nil
 		}
@@ -47,7 +48,8 @@ func (c client) AddReviewers(ctx context.Context, pr *forge.PullRequest, users, 
 // judgeReviews counts as Gitea does, by its flag for the reviews that a rule takes.
 func judgeReviews(status *forge.Status, reviews []review, rules rules) {
 	meaning := map[string]forge.Reviews{"APPROVED": forge.Approved, "REQUEST_CHANGES": forge.ChangesRequested}
-	verdicts, approvals := map[user]forge.Reviews{}, 0
+	verdicts := map[user]forge.Reviews{}
+	approvals := 0
 	for _, review := range reviews {
 		if verdict, isVerdict := meaning[review.State]; isVerdict && !review.Dismissed {
 			verdicts[review.User] = verdict

@@ -33,7 +33,8 @@ func (c client) status(ctx context.Context, ref forge.Ref) (*forge.Status, error
 	case status.Draft: // never counts as mergeable
 		status.Conflicts = forge.ConflictsUnknown
 	default:
-		status.Conflicts, status.MayBeChecking = forge.Conflicting, true
+		status.Conflicts = forge.Conflicting
+		status.MayBeChecking = true
 	}
 	rules, err := c.rules(ctx, status.Repo, status.Base)
 	if err != nil {
@@ -44,7 +45,8 @@ func (c client) status(ctx context.Context, ref forge.Ref) (*forge.Status, error
 		return nil, err
 	}
 	judgeReviews(status, reviews, rules)
-	if status.Checks, err = c.checks(ctx, status.Repo, status.Commit); err != nil {
+	status.Checks, err = c.checks(ctx, status.Repo, status.Commit)
+	if err != nil {
 		return nil, err
 	}
 	requireChecks(status, rules)

@@ -69,14 +69,17 @@ type suite struct {
 // completeChecks reads the pages that the first query left out. It reads all anew if
 // GitHub lists another commit as the last one, since it sorts them by date.
 func (c client) completeChecks(ctx context.Context, repo, head string, commit *commitChecks) error {
-	contexts, suites := &commit.StatusCheckRollup.Contexts, &commit.CheckSuites
+	contexts := &commit.StatusCheckRollup.Contexts
+	suites := &commit.CheckSuites
 	if commit.OID != head {
 		*commit = commitChecks{}
-		contexts.PageInfo.HasNextPage, suites.PageInfo.HasNextPage = true, true
+		contexts.PageInfo.HasNextPage = true
+		suites.PageInfo.HasNextPage = true
 	}
 	next := func(query, cursor string) (commitChecks, error) {
 		variables := variablesOf(repo)
-		if variables["commit"] = head; cursor != "" {
+		variables["commit"] = head
+		if cursor != "" {
 			variables["after"] = cursor
 		}
 		var data struct{ Repository struct{ Object commitChecks } }
@@ -102,13 +105,15 @@ func (c client) completeChecks(ctx context.Context, repo, head string, commit *c
 
 // latest returns the checks that no later run has replaced.
 func (c *commitChecks) latest() (checks []forge.Check) {
-	suites, hasRuns := map[string]suite{}, map[string]bool{}
+	suites := map[string]suite{}
+	hasRuns := map[string]bool{}
 	for _, s := range c.CheckSuites.Nodes {
 		suites[s.ID] = s
 	}
 	byName := map[string][]checkContext{}
 	for _, run := range c.StatusCheckRollup.Contexts.Nodes {
-		byName[run.Name], hasRuns[run.CheckSuite.ID] = append(byName[run.Name], run), true
+		byName[run.Name] = append(byName[run.Name], run)
+		hasRuns[run.CheckSuite.ID] = true
 	}
 	for _, run := range c.StatusCheckRollup.Contexts.Nodes {
 		if run.Context != "" {
@@ -153,7 +158,8 @@ func (s suite) follows(earlier suite) bool {
 func (s suite) asCheck() forge.Check {
 	check := forge.Check{Name: cmp.Or(s.WorkflowRun.Workflow.Name, s.App.Name), URL: cmp.Or(s.WorkflowRun.URL, s.URL), State: stateOf(s.Conclusion)}
 	if s.Conclusion == "ACTION_REQUIRED" {
-		check.Name, check.State = check.Name+" (waits for approval)", forge.ChecksPending
+		check.Name = check.Name + " (waits for approval)"
+		check.State = forge.ChecksPending
 	}
 	return check
 }

@@ -37,7 +37,8 @@ func (p *listedPull) convert() *forge.PullRequest {
 	pr.Labels = labelNames(p.Labels.Nodes)
 	pr.Assignees = logins(p.Assignees.Nodes)
 	for _, review := range p.LatestReviews.Nodes {
-		pr.Reviewers, pr.HasReview = append(pr.Reviewers, review.Author.Login), true
+		pr.Reviewers = append(pr.Reviewers, review.Author.Login)
+		pr.HasReview = true
 	}
 	return pr
 }

@@ -35,7 +35,8 @@ type connection[T any] struct {
 }
 
 func (c *connection[T]) extend(next connection[T]) {
-	c.Nodes, c.PageInfo = append(c.Nodes, next.Nodes...), next.PageInfo
+	c.Nodes = append(c.Nodes, next.Nodes...)
+	c.PageInfo = next.PageInfo
 }
 
 // answer may have both data and errors: what could not be read is null.

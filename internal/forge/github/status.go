@@ -109,7 +109,8 @@ func (c client) statusOf(ctx context.Context, repo *repositoryStatus, problems [
 			status.Require(name, nil)
 		}
 	}
-	status.Method, status.UsesQueue = rules.method(repo), p.IsMergeQueueEnabled
+	status.Method = rules.method(repo)
+	status.UsesQueue = p.IsMergeQueueEnabled
 	p.judge(status, rules)
 	if repo.IsArchived {
 		status.UnmetRule = "the repository is archived"

@@ -27,10 +27,12 @@ func (c *client) status(ctx context.Context, ref forge.Ref) (*forge.Status, erro
 		status.BranchIsGone, err = c.isGone(ctx, status.Head)
 		return status, err
 	}
-	if status.Checks, status.AwaitsCheck, err = c.checks(ctx, &request); err != nil {
+	status.Checks, status.AwaitsCheck, err = c.checks(ctx, &request)
+	if err != nil {
 		return nil, err
 	}
-	if status.Reviews, err = c.reviews(ctx, status.Ref, &request); err != nil {
+	status.Reviews, err = c.reviews(ctx, status.Ref, &request)
+	if err != nil {
 		return nil, err
 	}
 	request.judge(status)
@@ -54,7 +56,8 @@ func (c *client) isGone(ctx context.Context, head forge.Head) (bool, error) {
 // pathsOf returns the present paths of the two projects. A project that has moved
 // answers reads at its old path, and no writes.
 func (c *client) pathsOf(ctx context.Context, known string, request *mergeRequest) (repo, headRepo string, err error) {
-	if repo = known; !strings.Contains(request.URL, "/"+known+"/-/") {
+	repo = known
+	if !strings.Contains(request.URL, "/"+known+"/-/") {
 		target, err := c.project(ctx, projectPath(request.TargetProjectID))
 		if err != nil {
 			return "", "", err

@@ -185,7 +185,8 @@ func syncDirectory(cursor *tree.Cursor, path string) error {
 	dir, err := cursor.Dir(path)
 	if obstacle, ok := errors.AsType[*tree.Obstacle](err); tree.Absent(err) || ok && !obstacle.Mode.IsDir() {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return dir.Sync()

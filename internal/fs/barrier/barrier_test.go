@@ -83,7 +83,8 @@ func failingSyncAll(t *testing.T, trusted bool, errno syscall.Errno) (tree.Root,
 	return watchedRoot(t, trusted, func(call faultfs.Call) faultfs.Fault {
 		mu.Lock()
 		defer mu.Unlock()
-		if calls[call.Op]++; call.Op == faultfs.SyncAll && calls[call.Op] == 1 && errno != 0 {
+		calls[call.Op]++
+		if call.Op == faultfs.SyncAll && calls[call.Op] == 1 && errno != 0 {
 			return faultfs.Fault{Effect: faultfs.None, Errno: errno}
 		}
 		return faultfs.Fault{}
@@ -98,7 +99,8 @@ func TestAFailedEarlySyncFailsTheBarrier(t *testing.T) {
 		for range filesPerEarlySync {
 			b.Written(nil)
 		}
-		if synctest.Wait(); calls[faultfs.SyncAll] != 1 {
+		synctest.Wait()
+		if calls[faultfs.SyncAll] != 1 {
 			t.Fatalf("%d early syncs, want 1", calls[faultfs.SyncAll])
 		}
 		if err := b.Sync(someWork); !errors.Is(err, syscall.EIO) {

@@ -45,7 +45,8 @@ func (s *Source) join(root tree.Root) *group {
 func (s *Source) leave(g *group) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if g.members--; g.members > 0 {
+	g.members--
+	if g.members > 0 {
 		return
 	}
 	g.handle.Close()

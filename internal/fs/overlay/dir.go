@@ -19,7 +19,8 @@ type dir struct {
 func (d *dir) lookup(name string) (child *node, onHost bool) {
 	d.fs.mu.RLock()
 	defer d.fs.mu.RUnlock()
-	if child = d.node.children[name]; name == "." {
+	child = d.node.children[name]
+	if name == "." {
 		child = d.node
 	}
 	return child, child == nil && d.node.kind == hostDir || child != nil && child.kind == hostDir
@@ -46,7 +47,9 @@ func (d *dir) Stat(name string) (vfs.Info, error) {
 		return vfs.Info{}, child.notDirectory(name)
 	}
 	info, err := d.host.Stat(".")
-	info.Links, info.MountPoint, info.Mode = 1, false, info.Mode&^fs.ModeSticky
+	info.Links = 1
+	info.MountPoint = false
+	info.Mode = info.Mode &^ fs.ModeSticky
 	if child.kind == newFile {
 		info.Mode, info.Size = child.state.Mode, child.state.Size
 	}
@@ -57,7 +60,8 @@ func (d *dir) Names() (names []string, err error) {
 	d.fs.mu.RLock()
 	defer d.fs.mu.RUnlock()
 	if d.node.kind == hostDir {
-		if names, err = d.host.Names(); err != nil {
+		names, err = d.host.Names()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -99,7 +99,8 @@ func (o *FS) Untouched(root string) bool {
 func (o *FS) find(root string) *node {
 	n := &o.top
 	for _, name := range segments(root) {
-		if n = n.children[name]; n == nil {
+		n = n.children[name]
+		if n == nil {
 			break
 		}
 	}
@@ -151,7 +152,8 @@ func (o *FS) OpenView(path string) (vfs.View, error) {
 		if err := child.notDirectory(name); err != nil {
 			return nil, err
 		}
-		if n = child; n.kind == newDir {
+		n = child
+		if n.kind == newDir {
 			hostPath = filepath.Dir(hostPath)
 		}
 	}

@@ -39,7 +39,8 @@ func (s *Store) Put(size int64, write func(io.Writer) error) (Contents, error) {
 	defer s.mu.Unlock()
 	if s.spool == nil {
 		var err error
-		if s.spool, err = spool.New(); err != nil {
+		s.spool, err = spool.New()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +59,8 @@ func (s *span) Write(p []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	s.end, s.size = offset+int64(len(p)), s.size+int64(len(p))
+	s.end = offset + int64(len(p))
+	s.size = s.size + int64(len(p))
 	return len(p), nil
 }
 

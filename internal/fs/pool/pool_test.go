@@ -18,7 +18,8 @@ func TestAStoppedLoopHandedOutAnUnbrokenRange(t *testing.T) {
 			most.Store(max(most.Load(), running.Add(1)))
 			defer running.Add(-1)
 			for i := range loop.Items {
-				if seen[i]++; i == stopAt {
+				seen[i]++
+				if i == stopAt {
 					loop.Stop()
 				}
 			}
@@ -54,7 +55,8 @@ func TestAFileLargerThanTheBudgetRunsAlone(t *testing.T) {
 	if budget.bytes.TryAcquire(1) {
 		t.Error("there was room beside it")
 	}
-	if release(); !budget.bytes.TryAcquire(budgetBytes) {
+	release()
+	if !budget.bytes.TryAcquire(budgetBytes) {
 		t.Error("its room was not given back")
 	}
 }

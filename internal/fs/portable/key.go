@@ -26,7 +26,8 @@ func easyKey(path string) (key string, easy bool) {
 	for i := 0; i < len(path); i++ {
 		if c := path[i]; c >= utf8.RuneSelf {
 			r, size := utf8.DecodeRuneInString(path[i:])
-			if i += size - 1; !isInert(r) {
+			i += size - 1
+			if !isInert(r) {
 				return "", false
 			}
 		} else if c-'A' < 26 {
@@ -91,7 +92,8 @@ func isInert(r rune) bool {
 	if r >= 1<<16 {
 		return false
 	}
-	word, bit := &inert[r/32], uint32(1)<<(r%32)
+	word := &inert[r/32]
+	bit := uint32(1) << (r % 32)
 	if word.Load()&bit != 0 {
 		return true
 	}

@@ -15,7 +15,8 @@ func Reserved(segment string) bool {
 		name, rest, more := strings.Cut(segment, `\`)
 		if mayBeReserved(name) && isReserved(folded(name)) {
 			return true
-		} else if !more {
+		}
+		if !more {
 			return false
 		}
 		segment = rest

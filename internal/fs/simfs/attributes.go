@@ -26,7 +26,8 @@ func (h *handle) SetAttributes(attributes vfs.Attributes) error {
 		for name, value := range attributes {
 			values.Set(name, value)
 		}
-		h.inode.live.attributes, h.inode.changeTime = values.Encode(), h.fs.now()
+		h.inode.live.attributes = values.Encode()
+		h.inode.changeTime = h.fs.now()
 		return ok
 	})
 }

@@ -99,7 +99,9 @@ func (f *FS) reboot(reachable []bool, choose chooser) *FS {
 	survivors := make([]inode, len(f.inodes))
 	for _, n := range f.inodes[top:] {
 		survivor := &survivors[n.number]
-		survivor.number, survivor.modTime, survivor.changeTime = n.number, n.modTime, n.changeTime
+		survivor.number = n.number
+		survivor.modTime = n.modTime
+		survivor.changeTime = n.changeTime
 		if reachable[n.number] {
 			survivor.live = n.survivingState(choose)
 			survivor.entries = f.survivingEntries(n, choose, moves)
@@ -172,7 +174,8 @@ func (f *FS) survivingEntries(n *inode, choose chooser, moves map[int64]int) map
 	for _, c := range n.changes[n.disk.changes:] {
 		fate, decided := moves[c.move]
 		if !decided {
-			if fate = choose(2); c.move != 0 {
+			fate = choose(2)
+			if c.move != 0 {
 				moves[c.move] = fate
 			}
 		}

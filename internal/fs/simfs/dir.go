@@ -111,7 +111,8 @@ func (d *dir) Symlink(target, name string, owner *vfs.Owner) error {
 	return d.call("make the link", name, func() syscall.Errno {
 		n, errno := d.add(name, 0)
 		if errno == ok {
-			n.live.mode, n.live.data = fs.ModeSymlink|0o777, []byte(target)
+			n.live.mode = fs.ModeSymlink | 0o777
+			n.live.data = []byte(target)
 			if owner != nil {
 				n.live.chown(*owner)
 			}
@@ -272,7 +273,9 @@ func (d *dir) Lock(name string) (lock vfs.File, err error) {
 			return syscall.EISDIR
 		case !n.locked:
 			held := &file{handle: d.fs.newHandle(n, name)}
-			n.locked, held.locks, lock = true, true, held
+			n.locked = true
+			held.locks = true
+			lock = held
 		}
 		return ok
 	})
@@ -293,7 +296,8 @@ func (d *dir) Locked(name string) (locked bool, err error) {
 
 func (d *dir) SetModTime(time int64) error {
 	return d.call("set the time of", d.name, func() syscall.Errno {
-		d.inode.modTime, d.inode.changeTime = time, d.fs.now()
+		d.inode.modTime = time
+		d.inode.changeTime = d.fs.now()
 		return ok
 	})
 }

@@ -180,7 +180,8 @@ func segments(path string) []string {
 func (f *FS) find(path string) *inode {
 	n := f.inodes[top]
 	for _, name := range segments(path) {
-		if n = f.child(n, name); n == nil {
+		n = f.child(n, name)
+		if n == nil {
 			return nil
 		}
 	}

@@ -76,7 +76,9 @@ func (f *FS) put(name string, entry Entry) *inode {
 		parent = f.put(path.Dir(name), Entry{Mode: fs.ModeDir | 0o755, Owner: self})
 	}
 	n := f.newInode(entry.Mode)
-	n.live.owner, n.live.data, n.live.attributes = entry.Owner, []byte(entry.Data), entry.Attributes
+	n.live.owner = entry.Owner
+	n.live.data = []byte(entry.Data)
+	n.live.attributes = entry.Attributes
 	n.persist()
 	f.record(parent, f.binding(path.Base(name), n))
 	f.syncNow(parent)
@@ -89,7 +91,8 @@ func (f *FS) Overwrite(name, data string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	n := f.find(name)
-	n.live.data, n.doomed = []byte(data), false
+	n.live.data = []byte(data)
+	n.doomed = false
 	f.modified(n)
 	n.persist()
 }

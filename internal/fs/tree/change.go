@@ -123,7 +123,8 @@ func Twins(paths []string) map[string]bool {
 	for _, path := range paths {
 		all[path] = true
 	}
-	twins, spellings := map[string]bool{}, map[string]string{}
+	twins := map[string]bool{}
+	spellings := map[string]string{}
 	for path := range all {
 		key := portable.Key(path)
 		if other, seen := spellings[key]; seen {
@@ -146,7 +147,8 @@ func (v View) FirstDifferent(files []Transition) (string, error) {
 	cursor := v.Cursor()
 	defer cursor.Close()
 	// Where a file was, there may be a directory now, and a link where its directory was.
-	directories, links := map[string]bool{}, map[string]bool{}
+	directories := map[string]bool{}
+	links := map[string]bool{}
 	for _, file := range files {
 		if file.After != nil {
 			AddParents(directories, file.Path)

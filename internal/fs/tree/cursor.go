@@ -83,7 +83,9 @@ func (c *walker[D]) Deepest(path string) (dir D, reached string, err error) {
 		if err != nil {
 			return at.dir, at.path, err
 		}
-		if at, c.stack = next, append(c.stack, next); len(c.stack) >= MaxOpen {
+		at = next
+		c.stack = append(c.stack, next)
+		if len(c.stack) >= MaxOpen {
 			c.stack[0].dir.Close()
 			c.stack = append(c.stack[:0], c.stack[1:]...)
 		}
@@ -102,7 +104,8 @@ func (c *walker[D]) enter(parent D, name, path string) (none level[D], err error
 			return none, err
 		}
 		return none, &Obstacle{path, info.Mode &^ fs.ModeDir}
-	} else if err != nil {
+	}
+	if err != nil {
 		return none, err
 	}
 	info, err := dir.Stat(".")

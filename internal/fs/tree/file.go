@@ -36,7 +36,8 @@ func ReadWithAttributes(dir vfs.View, name string, info vfs.Info, buffer []byte)
 		return nil, nil, err
 	}
 	defer file.Close()
-	if data, err = readWhole(file, info, buffer); err == nil && info.Mode.IsRegular() {
+	data, err = readWhole(file, info, buffer)
+	if err == nil && info.Mode.IsRegular() {
 		attributes, err = vfs.AttributesOf(dir, name, file)
 	}
 	return data, attributes, err

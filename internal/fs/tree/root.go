@@ -92,7 +92,8 @@ func (v View) Walk(visit func(path string, info vfs.Info) error) error {
 		for i := 0; i < len(names) && passOver(err) == nil; i++ {
 			child := path.Join(parent, names[i])
 			var info vfs.Info
-			if info, err = cursor.Stat(child); err != nil {
+			info, err = cursor.Stat(child)
+			if err != nil {
 				continue
 			}
 			if err := visit(child, info); errors.Is(err, fs.SkipDir) {

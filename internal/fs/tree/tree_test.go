@@ -49,7 +49,8 @@ func TestACursorHoldsFewDirectoriesOpen(t *testing.T) {
 			t.Errorf("%s: %v, with %d open", path, err, disk.OpenHandles())
 		}
 	}
-	if cursor.Close(); disk.OpenHandles() != 1 {
+	cursor.Close()
+	if disk.OpenHandles() != 1 {
 		t.Errorf("%d are left open", disk.OpenHandles())
 	}
 }

@@ -47,7 +47,9 @@ func (a Attributes) Inherited() Attributes {
 // KeepsSomeOut reports whether the ACL denies some user or group the reading that it
 // allows to everyone else. Without the ACL, they would gain that.
 func (a Attributes) KeepsSomeOut() bool {
-	acl, allowedToAll, allowedToOthers := []byte(a[accessACL]), byte(0o7), byte(0)
+	acl := []byte(a[accessACL])
+	allowedToAll := byte(0o7)
+	allowedToOthers := byte(0)
 	for at := aclHeaderSize; at+aclEntrySize <= len(acl); at += aclEntrySize {
 		switch permissions := acl[at+2]; binary.LittleEndian.Uint16(acl[at:]) {
 		case tagOwner:

@@ -39,7 +39,8 @@ func (d *descriptor) attributes() (Attributes, error) {
 		if slices.Contains(systemsOwn, name) {
 			continue
 		}
-		if found[name], err = whole(func(buffer []byte) (int, error) { return unix.Fgetxattr(d.fd(), name, buffer) }); err != nil {
+		found[name], err = whole(func(buffer []byte) (int, error) { return unix.Fgetxattr(d.fd(), name, buffer) })
+		if err != nil {
 			return nil, failure("read the attribute "+name+" of", d.name, err)
 		}
 	}

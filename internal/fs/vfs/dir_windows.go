@@ -252,7 +252,8 @@ func (d *dir) Locked(name string) (bool, error) {
 	f, err := d.openUnlessLink("lock", name, windows.GENERIC_READ, windows.OPEN_EXISTING)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, err
 	}
 	defer f.Close()

@@ -45,7 +45,8 @@ func (d *dir) Locked(name string) (bool, error) {
 	f, err := d.open(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, err
 	}
 	defer lockFile{f}.Close()

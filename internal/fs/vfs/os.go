@@ -17,7 +17,8 @@ type hostFS struct{}
 func (h hostFS) RealPath(path string) (string, error) {
 	if runtime.GOOS == "windows" { // where a path that is not absolute may still name a drive or its top
 		var err error
-		if path, err = filepath.Abs(path); err != nil {
+		path, err = filepath.Abs(path)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -24,7 +24,8 @@ func (d *dir) Traits() Traits {
 	case unix.EXT4_SUPER_MAGIC:
 		// The driver for ext2 has the same number, and no exchange.
 		driver := d.askExt4Driver(stat.Fsid)
-		local.AtomicMoves, local.Exchange = driver.hasJournal, local.Exchange && driver.serves
+		local.AtomicMoves = driver.hasJournal
+		local.Exchange = local.Exchange && driver.serves
 	case unix.F2FS_SUPER_MAGIC:
 	case unix.OVERLAYFS_SUPER_MAGIC:
 		// What it can promise depends on an upper filesystem that it does not name.

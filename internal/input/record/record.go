@@ -140,7 +140,9 @@ func (r *Record) Locate(err *plan.Error, offset int) *plan.Error {
 // Locate is [Record.Locate] for text that begins at start.
 func Locate(err *plan.Error, start Place, data []byte, offset int, release func()) *plan.Error {
 	place := start.After(data[:offset], release)
-	err.Phase, err.Line, err.Offset = plan.PhaseValidate, place.Line, &place.Offset
+	err.Phase = plan.PhaseValidate
+	err.Line = place.Line
+	err.Offset = &place.Offset
 	err.Pointer = scan.Pointer(data, offset, release)
 	where := fmt.Sprintf("line %d, byte %d", place.Line, place.Offset)
 	if err.Pointer != "" {

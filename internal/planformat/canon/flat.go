@@ -38,7 +38,8 @@ func (f *Flat) Read(data []byte, start int) (text []byte, end, values int) {
 		return f.object(data, start)
 	case '[':
 		for end, values = start, 2; values <= mostFlat; values++ {
-			if end = scan.PlainScalar(data, end+1); end == 0 || data[end] != ',' {
+			end = scan.PlainScalar(data, end+1)
+			if end == 0 || data[end] != ',' {
 				break
 			}
 		}
@@ -47,7 +48,8 @@ func (f *Flat) Read(data []byte, start int) (text []byte, end, values int) {
 		}
 		return data[start : end+1], end + 1, values
 	}
-	if end = scan.PlainScalar(data, start); end == 0 {
+	end = scan.PlainScalar(data, start)
+	if end == 0 {
 		return nil, 0, 0
 	}
 	return data[start:end], end, 1
@@ -60,10 +62,12 @@ func (f *Flat) object(data []byte, start int) (text []byte, end, values int) {
 		if count == mostFlat || m.name >= len(data) || data[end+1] != '"' {
 			return nil, 0, 0
 		}
-		if m.nameEnd = scan.PlainScalar(data, end+1) - 1; m.nameEnd < 0 || data[m.nameEnd+1] != ':' {
+		m.nameEnd = scan.PlainScalar(data, end+1) - 1
+		if m.nameEnd < 0 || data[m.nameEnd+1] != ':' {
 			return nil, 0, 0
 		}
-		if end = scan.PlainScalar(data, m.nameEnd+2); end == 0 {
+		end = scan.PlainScalar(data, m.nameEnd+2)
+		if end == 0 {
 			return nil, 0, 0
 		}
 		at := count
@@ -80,12 +84,15 @@ func (f *Flat) object(data []byte, start int) (text []byte, end, values int) {
 	}
 	if data[end] != '}' || moved && len(f.sorted) > mostSorted {
 		return nil, 0, 0
-	} else if !moved {
+	}
+	if !moved {
 		return data[start : end+1], end + 1, count + 1
 	}
-	from, separator := len(f.sorted), byte('{')
+	from := len(f.sorted)
+	separator := byte('{')
 	for _, m := range f.members[:count] {
-		f.sorted, separator = append(append(f.sorted, separator), data[m.name-1:m.end]...), ','
+		f.sorted = append(append(f.sorted, separator), data[m.name-1:m.end]...)
+		separator = ','
 	}
 	f.sorted = append(f.sorted, '}')
 	return f.sorted[from:], end + 1, count + 1

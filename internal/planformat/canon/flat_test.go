@@ -17,7 +17,8 @@ func TestFlatAgreesWithTheGeneralPath(t *testing.T) {
 		s := testutil.NewSpeller(seed, "")
 		items, brackets := make([]string, 1+s.IntN(1+s.IntN(10))), []string{"[]", "{}", "{}"}[s.IntN(3)]
 		for i := range items {
-			if items[i] = scalars[s.IntN(1+s.IntN(len(scalars)))]; brackets == "{}" {
+			items[i] = scalars[s.IntN(1+s.IntN(len(scalars)))]
+			if brackets == "{}" {
 				items[i] = fmt.Sprintf(`"%s":%s`, names[s.IntN(len(names))], items[i])
 			}
 		}

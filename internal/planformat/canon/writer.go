@@ -101,7 +101,9 @@ func (w *Writer) write(data []byte) {
 		if w.err == nil {
 			_, w.err = w.out.Write(piece)
 		}
-		if w.written, data = w.written+int64(len(piece)), data[len(piece):]; w.written%releaseEvery == 0 && w.Release != nil {
+		w.written = w.written + int64(len(piece))
+		data = data[len(piece):]
+		if w.written%releaseEvery == 0 && w.Release != nil {
 			w.Release()
 		}
 	}
@@ -180,7 +182,8 @@ func (w *Writer) value(s *scan.Scanner) {
 		w.Literal("[")
 		for more := s.Open(']'); more; {
 			w.value(s)
-			if more = s.Next(']'); more {
+			more = s.Next(']')
+			if more {
 				w.Literal(",")
 			}
 		}
@@ -214,7 +217,8 @@ func (w *Writer) object(s *scan.Scanner) {
 		default:
 			s.Skip()
 		}
-		if m.End = s.Pos; canonical {
+		m.End = s.Pos
+		if canonical {
 			m.Canonical = s.Data[m.Start:m.End]
 		}
 		w.members = append(w.members, m)

@@ -47,7 +47,8 @@ func (s *Set) take(claim Slot) *Conflict {
 	merged := claim
 	if slot, taken := s.slots[claim.key]; taken {
 		var problem *Conflict
-		if merged, problem = s.rules.merge(slot, claim, func(i int) Operation { return s.operations[i] }); problem != nil {
+		merged, problem = s.rules.merge(slot, claim, func(i int) Operation { return s.operations[i] })
+		if problem != nil {
 			return problem
 		}
 	}
@@ -72,7 +73,8 @@ func (s *Set) release(claim Slot) {
 	if claim.Writer >= 0 {
 		slot.Writer = -1
 	}
-	if s.slots[claim.key] = slot; slot.use() == (use{}) {
+	s.slots[claim.key] = slot
+	if slot.use() == (use{}) {
 		delete(s.slots, claim.key)
 	}
 	s.count(claim, -1)

@@ -30,7 +30,8 @@ func Slots(rules Rules, count int, operation func(index int) Operation) ([]Slot,
 			continue
 		}
 		var problem *Conflict
-		if slots[last], problem = rules.merge(slots[last], claim, operation); problem != nil {
+		slots[last], problem = rules.merge(slots[last], claim, operation)
+		if problem != nil {
 			return nil, problem
 		}
 	}

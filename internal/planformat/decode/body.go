@@ -31,11 +31,14 @@ const (
 func (d *decoder) body(p *Plan, o object, purpose purpose) {
 	in := &d.in
 	f := formatOf(in, o)
-	p.start, p.format, p.Portable = o.start, f, f != &extendedFormat
+	p.start = o.start
+	p.format = f
+	p.Portable = f != &extendedFormat
 	if clash := o.find("operations"); clash != nil && f.legacy() {
 		in.failf(plan.ErrExtensionConflict, clash.NameOffset, `a legacy plan lists "files", and cannot also have "operations"; rename that member`)
 	}
-	label, list := in.require(o, plan.ErrInvalidPlan, "the plan", "operation"), in.require(o, plan.ErrInvalidPlan, "the plan", f.list)
+	label := in.require(o, plan.ErrInvalidPlan, "the plan", "operation")
+	list := in.require(o, plan.ErrInvalidPlan, "the plan", f.list)
 	if in.Err != nil {
 		return
 	}

@@ -30,10 +30,12 @@ func (p *parser) base64Size(name string, text scan.Text, buffer *[]byte) (size i
 		n := len(both) - len(encoded)
 		// The library skips line ends, and cannot see padding in an earlier piece.
 		sound = err == nil && base64.StdEncoding.EncodedLen(n) == whole && size%3 == 0
-		size, encoded = size+int64(n), append(both[:0], encoded[whole:]...)
+		size = size + int64(n)
+		encoded = append(both[:0], encoded[whole:]...)
 		p.Reached(text.End - len(raw))
 	}
-	if *buffer = encoded; !sound || len(encoded) > 0 {
+	*buffer = encoded
+	if !sound || len(encoded) > 0 {
 		p.failf(plan.ErrInvalidPlan, text.Start-1, "%q is not base64; use the standard alphabet, with padding and without line breaks", name)
 	}
 	return size
@@ -66,7 +68,8 @@ func (p *Plan) Contents(i int) (contents io.Reader, size int64, err error) {
 		// The decoder asks for a kilobyte at a time.
 		return base64.NewDecoder(base64.StdEncoding, bufio.NewReaderSize(text(), min(op.text.len(), pieceSize)))
 	}
-	switch size = int64(op.text.len()); {
+	size = int64(op.text.len())
+	switch {
 	case op.escaped:
 		size, err = io.Copy(io.Discard, decoded())
 	case op.base64 && size > 0:

@@ -64,7 +64,9 @@ var decoders = sync.Pool{New: func() any { return newDecoder() }}
 
 func (d *decoder) reset(data []byte, release func(), options *Options) {
 	d.in.reset(data, release, options)
-	d.out.Release, d.out.extensionBytes, d.extensions.values = release, 0, 0
+	d.out.Release = release
+	d.out.extensionBytes = 0
+	d.extensions.values = 0
 }
 
 // forget lets go of the last record.
@@ -95,7 +97,8 @@ func Records(envelopes []Envelope, records []*record.Record, options *Options) {
 func (d *decoder) records(envelopes []Envelope, records []*record.Record, options *Options) {
 	for i, rec := range records {
 		e := &envelopes[i]
-		if *e = (Envelope{Err: refusal(rec, options)}); e.Err != nil {
+		*e = (Envelope{Err: refusal(rec, options)})
+		if e.Err != nil {
 			continue
 		}
 		d.fingerprints.begin(rec.Len(), len(records)-1-i)
@@ -130,7 +133,8 @@ func (p *Plan) Write(w io.Writer, asLegacy bool) (err error) {
 	d := decoders.Get().(*decoder)
 	problem := d.run(p.record, &p.options, func() {
 		d.in.Seek(p.start)
-		body, purpose := d.in.outline(nil), asCanonical
+		body := d.in.outline(nil)
+		purpose := asCanonical
 		if asLegacy {
 			purpose = asLegacyPlan
 			requireLegacyForm(&d.in, p, body)

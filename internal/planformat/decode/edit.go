@@ -89,11 +89,13 @@ func (r *operationReader) readEdits() {
 			continue
 		}
 		// One producer writes all its edits alike, so a miss at the first ends the guessing.
-		usual, last = usual && r.editIndex > 0, repeatable{}
+		usual = usual && r.editIndex > 0
+		last = repeatable{}
 		e := edit{offset: r.Pos, change: int32(len(r.op.changes))}
 		var f editFields
 		r.readEditMembers(&f, e.offset, r.enter(plan.ErrInvalidPlan, "an edit", '{', levelEdit))
-		e.start, e.end = textedit.At(f.numbers[0], f.numbers[1]), textedit.At(f.numbers[2], f.numbers[3])
+		e.start = textedit.At(f.numbers[0], f.numbers[1])
+		e.end = textedit.At(f.numbers[2], f.numbers[3])
 		r.op.edits = append(withRoom(r.op.edits, 1), e)
 	}
 	r.editIndex = -1
@@ -144,7 +146,8 @@ var byteEditMembers = [...]string{"offset", "before", "after"}
 
 func (r *operationReader) readByteEdit() {
 	op := &r.op
-	e, c := edit{offset: r.Pos, change: int32(len(op.changes))}, change{extensionsFrom: int32(len(op.editExtensions))}
+	e := edit{offset: r.Pos, change: int32(len(op.changes))}
+	c := change{extensionsFrom: int32(len(op.editExtensions))}
 	var seen [len(byteEditMembers)]bool
 	var length int64
 	for more := r.enter(plan.ErrInvalidPlan, "a byte edit", '{', levelEdit); more; more = r.Next('}') {
@@ -170,7 +173,9 @@ func (r *operationReader) readByteEdit() {
 	if i := slices.Index(seen[:], false); i >= 0 {
 		r.missing(plan.ErrInvalidPlan, e.offset, "the byte edit", byteEditMembers[i])
 	}
-	e.end, c.extensionsTo = e.start+textedit.Position(length), int32(len(op.editExtensions))
+	e.end = e.start + textedit.Position(length)
+	c.extensionsTo = int32(len(op.editExtensions))
 	r.sort(op.extensionsOf(&c))
-	op.edits, op.changes = append(op.edits, e), append(op.changes, c)
+	op.edits = append(op.edits, e)
+	op.changes = append(op.changes, c)
 }

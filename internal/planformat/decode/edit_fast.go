@@ -25,7 +25,8 @@ const (
 // readUsualEdits reads up to most edits that start as [readRun] needs: all that
 // repeat the last one, or else one that does not. It reports false for none.
 func (r *operationReader) readUsualEdits(last *repeatable, most int64) bool {
-	op, count := &r.op, len(r.op.edits)
+	op := &r.op
+	count := len(r.op.edits)
 	op.edits = withRoom(op.edits, longestRun)
 	room := op.edits[count : count+int(min(most, longestRun))]
 	if r.extensions.values+longestRun*last.extensionValues > r.limit(plan.MaxExtensionValues) {
@@ -38,11 +39,14 @@ func (r *operationReader) readUsualEdits(last *repeatable, most int64) bool {
 		r.extensions.values += int64(whole) * last.extensionValues
 		return true
 	}
-	start, counted := r.Pos+int(first.ends[3]), r.extensions.values
+	start := r.Pos + int(first.ends[3])
+	counted := r.extensions.values
 	if start == r.Pos || r.Data[start] != ',' {
 		return false
 	}
-	op.edits, first.change, r.Pos = op.edits[:count+1], int32(len(op.changes)), start
+	op.edits = op.edits[:count+1]
+	first.change = int32(len(op.changes))
+	r.Pos = start
 
 	f := editFields{seen: 1<<len(editFields{}.numbers) - 1}
 	if r.Literal(`,"before":"`) {
@@ -55,7 +59,8 @@ func (r *operationReader) readUsualEdits(last *repeatable, most int64) bool {
 		}
 	}
 	r.readEditMembers(&f, first.offset, r.Next('}'))
-	if *last = (repeatable{}); r.Pos-start <= longestRest {
+	*last = (repeatable{})
+	if r.Pos-start <= longestRest {
 		*last = repeatable{r.Data[start:r.Pos], r.extensions.values - counted}
 	}
 	return true
@@ -79,9 +84,11 @@ func (r *operationReader) readUsualModify() bool {
 	if !r.Literal(`"path":"`) {
 		return false
 	}
-	op.texts[source], op.seen = r.openedText(), 1<<source
+	op.texts[source] = r.openedText()
+	op.seen = 1 << source
 	if r.Literal(`,"sha256":"`) {
-		op.texts[sourceHash], op.seen = r.openedText(), op.seen|1<<sourceHash
+		op.texts[sourceHash] = r.openedText()
+		op.seen = op.seen | 1<<sourceHash
 		if r.Literal(`,"edits":`) {
 			op.seen |= 1 << edits
 			r.readEdits()
@@ -117,7 +124,8 @@ func (r *operationReader) readKnownMembers(f *editFields) bool {
 		if label.length == 0 || f.seen&(1<<label.index) != 0 || !label.at(window) {
 			break
 		}
-		if i += label.length; data[i] == ' ' {
+		i += label.length
+		if data[i] == ' ' {
 			i++
 		}
 		if label.index >= len(f.numbers) && data[i] != '"' {
@@ -128,13 +136,15 @@ func (r *operationReader) readKnownMembers(f *editFields) bool {
 			if end == i || end == len(data) || data[end] != ',' && data[end] != '}' && !scan.IsSpace(data[end]) {
 				break
 			}
-			f.numbers[label.index], r.Pos = uint32(value), end
+			f.numbers[label.index] = uint32(value)
+			r.Pos = end
 		} else {
 			r.Pos = i
 			f.texts[label.index-len(f.numbers)] = r.Text()
 		}
 		f.seen |= 1 << label.index
-		if i = r.Pos; i == len(data) || data[i] != ',' {
+		i = r.Pos
+		if i == len(data) || data[i] != ',' {
 			break
 		}
 	}
@@ -149,7 +159,8 @@ var editLabels = func() (table [32]struct {
 	for index, name := range editMembers {
 		text := `"` + name + `":`
 		slot := &table[labelSlot([]byte(text))]
-		slot.label, slot.index = newLabel(text), index
+		slot.label = newLabel(text)
+		slot.index = index
 	}
 	return table
 }()

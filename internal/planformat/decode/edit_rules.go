@@ -21,11 +21,14 @@ func (r *operationRules) checkEdits() {
 		first = 0
 	}
 	// An edit that follows the one before it, with the same change, needs no more.
-	reached, checked, inOrder := first, int32(-1), true
+	reached := first
+	checked := int32(-1)
+	inOrder := true
 	for i, edits := 0, op.edits; i < len(edits); i++ {
 		e := &edits[i]
 		if e.start < reached || e.end < e.start || e.change != checked {
-			if r.checkEdit(i, first); r.Err != nil {
+			r.checkEdit(i, first)
+			if r.Err != nil {
 				return
 			}
 			checked, inOrder = e.change, inOrder && e.start >= reached
@@ -62,7 +65,8 @@ func (r *operationRules) checkEdit(i int, first textedit.Position) {
 
 func (r *operationRules) failEdit(index int, reason plan.Reason, format string, args ...any) {
 	err := r.failf(plan.ErrBasePlanInvalid, r.op.edits[index].offset, format, args...)
-	err.Reason, err.EditIndex = reason, new(index)
+	err.Reason = reason
+	err.EditIndex = new(index)
 }
 
 func (op *operation) describe(p textedit.Position) string {

@@ -34,13 +34,15 @@ func (e *Envelope) read(in *parser) (body object, found bool) {
 		return body, false
 	}
 	top := in.outline(&body)
-	if in.End(); top.find("schemaVersion") != nil {
+	in.End()
+	if top.find("schemaVersion") != nil {
 		e.Root = "."
 		return top, true
 	}
 	refuseReply(in, top)
 	if root := top.find("root"); root != nil {
-		if e.Root = jobText(in, root, plan.MaxPathBytes); e.Root == "" {
+		e.Root = jobText(in, root, plan.MaxPathBytes)
+		if e.Root == "" {
 			in.failf(plan.ErrInvalidPlan, root.Start, `"root" is empty; name a directory, or leave the member out`)
 		}
 	}
@@ -66,7 +68,8 @@ func (e *Envelope) read(in *parser) (body object, found bool) {
 }
 
 func checkJobMembers(in *parser, top object) {
-	failed, note := top.find("error") != nil, top.find("unchanged")
+	failed := top.find("error") != nil
+	note := top.find("unchanged")
 	if top.find("plan") == nil && !failed && note == nil {
 		in.failf(plan.ErrSchemaMismatch, top.start, `the record has neither "schemaVersion" nor "plan"; a plan says "schemaVersion":%q`, plan.Schema)
 	}
@@ -87,7 +90,8 @@ func checkJobMembers(in *parser, top object) {
 
 // readFailure fails with what a producer wrote in place of a plan.
 func (e *Envelope) readFailure(in *parser, message, named *canon.Member) {
-	text, code := jobText(in, message, plan.MaxEvidenceBytes), plan.ErrProducerFailed
+	text := jobText(in, message, plan.MaxEvidenceBytes)
+	code := plan.ErrProducerFailed
 	if named != nil && in.Data[named.Start] == '"' {
 		// A code from a later release is still a failure, and no code makes it a success.
 		if stated := plan.Code(jobText(in, named, plan.MaxCodeBytes)); stated.Meaning() != "" && stated != plan.ErrNothingToChange {
@@ -105,10 +109,14 @@ func (e *Envelope) readFailure(in *parser, message, named *canon.Member) {
 // refuseReply explains the reply of a Weavatrix planner. It is not run, because
 // it may name work beside the plan, such as the move that the plan's edits are for.
 func refuseReply(in *parser, top object) {
-	code, filter, wrapper := plan.ErrInvalidPlan, ".plan", top
+	code := plan.ErrInvalidPlan
+	filter := ".plan"
+	wrapper := top
 	if result := top.find("result"); result != nil && top.find("plan") == nil && in.Data[result.Start] == '{' {
 		in.Seek(result.Start)
-		code, filter, wrapper = plan.ErrSchemaMismatch, ".result.plan", in.outline(nil)
+		code = plan.ErrSchemaMismatch
+		filter = ".result.plan"
+		wrapper = in.outline(nil)
 	} else if top.find("status") == nil {
 		return
 	}

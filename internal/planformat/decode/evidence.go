@@ -67,7 +67,8 @@ func readSubject(e *evidence, _ []byte, level int) { e.object(`"subject"`, subje
 
 func readCompleteness(e *evidence, name []byte, _ int) {
 	text := e.nonEmpty(name)
-	if e.claim = plan.Completeness(text.Value(e.Data)); e.claim != plan.Complete && e.claim != plan.Partial {
+	e.claim = plan.Completeness(text.Value(e.Data))
+	if e.claim != plan.Complete && e.claim != plan.Partial {
 		e.failf(plan.ErrEvidenceInvalid, text.Start-1, `"completeness" must be %s or %s, found %s`, plan.Complete, plan.Partial, words.Quote(string(e.claim)))
 	}
 	e.out.text(text)
@@ -148,7 +149,9 @@ func (e *evidence) conclude(o object, p *Plan) {
 	if e.highestIndex >= uint64(len(p.Operations)) {
 		e.failf(plan.ErrEvidenceInvalid, e.highestIndexAt, "an omission names operation %d, but the last one is %d", e.highestIndex, len(p.Operations)-1)
 	}
-	p.Completeness, p.Uncertainties, p.Omissions = e.claim, e.uncertainties, e.omissions
+	p.Completeness = e.claim
+	p.Uncertainties = e.uncertainties
+	p.Omissions = e.omissions
 	p.Unproven = e.claim == plan.Complete && e.present(o, "completenessProof") == nil
 	switch gaps := e.uncertainties + e.omissions; {
 	case p.Unproven && !e.format.legacy():

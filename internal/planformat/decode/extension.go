@@ -26,7 +26,8 @@ func (r *extensionReader) read(name []byte, nameOffset, level int) extension {
 	if text == nil || r.values+int64(values) > r.limit(plan.MaxExtensionValues) {
 		return r.readAny(name, nameOffset, level)
 	}
-	r.Pos, r.values = end, r.values+int64(values)
+	r.Pos = end
+	r.values = r.values + int64(values)
 	return extension{Name: name, NameOffset: nameOffset, Start: start, End: end, Canonical: text}
 }
 
@@ -37,7 +38,8 @@ func (r *extensionReader) allowsFlat(name []byte, level int) bool {
 }
 
 func (r *extensionReader) readAny(name []byte, nameOffset, level int) extension {
-	depth, room := r.limit(plan.MaxExtensionDepth), r.limit(plan.MaxJSONDepth)-int64(level)
+	depth := r.limit(plan.MaxExtensionDepth)
+	room := r.limit(plan.MaxJSONDepth) - int64(level)
 	sound := r.Err == nil
 	shape := r.Value(scan.Bounds{Depth: int(min(depth, room)), Values: int(r.limit(plan.MaxExtensionValues)-r.values) + 1})
 	if fault := r.Err; sound && fault != nil && fault.Fault >= scan.TooDeep {

@@ -86,7 +86,8 @@ func (e *evidence) list(name []byte, level int, entry readField) (count int) {
 		start := e.Pos
 		e.entries++
 		e.within(plan.MaxEvidenceEntries, e.entries, plan.ErrEvidenceTooLarge, start, "the evidence has too many entries")
-		if count++; count > 1 {
+		count++
+		if count > 1 {
 			e.out.Literal(",")
 		}
 		if e.format.legacy() {

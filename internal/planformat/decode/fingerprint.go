@@ -30,7 +30,8 @@ const (
 
 // begin starts on a record of a size, after which a number of others come.
 func (f *fingerprinter) begin(size, others int) {
-	if f.waits = size <= largestWaiting && others+len(f.waiting) > 0 && digest.Lanes() > 1; f.waits {
+	f.waits = size <= largestWaiting && others+len(f.waiting) > 0 && digest.Lanes() > 1
+	if f.waits {
 		if len(f.buffer)+size > mostWaiting {
 			f.flush()
 		}
@@ -52,7 +53,8 @@ func (f *fingerprinter) end(p *Plan) {
 	}
 	switch {
 	case p != nil && f.waits:
-		f.waiting, f.ends = append(f.waiting, p), append(f.ends, len(f.buffer))
+		f.waiting = append(f.waiting, p)
+		f.ends = append(f.ends, len(f.buffer))
 	case p != nil:
 		_ = f.out.Flush() // a hash takes every write
 		p.Fingerprint = hex.EncodeToString(f.stream.Sum(f.out.Buf))
@@ -69,7 +71,9 @@ func (f *fingerprinter) flush() {
 	}
 	start := 0
 	for _, end := range f.ends {
-		f.messages, f.sums, start = append(f.messages, f.buffer[start:end]), append(f.sums, [digest.Size]byte{}), end
+		f.messages = append(f.messages, f.buffer[start:end])
+		f.sums = append(f.sums, [digest.Size]byte{})
+		start = end
 	}
 	digest.SumEach(f.sums, f.messages)
 	for i, p := range f.waiting {
@@ -77,5 +81,9 @@ func (f *fingerprinter) flush() {
 	}
 	clear(f.waiting)
 	clear(f.messages)
-	f.buffer, f.waiting, f.ends, f.messages, f.sums = f.buffer[:0], f.waiting[:0], f.ends[:0], f.messages[:0], f.sums[:0]
+	f.buffer = f.buffer[:0]
+	f.waiting = f.waiting[:0]
+	f.ends = f.ends[:0]
+	f.messages = f.messages[:0]
+	f.sums = f.sums[:0]
 }

@@ -27,20 +27,23 @@ func (l *operationList) readLegacy(o object, files *canon.Member) {
 
 	// moved holds the entry in "files" of each path that is moved, once it is found.
 	// Both entries are read again later, so their extensions do not count yet.
-	moved, count := map[string]span{}, 0
+	moved := map[string]span{}
+	count := 0
 	l.each(renames, `"renames"`, func() {
 		count++
 		l.opIndex = -1
 		l.withinOperations(count)
 		counted := r.extensions.values
 		r.readBare(&legacyRename)
-		moved[string(sourcePath())], r.extensions.values = span{}, counted
+		moved[string(sourcePath())] = span{}
+		r.extensions.values = counted
 	})
 	l.each(files, `"files"`, func() {
 		counted := r.extensions.values
 		r.readBare(&portableForms[modifyForm])
 		if entry, moves := moved[string(sourcePath())]; moves && entry == (span{}) {
-			moved[string(sourcePath())], r.extensions.values = r.op.span, counted
+			moved[string(sourcePath())] = r.op.span
+			r.extensions.values = counted
 			return
 		}
 		l.accept()
@@ -64,9 +67,13 @@ func (l *operationList) readLegacy(o object, files *canon.Member) {
 // "renames" that was just read.
 func (r *operationReader) convertRename(entry span) {
 	if op := &r.op; entry != (span{}) {
-		resume, hash, own := r.Pos, op.texts[sourceHash], len(op.extensions)
+		resume := r.Pos
+		hash := op.texts[sourceHash]
+		own := len(op.extensions)
 		r.Seek(entry.start)
-		op.form, op.seen, op.filesEntry = &portableForms[modifyForm], 0, entry
+		op.form = &portableForms[modifyForm]
+		op.seen = 0
+		op.filesEntry = entry
 		r.readMembers()
 		r.Seek(resume)
 		if r.Err == nil && !bytes.Equal(hash.Value(r.Data), op.texts[sourceHash].Value(r.Data)) {

@@ -111,7 +111,8 @@ func (p *parser) text(code plan.Code, name []byte) scan.Text {
 func (p *parser) boolean(name []byte) bool {
 	if p.Literal("true") {
 		return true
-	} else if !p.Literal("false") {
+	}
+	if !p.Literal("false") {
 		p.failf(plan.ErrInvalidPlan, p.Pos, "%q must be a boolean, found %s", name, p.typeAt(p.Pos))
 	}
 	return false
@@ -124,7 +125,8 @@ const (
 
 // integer reads the value of the member name, which must be from 0 to most.
 func (p *parser) integer(code plan.Code, name []byte, most uint64) uint64 {
-	c, start := p.Peek(), p.Pos
+	c := p.Peek()
+	start := p.Pos
 	if value, end := digits(p.Data, start, most); end > start && end < len(p.Data) && p.Data[end] != '.' && p.Data[end]|0x20 != 'e' && p.Data[end]-'0' >= 10 {
 		p.Pos = end
 		return value
@@ -142,10 +144,12 @@ func (p *parser) integer(code plan.Code, name []byte, most uint64) uint64 {
 // digits reads as much of an integer as JSON allows, or nothing if that is above most.
 func digits(data []byte, start int, most uint64) (value uint64, end int) {
 	for end = start; end < len(data) && data[end]-'0' < 10; {
-		if value = value*10 + uint64(data[end]-'0'); value > most {
+		value = value*10 + uint64(data[end]-'0')
+		if value > most {
 			return 0, start
 		}
-		if end++; value == 0 {
+		end++
+		if value == 0 {
 			break
 		}
 	}

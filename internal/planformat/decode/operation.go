@@ -59,8 +59,13 @@ type operationReader struct {
 func (r *operationReader) begin(f *form) {
 	r.extensions.flat.Reset()
 	op := &r.op
-	op.form, op.scalars = f, scalars{span: span{start: r.Pos}}
-	op.extensions, op.edits, op.changes, op.editExtensions, op.order = op.extensions[:0], op.edits[:0], op.changes[:0], op.editExtensions[:0], op.order[:0]
+	op.form = f
+	op.scalars = scalars{span: span{start: r.Pos}}
+	op.extensions = op.extensions[:0]
+	op.edits = op.edits[:0]
+	op.changes = op.changes[:0]
+	op.editExtensions = op.editExtensions[:0]
+	op.order = op.order[:0]
 }
 
 // readBare reads a value that has no kind beside it, as in a legacy plan.

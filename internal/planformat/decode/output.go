@@ -45,7 +45,8 @@ type decimals [10_000]uint32
 var sharedDecimals = sync.OnceValue(func() *decimals {
 	table := new(decimals)
 	for n := range uint32(len(table)) {
-		if table[n] = '0' + n%10; n >= 10 {
+		table[n] = '0' + n%10
+		if n >= 10 {
 			front := table[n/10]
 			table[n] = front | table[n]<<(32-bits.LeadingZeros32(front)&^7)
 		}

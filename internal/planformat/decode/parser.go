@@ -30,7 +30,10 @@ func (p *parser) reset(data []byte, release func(), options *Options) {
 			p.limits = append(p.limits, options.Limits.Get(limit))
 		}
 	}
-	p.options, p.problem, p.opIndex, p.editIndex = options, nil, -1, -1
+	p.options = options
+	p.problem = nil
+	p.opIndex = -1
+	p.editIndex = -1
 }
 
 // details are the fields of an error that is already recorded.

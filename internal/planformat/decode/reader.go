@@ -47,7 +47,8 @@ func (r *Reader) load(p *Plan, i int) (*operation, error) {
 	r.decoder.reset(data, nil, &p.options)
 	r.decoded = r.decoded[:0]
 	reader := &r.decoder.reader
-	switch reader.format = p.format; {
+	reader.format = p.format
+	switch {
 	case !p.format.legacy():
 		reader.read()
 	case entry.Kind == plan.KindModify:
@@ -84,7 +85,9 @@ func (r *Reader) Read(p *Plan, i int) (Text, error) {
 		e := &op.edits[at]
 		if e.change != last {
 			c := &op.changes[e.change]
-			before, after, last = r.value(c.before, op.bytewise), r.value(c.after, op.bytewise), e.change
+			before = r.value(c.before, op.bytewise)
+			after = r.value(c.after, op.bytewise)
+			last = e.change
 		}
 		if op.bytewise {
 			r.byteEdits = append(r.byteEdits, textedit.ByteEdit{Offset: int64(e.start), Before: before, After: after, Index: at})
@@ -119,7 +122,8 @@ func (r *Reader) Operation(p *Plan, i int) (plan.Operation, error) {
 		return nil, err
 	}
 	entry := &p.Operations[i]
-	hash, extensions := hex.EncodeToString(entry.Hash[:]), r.extensions(op.extensions)
+	hash := hex.EncodeToString(entry.Hash[:])
+	extensions := r.extensions(op.extensions)
 	switch entry.Kind {
 	case plan.KindCreate:
 		return plan.Create{Path: entry.To, Contents: string(r.contents(op)), Executable: entry.Executable, Symlink: entry.Symlink, Extensions: extensions}, nil
@@ -149,8 +153,10 @@ func (r *Reader) planEdits(op *operation) (edits []plan.Edit, byteEdits []plan.B
 	for _, e := range op.edits {
 		c := &op.changes[e.change]
 		if e.change != last {
-			before, after = string(r.value(c.before, op.bytewise)), string(r.value(c.after, op.bytewise))
-			provenance, last = string(r.value(c.provenance, false)), e.change
+			before = string(r.value(c.before, op.bytewise))
+			after = string(r.value(c.after, op.bytewise))
+			provenance = string(r.value(c.provenance, false))
+			last = e.change
 		}
 		extensions := r.extensions(op.extensionsOf(c))
 		if op.bytewise {

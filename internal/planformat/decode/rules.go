@@ -27,7 +27,8 @@ func (r *operationRules) add() {
 		Kind: op.form.kind, Edits: len(op.edits), Symlink: op.symlink, Executable: op.executable, SetsMode: op.setsMode, span: op.span, text: op.filesEntry,
 	})
 	entry := &r.plan.Operations[len(r.plan.Operations)-1]
-	if r.checkPaths(entry); r.Err != nil {
+	r.checkPaths(entry)
+	if r.Err != nil {
 		return
 	}
 	if entry.Kind != plan.KindCreate {
@@ -50,7 +51,8 @@ func (r *operationRules) checkPaths(entry *Operation) {
 	case plan.KindModify:
 		entry.To = entry.From
 	case plan.KindCreate, plan.KindRename:
-		if entry.To = r.path(r.op.texts[target], r.plan.format); entry.To == entry.From {
+		entry.To = r.path(r.op.texts[target], r.plan.format)
+		if entry.To == entry.From {
 			r.failf(plan.ErrOperationConflict, entry.start, "%q is renamed to itself; leave the operation out, or use modify", entry.To).Path = entry.To
 		}
 	}
@@ -68,22 +70,27 @@ func (r *operationRules) checkContents(entry *Operation) {
 	case plain && encoded || len(op.edits) > 0:
 		r.failf(plan.ErrInvalidPlan, op.start, `the operation gives its result twice; keep one of "contents", "contentsBase64", "edits" and "byteEdits"`)
 	}
-	text, size := op.texts[contents], int64(0)
-	if entry.base64 = op.has(contentsBase64); entry.base64 {
+	text := op.texts[contents]
+	size := int64(0)
+	entry.base64 = op.has(contentsBase64)
+	if entry.base64 {
 		text = op.texts[contentsBase64]
 		size = r.base64Size("contentsBase64", text, &r.decoded)
 	} else if raw := int64(text.End - text.Start); raw > r.limit(plan.MaxFileOutputBytes) || op.symlink || int64(len(r.Data)) > r.limit(plan.MaxPlanOutputBytes) {
 		// Otherwise no limit is in reach, and counting would be wasted.
 		size = int64(scan.UnescapedLen(r.Data[text.Start:text.End]))
 	}
-	entry.Replaces, entry.text, entry.escaped = entry.Kind != plan.KindCreate, span{text.Start, text.End}, text.Form != scan.Plain
+	entry.Replaces = entry.Kind != plan.KindCreate
+	entry.text = span{text.Start, text.End}
+	entry.escaped = text.Form != scan.Plain
 	r.createdBytes += size
 	r.within(plan.MaxFileOutputBytes, size, plan.ErrPlanTooLarge, text.Start-1, "the contents are too large")
 	r.within(plan.MaxPlanOutputBytes, r.createdBytes, plan.ErrPlanTooLarge, text.Start-1, "the plan creates too many bytes")
 	if !op.symlink {
 		return
 	}
-	if r.within(plan.MaxPathBytes, size, plan.ErrPlanTooLarge, text.Start-1, "the link's target is too long"); r.Err != nil {
+	r.within(plan.MaxPathBytes, size, plan.ErrPlanTooLarge, text.Start-1, "the link's target is too long")
+	if r.Err != nil {
 		return
 	}
 	if link := appendValue(nil, r.Data, text, entry.base64); len(link) == 0 || bytes.IndexByte(link, 0) >= 0 {
@@ -121,7 +128,8 @@ func decodeHash(hash *[32]byte, digits []byte) bool {
 		return false
 	}
 	const each = 0x0101010101010101
-	text, valid := (*[64]byte)(digits), uint64(each*0x80)
+	text := (*[64]byte)(digits)
+	valid := uint64(each * 0x80)
 	for i := 0; i < len(text); i += 8 {
 		word := binary.BigEndian.Uint64(text[i:])
 		// Adding 0x80-c to a byte below 0x80 sets its top bit if it is at least c.
@@ -147,7 +155,8 @@ func (r *operationRules) checkConflicts() {
 	})
 	if conflict != nil {
 		err := r.failf(plan.ErrOperationConflict, p.Operations[conflict.Operation].start, "%v", conflict)
-		err.Path, err.OperationIndex = conflict.Path, &conflict.Operation
+		err.Path = conflict.Path
+		err.OperationIndex = &conflict.Operation
 	}
 	p.Slots = slots
 	r.within(plan.MaxPaths, int64(len(slots)), plan.ErrPlanTooLarge, p.start, "the plan has too many paths")

@@ -24,7 +24,9 @@ var headLabels = [4]label{newLabel(`{"startLine":`), newLabel(`,"startChar":`), 
 // the head of an edit, it still fills that in. rest is empty, or 32 bytes or more.
 func readRunWords(data []byte, pos int, rest []byte, change int32, edits []edit) (whole, end int) {
 	for end = pos; len(data)-pos >= headRoom; pos = end + 1 {
-		e, head, i := edit{offset: pos, change: change}, (*[headRoom]byte)(data[pos:]), 0
+		e := edit{offset: pos, change: change}
+		head := (*[headRoom]byte)(data[pos:])
+		i := 0
 		var numbers [4]uint64
 		for n := range numbers {
 			start := i + headLabels[n].length
@@ -37,13 +39,15 @@ func readRunWords(data []byte, pos int, rest []byte, change int32, edits []edit)
 			}
 			e.ends[n] = uint8(i)
 		}
-		e.start, e.end = textedit.At(uint32(numbers[0]), uint32(numbers[1])), textedit.At(uint32(numbers[2]), uint32(numbers[3]))
+		e.start = textedit.At(uint32(numbers[0]), uint32(numbers[1]))
+		e.end = textedit.At(uint32(numbers[2]), uint32(numbers[3]))
 		edits[whole] = e
 		next := pos + i + len(rest)
 		if len(rest) == 0 || next >= len(data) || string(data[pos+i:next]) != string(rest) {
 			break
 		}
-		if whole, end = whole+1, next; whole == len(edits) || data[end] != ',' {
+		whole, end = whole+1, next
+		if whole == len(edits) || data[end] != ',' {
 			break
 		}
 	}

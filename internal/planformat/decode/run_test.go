@@ -32,7 +32,8 @@ func TestVectorsReadAndWriteRunsAsWordsDo(t *testing.T) {
 	for seed := range uint64(4000) {
 		s := testutil.NewSpeller(seed, "")
 		text, rest := randomRun(s, 1+s.IntN(6))
-		if text += "]}}"[:s.IntN(4)]; s.IntN(2) == 0 {
+		text += "]}}"[:s.IntN(4)]
+		if s.IntN(2) == 0 {
 			// Most of the rules are about the head, so aim there.
 			at := min(s.IntN(70), len(text)-1)
 			text = text[:at] + []string{"", "0", "7", "00", ",", ".", " ", "\xb0"}[s.IntN(8)] + text[at+s.IntN(2):]
@@ -43,7 +44,8 @@ func TestVectorsReadAndWriteRunsAsWordsDo(t *testing.T) {
 		if wantWhole, wantEnd := readRunWords(data, 0, []byte(rest), 3, want); whole != wantWhole || end != wantEnd || !slices.Equal(got, want) {
 			t.Fatalf("%s\n got %d to %d, %v\nwant %d to %d, %v", text, whole, end, got, wantWhole, wantEnd, want)
 		}
-		if read += whole; whole == 0 {
+		read += whole
+		if whole == 0 {
 			continue
 		}
 		var pieces template

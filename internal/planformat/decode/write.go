@@ -54,7 +54,8 @@ func (w *operationWriter) writeByteEdits() {
 	for i := range w.op.edits {
 		e := &w.op.edits[i]
 		c := &w.op.changes[e.change]
-		w.out.Buf, separator = append(w.out.Buf, separator), ','
+		w.out.Buf = append(w.out.Buf, separator)
+		separator = ','
 		object := objectWriter{out: w.out, extensions: w.op.extensionsOf(c), edit: e.offset}
 		object.text("after", c.after)
 		object.text("before", c.before)
@@ -166,7 +167,8 @@ func (w *operationWriter) makeTemplate(e *edit) (t template) {
 	cuts[0] = len(out.Buf)
 	cut := func(index int) { cuts[index+1] = len(out.Buf) }
 	out.Hold(func() {
-		if out.Literal(","); !w.isBrief(c) {
+		out.Literal(",")
+		if !w.isBrief(c) {
 			w.writeAnyEdit(e, cut)
 			return
 		}

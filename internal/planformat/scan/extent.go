@@ -103,7 +103,8 @@ func (e *Extent) bytes(data []byte) int {
 		case c == '{' || c == '[':
 			e.depth++
 		case c == '}' || c == ']':
-			if e.depth--; e.depth == 0 {
+			e.depth--
+			if e.depth == 0 {
 				return i + 1
 			}
 		}

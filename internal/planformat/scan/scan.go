@@ -111,7 +111,8 @@ func SkipSpace(data []byte, i int) int {
 func skipSpaces(data []byte, i int) int {
 	for i < len(data) && data[i] <= ' ' && IsSpace(data[i]) {
 		// Indentation comes in runs.
-		if i++; i+8 <= len(data) {
+		i++
+		if i+8 <= len(data) {
 			i += bits.TrailingZeros64(binary.LittleEndian.Uint64(data[i:])^lowBits*' ') / 8
 		}
 	}
@@ -184,7 +185,8 @@ func (s *Scanner) Name() (name []byte, offset int) {
 
 // End requires that only white space is left.
 func (s *Scanner) End() {
-	if s.Peek(); s.Pos < len(s.Data) {
+	s.Peek()
+	if s.Pos < len(s.Data) {
 		s.Unexpected(s.Pos, "nothing more after a complete value")
 	}
 }
@@ -216,7 +218,8 @@ func (s *Scanner) Literal(word string) bool {
 // exponent.
 func (s *Scanner) Number() (token []byte, integer bool) {
 	start := s.Pos
-	if s.at('-'); !s.at('0') {
+	s.at('-')
+	if !s.at('0') {
 		s.digits()
 	}
 	whole := s.Pos

@@ -44,7 +44,9 @@ func TestPlainTextTakesOnlyWhatIsPlain(t *testing.T) {
 			general, found := Scanner{Data: data, Pos: c[0] - 1, generalOnly: true}, Text{Start: c[0], End: c[1]}
 			if found.End == 0 {
 				continue
-			} else if taken++; general.Text() != found {
+			}
+			taken++
+			if general.Text() != found {
 				t.Fatalf("%q is taken for plain at %v: %v", data, found, general.Err)
 			}
 		}
@@ -123,7 +125,8 @@ func TestPrefixesAreTruncated(t *testing.T) {
 		text := []byte(s.Spell([]any{s.Value(3, false), s.Value(2, false)}))
 		for n := range min(len(text), 400) {
 			scanner := Scanner{Data: text[:n], GrammarOnly: true}
-			if scanner.Value(Bounds{Depth: 10}); scanner.Err == nil || scanner.Err.Fault != Truncated {
+			scanner.Value(Bounds{Depth: 10})
+			if scanner.Err == nil || scanner.Err.Fault != Truncated {
 				t.Fatalf("%q: got %v", text[:n], scanner.Err)
 			}
 		}
@@ -145,7 +148,8 @@ func FuzzCheck(f *testing.F) {
 			return
 		}
 		s := Scanner{Data: data}
-		if s.Skip(); s.Pos != shape.End {
+		s.Skip()
+		if s.Pos != shape.End {
 			t.Fatalf("Skip ends at %d, the value at %d", s.Pos, shape.End)
 		}
 	})

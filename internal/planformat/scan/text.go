@@ -75,7 +75,8 @@ func (s *Scanner) anyText() Text {
 	text := Text{Start: s.Pos + 1}
 	for i, long := text.Start, text.Start+longText; i < len(data); {
 		if i >= long {
-			if s.Reached(i); vectors && !s.generalOnly {
+			s.Reached(i)
+			if vectors && !s.generalOnly {
 				i = skipCommon(data[:min(len(data), i+releaseEvery)], i, &text.Form)
 			}
 			long = i + longText

@@ -165,7 +165,8 @@ func Exact(token []byte, integer bool) bool {
 	for _, c := range token {
 		if c > '9' {
 			return false
-		} else if c == '0' {
+		}
+		if c == '0' {
 			zeros++
 		}
 	}
@@ -237,7 +238,8 @@ func Pointer(data []byte, offset int, release func()) string {
 func (s *Scanner) descend(closer byte, offset int) (step []byte, found bool) {
 	index := int64(0)
 	for more := s.Open(closer); more; more = s.Next(closer) {
-		if s.Peek(); s.Pos > offset {
+		s.Peek()
+		if s.Pos > offset {
 			break
 		}
 		if closer == '}' {
@@ -249,7 +251,8 @@ func (s *Scanner) descend(closer byte, offset int) (step []byte, found bool) {
 			break
 		}
 		start := s.Pos
-		if s.Skip(); s.Pos > offset || s.Err != nil {
+		s.Skip()
+		if s.Pos > offset || s.Err != nil {
 			s.Pos, s.Err = start, nil
 			return step, true
 		}

@@ -51,7 +51,8 @@ func Read(base produce.Location, output []byte) (*Matches, error) {
 		if m.File == "" || m.Text == nil || m.Range.ByteOffset == nil || (m.Replacement == nil) != (m.ReplacementOffsets == nil) {
 			return nil, fmt.Errorf("match %d lacks file, text, range.byteOffset or half of its replacement, so it is not from ast-grep --json", i+1)
 		}
-		if m.File, err = base.Rel(m.File); err != nil {
+		m.File, err = base.Rel(m.File)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -97,7 +98,8 @@ func (all *Matches) Draft(ctx context.Context, folder string, tree *produce.Tree
 		m.File = strings.TrimPrefix(m.File, folder+"/")
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
-		} else if err := m.add(tree, draft); err != nil {
+		}
+		if err := m.add(tree, draft); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w; run ast-grep again in the directory that --root names", m.File, m.Range.Start.Line+1, err)
 		}
 	}
@@ -116,7 +118,8 @@ func (m *match) add(tree *produce.Tree, draft *produce.Draft) error {
 	file, err := tree.Read(m.File)
 	if errors.Is(err, fs.ErrNotExist) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		omit(err.Error())
 		return nil
 	}

@@ -102,7 +102,8 @@ func (r *repository) candidates(ctx context.Context, tree *produce.Tree) ([]*ent
 		if entries[path] == nil {
 			entries[path] = &entry{path: path, old: blob{mode: modeAbsent}}
 		}
-		if entries[path].now.mode = modeUntracked; nested {
+		entries[path].now.mode = modeUntracked
+		if nested {
 			entries[path].now.mode = git.ModeSubmodule
 		}
 	}

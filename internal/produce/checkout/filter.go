@@ -75,7 +75,8 @@ func (r *repository) hash(ctx context.Context, entries []*entry, flags ...string
 		paths.WriteString(`"` + quoter.Replace(r.prefix+e.path) + "\"\n")
 	}
 	top := r.Runner
-	top.Dir, top.Config = filepath.Join(r.Dir, strings.Repeat("../", strings.Count(r.prefix, "/"))), []string{"core.safecrlf=false"}
+	top.Dir = filepath.Join(r.Dir, strings.Repeat("../", strings.Count(r.prefix, "/")))
+	top.Config = []string{"core.safecrlf=false"}
 	out, err := top.Run(ctx, paths.String(), append([]string{"hash-object", "--stdin-paths"}, flags...)...)
 	objects := strings.Fields(out)
 	if err == nil && len(objects) != len(entries) {
@@ -94,7 +95,8 @@ func (r *repository) applyFilters(ctx context.Context, entries []*entry) error {
 	}
 	requests := make([]request, len(onDisk))
 	for i, e := range onDisk {
-		if e.now = (blob{git.ModeFile, objects[i]}); e.After.Executable {
+		e.now = (blob{git.ModeFile, objects[i]})
+		if e.After.Executable {
 			e.now.mode = git.ModeExecutable
 		}
 		requests[i] = request{e.path, e.now, &e.After}
@@ -138,7 +140,8 @@ func (s lineSet) shows(file *produce.File, start, end int) bool {
 		if !s[string(bytes.TrimRight(line, "\r\n"))] {
 			return false
 		}
-		if start += len(line); start >= end {
+		start += len(line)
+		if start >= end {
 			break
 		}
 	}

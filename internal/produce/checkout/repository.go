@@ -56,7 +56,8 @@ func (r *repository) resolve(ctx context.Context, revision string) (objects stri
 	lines := strings.Split(out, "\n")
 	switch {
 	case git.Declined(err) && len(lines) == 4 && revision == "HEAD" && r.unborn(ctx):
-		if out, err = r.Run(ctx, "", "hash-object", "-t", "tree", "--stdin"); err != nil {
+		out, err = r.Run(ctx, "", "hash-object", "-t", "tree", "--stdin")
+		if err != nil {
 			return "", err
 		}
 		r.base = strings.TrimSpace(out)
@@ -69,7 +70,10 @@ func (r *repository) resolve(ctx context.Context, revision string) (objects stri
 	default:
 		r.commit, r.base = lines[3], lines[3]
 	}
-	if r.gitDir, r.prefix, objects = lines[0], lines[1], lines[2]; !filepath.IsAbs(objects) {
+	r.gitDir = lines[0]
+	r.prefix = lines[1]
+	objects = lines[2]
+	if !filepath.IsAbs(objects) {
 		objects = filepath.Join(r.Dir, objects)
 	}
 	return objects, nil
@@ -101,7 +105,8 @@ func (r *repository) readConfig(ctx context.Context) error {
 }
 
 func (r *repository) divertObjects(objects string) (err error) {
-	if r.temporary, r.close, err = tempdir.New("wvbatch-git-"); err != nil {
+	r.temporary, r.close, err = tempdir.New("wvbatch-git-")
+	if err != nil {
 		return err
 	}
 	own := filepath.Join(r.temporary, "objects")
@@ -113,7 +118,8 @@ func (r *repository) divertObjects(objects string) (err error) {
 	if err != nil {
 		r.close()
 	}
-	r.Env, r.LazyFetch = []string{"GIT_OBJECT_DIRECTORY=" + own}, true
+	r.Env = []string{"GIT_OBJECT_DIRECTORY=" + own}
+	r.LazyFetch = true
 	return err
 }
 
@@ -169,7 +175,8 @@ func (r *repository) checkOut(ctx context.Context, requests []request, stage boo
 		return nil
 	}
 	clean := r.Runner
-	clean.Dir, clean.Config = filepath.Join(r.temporary, "files"), []string{"core.sparseCheckout=false", "index.sparse=false"}
+	clean.Dir = filepath.Join(r.temporary, "files")
+	clean.Config = []string{"core.sparseCheckout=false", "index.sparse=false"}
 	clean.Env = append([]string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + clean.Dir, "GIT_INDEX_FILE=" + filepath.Join(r.temporary, "index")}, r.Env...)
 	if !r.indexed {
 		if _, err := clean.Run(ctx, "", "read-tree", "--no-recurse-submodules", r.base); err != nil {
@@ -202,7 +209,8 @@ func (r *repository) checkOut(ctx context.Context, requests []request, stage boo
 			return fmt.Errorf("git did not check out %q", request.path)
 		}
 		file := &produce.File{Path: request.path, Executable: request.mode == git.ModeExecutable, Symlink: request.mode == git.ModeLink}
-		if file.Data, err = os.ReadFile(filepath.Join(clean.Dir, name)); err != nil {
+		file.Data, err = os.ReadFile(filepath.Join(clean.Dir, name))
+		if err != nil {
 			return err
 		}
 		*request.into = file

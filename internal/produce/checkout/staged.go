@@ -26,8 +26,11 @@ func (r *repository) noteOnlyStaged(ctx context.Context, draft *produce.Draft, c
 		if len(words) != 5 || len(pair) != 2 {
 			return fmt.Errorf("git diff-index printed %q", pair)
 		}
-		path, old, staged := pair[1], words[0], words[1]
-		e, executable := find(changed, path), staged == git.ModeExecutable
+		path := pair[1]
+		old := words[0]
+		staged := words[1]
+		e := find(changed, path)
+		executable := staged == git.ModeExecutable
 		lostContents := e == nil && old != modeAbsent
 		setsMode := staged != modeAbsent && executable != (old == git.ModeExecutable)
 		lostMode := setsMode && (lostContents || e != nil && e.After != nil && executable != e.After.Executable)

@@ -100,7 +100,8 @@ func (o Options) Run(ctx context.Context, dir string, env []string) error {
 		Log: o.Log, Timeout: o.Timeout, TimeoutFlag: "--timeout", KillDaemons: true,
 	}
 	for i, line := range o.Commands {
-		if command.Shell = o.prelude + line; len(o.Commands) > 1 {
+		command.Shell = o.prelude + line
+		if len(o.Commands) > 1 {
 			command.Name = fmt.Sprintf("command %d of %d", i+1, len(o.Commands))
 		}
 		if o.Log != nil {

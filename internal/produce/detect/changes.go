@@ -33,11 +33,13 @@ type comparison struct {
 // AddChanges adds to a draft all that has changed since the baseline.
 func (b *Baseline) AddChanges(ctx context.Context, draft *produce.Draft) (found Findings, err error) {
 	m := comparison{Baseline: b, draft: draft, names: map[string]map[string]bool{}}
-	if m.tree, err = produce.Open(b.Top, b.Options); err != nil {
+	m.tree, err = produce.Open(b.Top, b.Options)
+	if err != nil {
 		return found, fmt.Errorf("the command has removed the directory that it ran in: %w", err)
 	}
 	defer m.tree.Close()
-	if m.now, err = m.listAgain(ctx); err != nil {
+	m.now, err = m.listAgain(ctx)
+	if err != nil {
 		return found, fmt.Errorf("cannot list the files that the command left: %w", err)
 	}
 	if err := m.refuseRepositories(ctx); err != nil {
@@ -54,7 +56,8 @@ func (b *Baseline) AddChanges(ctx context.Context, draft *produce.Draft) (found 
 	m.refuseToolState()
 	m.doubtUnseen()
 	pairs = produce.JoinMoves(pairs)
-	if pairs, found.Ignored, err = m.followIntoIgnored(ctx, pairs); err != nil {
+	pairs, found.Ignored, err = m.followIntoIgnored(ctx, pairs)
+	if err != nil {
 		return found, err
 	}
 	if err := m.refusePrivate(ctx, pairs); err != nil {
@@ -103,7 +106,8 @@ func (m *comparison) pairs(ctx context.Context) (pairs []produce.Pair, remaining
 		}
 		var pair produce.Pair
 		if now[i] != 0 {
-			if pair.After, err = m.tree.ReadEntry(name); err != nil {
+			pair.After, err = m.tree.ReadEntry(name)
+			if err != nil {
 				return nil, 0, m.unreadable(name, err)
 			}
 			pair.After = m.inRoot(pair.After, name)
@@ -113,7 +117,8 @@ func (m *comparison) pairs(ctx context.Context) (pairs []produce.Pair, remaining
 		case IsOutside(m.FromRoot(name)):
 			pair.Before = &produce.File{Path: m.FromRoot(name)}
 		default:
-			sources, sourceOf = append(sources, name), append(sourceOf, len(pairs))
+			sources = append(sources, name)
+			sourceOf = append(sourceOf, len(pairs))
 		}
 		pairs = append(pairs, pair)
 	}
@@ -137,7 +142,8 @@ func (m *comparison) signatureBefore(name string) Signature {
 
 // signatures returns the present signature of each of the files.
 func (m *comparison) signatures(ctx context.Context) (_ []Signature, err error) {
-	signatures, toRead := make([]Signature, len(m.files)), make([]bool, len(m.files))
+	signatures := make([]Signature, len(m.files))
+	toRead := make([]bool, len(m.files))
 	for i, name := range m.files {
 		if before := m.signatureBefore(name); before != 0 && m.isUntouched(name) {
 			signatures[i] = before
@@ -149,7 +155,8 @@ func (m *comparison) signatures(ctx context.Context) (_ []Signature, err error) 
 		if !toRead[i] {
 			return nil
 		}
-		if signatures[i], err = m.signatureNow(m.tree, m.files[i]); err != nil {
+		signatures[i], err = m.signatureNow(m.tree, m.files[i])
+		if err != nil {
 			return m.unreadable(m.files[i], err)
 		}
 		return nil

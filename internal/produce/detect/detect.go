@@ -86,7 +86,8 @@ func (s *Signer) Signature() Signature { return Signature(max(1, s.Sum64())) }
 func signatureAt(tree *produce.Tree, name string) (_ Signature, mode fs.FileMode, err error) {
 	var signer *Signer
 	err = tree.Copy(name, func(info fs.FileInfo) (io.Writer, error) {
-		signer, mode = NewSigner(info.Mode()), info.Mode()
+		signer = NewSigner(info.Mode())
+		mode = info.Mode()
 		return signer, nil
 	})
 	switch {

@@ -20,7 +20,8 @@ func (m *comparison) refuseRepositories(ctx context.Context) error {
 	slices.Sort(dirs)
 	var wereEmpty []string
 	for _, dir := range slices.Compact(dirs) {
-		before, after := old.Repositories[dir], now.Repositories[dir]
+		before := old.Repositories[dir]
+		after := now.Repositories[dir]
 		_, isSubmodule := old.submodules[dir]
 		changed := old.submodules[dir] != now.submodules[dir]
 		switch {
@@ -39,7 +40,8 @@ func (m *comparison) refuseRepositories(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			changed, wereEmpty = changed || written, append(wereEmpty, dir)
+			changed = changed || written
+			wereEmpty = append(wereEmpty, dir)
 		}
 		if changed {
 			m.draft.Refuse(produce.Note{Path: m.FromRoot(dir), Reason: produce.ReasonSubmodule})

@@ -59,7 +59,8 @@ func byTopFolder(sorted []string) (names []string) {
 		if count > 1 {
 			shared += "/"
 		}
-		names, sorted = append(names, shared), sorted[count:]
+		names = append(names, shared)
+		sorted = sorted[count:]
 	}
 	return names
 }

@@ -122,7 +122,8 @@ func (l *Listing) askGit(ctx context.Context, dir, host string) error {
 		return err
 	}
 	for _, file := range files {
-		name, untracked := path.Join(dir, file.Path), file.Untracked()
+		name := path.Join(dir, file.Path)
+		untracked := file.Untracked()
 		if file.Submodule() {
 			l.submodules[name] = file.Object + " " + file.Stage
 		}
@@ -133,7 +134,8 @@ func (l *Listing) askGit(ctx context.Context, dir, host string) error {
 			l.reserved = append(l.reserved, name)
 		case untracked && l.untrackedIn != "." && !tree.Within(name, l.untrackedIn):
 		case !file.Nested():
-			if l.Files = append(l.Files, name); !untracked {
+			l.Files = append(l.Files, name)
+			if !untracked {
 				l.index[name] = indexed{dir, file.Mode, file.Object, file.Sparse}
 			}
 		default:
@@ -158,7 +160,10 @@ func (r *Repository) describe(ctx context.Context) error {
 	if len(lines) < 4 || len(lines) > 5 {
 		return fmt.Errorf("git rev-parse printed %q", out)
 	}
-	r.GitDir, r.CommonDir, r.ObjectFormat, r.Head = lines[0], lines[1], lines[2], lines[3]
+	r.GitDir = lines[0]
+	r.CommonDir = lines[1]
+	r.ObjectFormat = lines[2]
+	r.Head = lines[3]
 	if !filepath.IsAbs(r.CommonDir) {
 		r.CommonDir = filepath.Join(r.Dir, r.CommonDir)
 	}

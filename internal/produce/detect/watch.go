@@ -42,14 +42,16 @@ func Watch(ctx context.Context, tree *produce.Tree, runner git.Runner, originals
 	for _, name := range listing.reserved {
 		b.reserved[name] = b.reservedSignature(name)
 	}
-	if b.verbatim, err = witness.Verbatim(ctx); err != nil {
+	b.verbatim, err = witness.Verbatim(ctx)
+	if err != nil {
 		return nil, err
 	}
 	maps.DeleteFunc(b.verbatim, func(name string, _ fs.FileMode) bool { return len(listing.index[name].object) != 2*sha1.Size })
 	return b, produce.Each(ctx, len(listing.Files), func(i int) (err error) {
 		name := listing.Files[i]
 		if mode, isVerbatim := b.verbatim[name]; isVerbatim {
-			b.Signatures[i], b.Modes[i] = signObject(mode, listing.index[name].object), mode
+			b.Signatures[i] = signObject(mode, listing.index[name].object)
+			b.Modes[i] = mode
 		} else if b.Signatures[i], b.Modes[i], err = signatureAt(tree, name); err != nil {
 			return fmt.Errorf("cannot read %q: %w", name, err)
 		}

@@ -57,7 +57,8 @@ type fence struct {
 func (p Place) Around(ctx context.Context, run func() error) (found Findings, err error) {
 	f := &fence{Place: p, outside: mirror{Place: p, isCut: map[string]bool{}}, original: map[string]string{}}
 	defer f.outside.close()
-	if found.Cut, err = f.raise(ctx); err != nil {
+	found.Cut, err = f.raise(ctx)
+	if err != nil {
 		return found, errors.Join(fmt.Errorf("cannot copy what the links lead to: %w", err), f.lower(ctx))
 	}
 	if len(f.leads) == 0 {

@@ -66,7 +66,8 @@ func (m *mirror) standIn(ctx context.Context, link, target string) (to string, i
 		return target, false, nil // nothing can be written there
 	}
 	if m.Mirror == "" {
-		if m.Mirror, m.remove, err = tempdir.New("wvbatch-outside-"); err != nil {
+		m.Mirror, m.remove, err = tempdir.New("wvbatch-outside-")
+		if err != nil {
 			return "", false, err
 		}
 	}
@@ -102,7 +103,8 @@ func (m *mirror) walk(top string, visit func(path string, info fs.FileInfo) erro
 func (m *mirror) admits(top string) bool {
 	entries, bytes := m.entries, m.bytes
 	err := m.walk(top, func(_ string, info fs.FileInfo) error {
-		entries, bytes = entries+1, bytes+info.Size()
+		entries = entries + 1
+		bytes = bytes + info.Size()
 		if entries > mostEntries || bytes > mostBytes {
 			return ErrTooLarge
 		}
@@ -142,7 +144,8 @@ func (m *mirror) copyTree(ctx context.Context, top string) error {
 		if unreadable != nil || err != nil {
 			continue
 		}
-		if target, _, err = m.standIn(ctx, link, target); err == nil {
+		target, _, err = m.standIn(ctx, link, target)
+		if err == nil {
 			err = makeLink(target, m.copyOf(link))
 		}
 	}
@@ -166,7 +169,8 @@ func copyFile(from, to string, info fs.FileInfo) error {
 	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
 	if errors.Is(err, fs.ErrExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	// Some files of the system never end, and claim to be empty.

@@ -54,7 +54,8 @@ func (b *batch) add(edits []textEdit) error {
 	}
 	b.edits = append(b.edits, located...)
 	for _, edit := range located {
-		from, to := b.lines.Position(edit.Start, b.options.Encoding), b.lines.Position(edit.End, b.options.Encoding)
+		from := b.lines.Position(edit.Start, b.options.Encoding)
+		to := b.lines.Position(edit.End, b.options.Encoding)
 		// A CR and an LF that come to stand together end one line, not two.
 		joins := bytes.HasSuffix(b.lines.text[:b.lines.starts[from.Line]], []byte("\r"))
 		if joins || from.Line != to.Line || strings.ContainsAny(edit.Text, "\r\n"+Mark) {

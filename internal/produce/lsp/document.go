@@ -42,7 +42,8 @@ func (d *document) edit(edits []textEdit, options Options) error {
 			return d.batch.add(shifted)
 		}
 		d.flush()
-		if d.passes += len(d.text); d.passes > mostPasses {
+		d.passes += len(d.text)
+		if d.passes > mostPasses {
 			return errors.New("it is edited in too many steps that depend on one another; give all its edits in one step")
 		}
 	}
@@ -75,10 +76,13 @@ func (d *document) flush() {
 	done := 0
 	for _, edit := range located {
 		keep(done, edit.Start)
-		text, done = append(text, edit.Text...), edit.End
+		text = append(text, edit.Text...)
+		done = edit.End
 	}
 	keep(done, len(d.text))
-	d.text, d.kept, d.batch = text, kept, nil
+	d.text = text
+	d.kept = kept
+	d.batch = nil
 }
 
 // locate returns edits as sorted byte ranges. Insertions at one point keep
@@ -87,7 +91,8 @@ func locate(lines *Lines, edits []textEdit, options Options) ([]produce.Edit, er
 	located := make([]produce.Edit, len(edits))
 	for i, edit := range edits {
 		var err error
-		if located[i], err = edit.locate(lines, options); err != nil {
+		located[i], err = edit.locate(lines, options)
+		if err != nil {
 			return nil, fmt.Errorf("edit %d: %w", i, err)
 		}
 	}

@@ -56,7 +56,8 @@ func (l *Lines) Offset(at langserver.Position, encoding Encoding) (int, error) {
 	if int64(at.Line) >= int64(len(l.starts)) {
 		return len(l.text), nil
 	}
-	start, end := l.starts[at.Line], len(l.text)
+	start := l.starts[at.Line]
+	end := len(l.text)
 	if next := int(at.Line) + 1; next < len(l.starts) {
 		end = start + len(bytes.TrimRight(l.text[start:l.starts[next]], "\r\n"))
 	}

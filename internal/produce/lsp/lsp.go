@@ -94,14 +94,16 @@ func Convert(ctx context.Context, tree *produce.Tree, data []byte, options Optio
 	edit, err := input.Interruptible(ctx, func() (*workspaceEdit, error) { return decode(data) })
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	c := conversion{edit: edit, options: options, workspace: newWorkspace(tree)}
 	steps, member := edit.DocumentChanges, "documentChanges"
 	if len(steps) == 0 {
 		member = "changes"
-		if steps, err = c.stepsOfChanges(); err != nil {
+		steps, err = c.stepsOfChanges()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -156,7 +158,8 @@ func (c *conversion) stepsOfChanges() ([]step, error) {
 		path, err := c.path(uri)
 		if err != nil {
 			return nil, fmt.Errorf("changes: %w", err)
-		} else if seen[path] {
+		}
+		if seen[path] {
 			return nil, fmt.Errorf("changes: two URIs name %q", path)
 		}
 		seen[path] = true

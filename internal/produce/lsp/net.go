@@ -46,10 +46,12 @@ func (n *Net) refuseUnreadable(doc *document) {
 
 // collect fills in how the workspace differs from the tree.
 func (n *Net) collect(w *workspace) {
-	n.Edits, n.moves = map[*produce.File][]produce.Edit{}, map[*produce.File]string{}
+	n.Edits = map[*produce.File][]produce.Edit{}
+	n.moves = map[*produce.File]string{}
 	ends := map[*document]string{}
 	for path, doc := range w.after {
-		if ends[doc] = path; doc != nil {
+		ends[doc] = path
+		if doc != nil {
 			doc.flush()
 		}
 	}
@@ -60,7 +62,8 @@ func (n *Net) collect(w *workspace) {
 			n.refuseUnreadable(old)
 		}
 		if old != nil && survives {
-			n.Edits[old.source], n.moves[old.source] = old.netEdits(), to
+			n.Edits[old.source] = old.netEdits()
+			n.moves[old.source] = to
 		} else if old != nil {
 			n.others = append(n.others, produce.Delete(old.source))
 		}

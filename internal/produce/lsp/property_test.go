@@ -139,7 +139,8 @@ func boundaries(text string) []boundary {
 			continue
 		}
 		all = append(all, boundary{offset, line, char})
-		if char += utf16.RuneLen(r); r == '\n' || r == '\r' {
+		char += utf16.RuneLen(r)
+		if r == '\n' || r == '\r' {
 			line, char = line+1, 0
 		}
 	}

@@ -88,7 +88,8 @@ func (e *entry) binaryResult(old []byte, limits plan.Limits) ([]byte, error) {
 	errOther := errors.New("it has other contents than the file that the binary patch was made from")
 	if !e.Created && e.OldID != "" && !gitbinary.Names(e.OldID, old) {
 		return nil, errOther
-	} else if e.Forward == nil {
+	}
+	if e.Forward == nil {
 		return nil, nil
 	}
 	contents, err := e.Forward.Apply(old, limits.Get(plan.MaxFileOutputBytes))

@@ -63,7 +63,8 @@ func (e *entry) forms(data []byte, certain bool) []form {
 		// Converters leave the lines of a CRLF file as they are, so the second form stays.
 		forms = slices.Insert(forms, 0, form{hunks: mapLines(e.Hunks, dropCR)})
 	}
-	crlf, all := bytes.Count(data, []byte("\r\n")), bytes.Count(data, []byte("\n"))
+	crlf := bytes.Count(data, []byte("\r\n"))
+	all := bytes.Count(data, []byte("\n"))
 	hasCR := func(h diff.Hunk) bool {
 		return slices.ContainsFunc(h.Lines, func(line diff.Line) bool { return dropCR(line) != line })
 	}
@@ -112,7 +113,8 @@ func (f *fitting) all(hunkLines []int) error {
 
 func (f *fitting) pass() string {
 	text := f.file[f.line]
-	f.line, f.offset = f.line+1, f.offset+len(text)
+	f.line = f.line + 1
+	f.offset = f.offset + len(text)
 	return text
 }
 

@@ -22,7 +22,8 @@ func (n namer) resolve(list []*patchfile.Entry) (entries []entry, err error) {
 	entries = make([]entry, len(list))
 	for i, e := range list {
 		entries[i].Entry = *e
-		if entries[i].from, entries[i].to, err = n.paths(e); err != nil {
+		entries[i].from, entries[i].to, err = n.paths(e)
+		if err != nil {
 			return nil, fmt.Errorf("line %d of the diff: %w", e.Line, err)
 		}
 	}
@@ -47,7 +48,8 @@ func (n namer) path(name string, depth int) (string, error) {
 	rest := name
 	for range depth {
 		_, after, ok := strings.Cut(rest, "/")
-		if rest = strings.TrimLeft(after, "/"); !ok {
+		rest = strings.TrimLeft(after, "/")
+		if !ok {
 			return "", fmt.Errorf("%q has too few directories for -p %d", name, n.depth)
 		}
 	}
@@ -57,12 +59,14 @@ func (n namer) path(name string, depth int) (string, error) {
 // paths returns where an entry's file is, and where it goes.
 func (n namer) paths(e *patchfile.Entry) (from, to string, err error) {
 	if e.From != "" {
-		if from, err = n.path(e.From, max(n.depth-1, 0)); err == nil {
+		from, err = n.path(e.From, max(n.depth-1, 0))
+		if err == nil {
 			to, err = n.path(e.To, max(n.depth-1, 0))
 		}
 		return from, to, err
 	}
-	if from, err = n.path(cmp.Or(e.Old, e.New), n.depth); err != nil {
+	from, err = n.path(cmp.Or(e.Old, e.New), n.depth)
+	if err != nil {
 		return "", "", err
 	}
 	if _, ok := treeDepth(e); ok {
@@ -73,7 +77,8 @@ func (n namer) paths(e *patchfile.Entry) (from, to string, err error) {
 	to, err = n.path(cmp.Or(e.New, e.Old), n.depth)
 	if e.Created || err == nil && strings.HasPrefix(from, to) {
 		return to, to, err
-	} else if _, missing := n.tree.Lstat(from); missing != nil {
+	}
+	if _, missing := n.tree.Lstat(from); missing != nil {
 		return to, to, err
 	}
 	return from, from, nil

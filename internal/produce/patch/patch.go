@@ -39,7 +39,8 @@ func Draft(ctx context.Context, tree *produce.Tree, text []byte, depth int) (*pr
 func Convert(ctx context.Context, tree *produce.Tree, diff *patchfile.Diff, depth int) (*produce.Draft, error) {
 	names := namer{tree: tree, depth: depth}
 	if depth == GuessDepth {
-		names.depth, names.guessed = guessDepth(diff.Entries), true
+		names.depth = guessDepth(diff.Entries)
+		names.guessed = true
 		if err := names.checkGuess(diff.Entries); err != nil {
 			return nil, err
 		}
@@ -118,7 +119,8 @@ func deletesDeeper(names namer, list []*patchfile.Entry) bool {
 		entries, err := names.resolve(list)
 		if err != nil {
 			return false
-		} else if newReplay(names, false).run(entries) == nil {
+		}
+		if newReplay(names, false).run(entries) == nil {
 			return true
 		}
 	}

@@ -40,15 +40,18 @@ func (p *placer) place(h diff.Hunk) (start int, err error) {
 			old = append(old, line.Text)
 		}
 	}
-	if start, err = p.find(h, old); err == nil {
+	start, err = p.find(h, old)
+	if err == nil {
 		p.shifted = start != h.Skipped()
-		p.moved, p.matched = p.moved || p.shifted, p.matched+len(old)
+		p.moved = p.moved || p.shifted
+		p.matched = p.matched + len(old)
 	}
 	return start, err
 }
 
 func (p *placer) find(h diff.Hunk, old []string) (int, error) {
-	named, last := h.Skipped(), len(p.lines)-len(old)
+	named := h.Skipped()
+	last := len(p.lines) - len(old)
 	head, tail, hasContext := edges(h.Lines)
 	switch {
 	case p.certain && p.matches(old, named):
@@ -142,7 +145,8 @@ func (p *placer) search(old []string) (places []int) {
 	}
 	for _, at := range p.index[old[rarest]] {
 		if p.matches(old, at-rarest) {
-			if places = append(places, at-rarest); len(places) == 2 {
+			places = append(places, at-rarest)
+			if len(places) == 2 {
 				break
 			}
 		}

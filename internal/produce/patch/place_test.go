@@ -19,7 +19,8 @@ func patched(t *testing.T, contents, hunks string) string {
 	result, err := choose(namer{tree: pt.Tree(t, pt.Files{"f": contents}), depth: 1}, diff.Entries)
 	if err != nil {
 		return "error: " + err.Error()
-	} else if result.backward {
+	}
+	if result.backward {
 		return applied
 	}
 	return string(result.items[0].now.Data)

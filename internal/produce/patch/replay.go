@@ -64,11 +64,13 @@ func (r *replay) run(entries []entry) error {
 
 // step takes entries that happen at once: all sources go before any result comes.
 func (r *replay) step(entries []entry) error {
-	results, sources := make([]*item, len(entries)), map[string]int{}
+	results := make([]*item, len(entries))
+	sources := map[string]int{}
 	for i := range entries {
 		e := &entries[i]
 		var err error
-		if results[i], err = r.follow(e); err == nil && results[i] != nil && r.takesSource(e) {
+		results[i], err = r.follow(e)
+		if err == nil && results[i] != nil && r.takesSource(e) {
 			// go fix repeats an entry for each package that has the file.
 			if earlier := sources[e.from]; earlier != 0 && (e.Git || r.series) {
 				err = fmt.Errorf("line %d changes %q too; make one diff for all the commits, or a series with git format-patch --stdout", earlier, e.from)
@@ -89,13 +91,15 @@ func (r *replay) step(entries []entry) error {
 		if result == nil {
 			continue
 		}
-		if r.items = append(r.items, result); result.now == nil {
+		r.items = append(r.items, result)
+		if result.now == nil {
 			continue
 		}
 		e := &entries[i]
 		if stays := result.origin != nil && e.from == e.to; !stays && r.taken(e.to) {
 			// The draft checks the disk, and knows which names are one file there.
-			if r.blocked = true; r.at[e.to] != nil && r.series {
+			r.blocked = true
+			if r.at[e.to] != nil && r.series {
 				return fmt.Errorf("line %d of the diff: %q cannot be made: it exists already", e.Line, e.to)
 			}
 		}
@@ -121,7 +125,8 @@ func (r *replay) follow(e *entry) (*item, error) {
 	source, reason, err := r.source(e)
 	if err != nil {
 		return nil, err
-	} else if reason != "" {
+	}
+	if reason != "" {
 		r.refusals = append(r.refusals, produce.Note{Path: e.to, Reason: reason})
 		r.refused[e.from], r.refused[e.to] = e.Step, e.Step
 		return nil, nil
@@ -129,7 +134,8 @@ func (r *replay) follow(e *entry) (*item, error) {
 	old := source.now
 	next := &item{origin: source.origin, now: &produce.File{Path: e.to, Executable: old.Executable, Symlink: old.Symlink}}
 	if e.setsMode() {
-		next.now.Executable, next.now.Symlink = isExecutable(e.NewMode), e.NewMode == patchfile.ModeLink
+		next.now.Executable = isExecutable(e.NewMode)
+		next.now.Symlink = e.NewMode == patchfile.ModeLink
 	}
 	certain := !e.Created && e.isOldSide(old.Data)
 	r.certain = r.certain || certain && source.origin == old && !e.Copied
@@ -169,7 +175,8 @@ func (e *entry) deletesBinary(data []byte) bool {
 func (r *replay) source(e *entry) (source *item, reason string, err error) {
 	if reason := e.refusal(); reason != "" {
 		return nil, reason, nil
-	} else if e.Binary && e.Forward == nil && !e.Deleted && (!r.backward || !e.Created && e.OldID == "") {
+	}
+	if e.Binary && e.Forward == nil && !e.Deleted && (!r.backward || !e.Created && e.OldID == "") {
 		return nil, patchfile.ReasonBinary, nil
 	}
 	for _, path := range []string{e.from, e.to} {

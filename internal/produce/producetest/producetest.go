@@ -84,7 +84,8 @@ func Read(t testing.TB, dir string) Files {
 		}
 		data, readErr := os.ReadFile(filepath.Join(dir, path))
 		info, err := entry.Info()
-		if files[path] = string(data); err == nil && info.Mode()&0o100 != 0 {
+		files[path] = string(data)
+		if err == nil && info.Mode()&0o100 != 0 {
 			files[path] = Script(files[path])
 		}
 		return errors.Join(readErr, err)
@@ -118,7 +119,8 @@ func snapshot(t testing.TB, dir string) map[string]string {
 		}
 		// Git renews the time of an object or a shared index to say that it is in use.
 		renewed := strings.Contains(filepath.ToSlash(path), "/objects/") || strings.HasPrefix(info.Name(), "sharedindex.")
-		if state[path] = fmt.Sprint(info.Size()); !renewed {
+		state[path] = fmt.Sprint(info.Size())
+		if !renewed {
 			state[path] += " " + info.ModTime().String()
 		}
 		return nil

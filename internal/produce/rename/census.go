@@ -61,10 +61,12 @@ func takeCensus(ctx context.Context, tree *produce.Tree, tasks []*task, language
 		}
 	}
 	c = &census{places: map[string][]place{}, digests: map[string]uint64{}}
-	if c.paths, c.unsearched, err = replace.Files(ctx, tree); err != nil {
+	c.paths, c.unsearched, err = replace.Files(ctx, tree)
+	if err != nil {
 		return nil, err
 	}
-	findings, buffers := make([]finding, len(c.paths)), make([][]byte, produce.Workers())
+	findings := make([]finding, len(c.paths))
+	buffers := make([][]byte, produce.Workers())
 	produce.Parallel(len(c.paths), func(worker, i int) {
 		if ctx.Err() == nil {
 			findings[i] = s.read(c.paths[i], &buffers[worker])
@@ -95,7 +97,8 @@ func (s *search) read(path string, buffer *[]byte) finding {
 	file, err := s.tree.ReadText(*buffer, path)
 	if produce.NotText(err) {
 		return finding{}
-	} else if err != nil {
+	}
+	if err != nil {
 		return finding{err: err}
 	}
 	*buffer = file.Data

@@ -38,7 +38,9 @@ type leftover struct {
 
 // leftovers subtracts the edits from the places of the name, and explains the rest.
 func (c *count) leftovers(ctx context.Context, places []place) ([]leftover, error) {
-	c.words, c.rewritten, c.objections = map[place]bool{}, map[place]bool{}, map[langserver.Location]string{}
+	c.words = map[place]bool{}
+	c.rewritten = map[place]bool{}
+	c.objections = map[langserver.Location]string{}
 	c.blindSpots = map[*produce.File]string{}
 	var left []leftover
 	for _, at := range places {
@@ -85,7 +87,8 @@ func (c *count) leftovers(ctx context.Context, places []place) ([]leftover, erro
 		l.region = regionAt(prose, l.offset)
 		if err := c.explain(ctx, l); err != nil {
 			return nil, err
-		} else if l.missed && l.region == inString && c.language.quotesImports {
+		}
+		if l.missed && l.region == inString && c.language.quotesImports {
 			l.region = inCode
 		}
 	}
@@ -104,7 +107,8 @@ func (c *count) checkImports(ctx context.Context, places []place) error {
 		}
 		if !c.rewritten[at] || !slices.ContainsFunc(c.tasks, byMove) {
 			continue
-		} else if err := c.open(ctx, at.file); err != nil {
+		}
+		if err := c.open(ctx, at.file); err != nil {
 			return err
 		}
 		if found, err := c.definitions(ctx, at); isFatal(err) {
@@ -123,7 +127,8 @@ func (c *count) explain(ctx context.Context, l *leftover) error {
 	if covered && !slices.ContainsFunc(c.tasks, (*task).isSymbol) {
 		l.kept = true
 		return nil
-	} else if !l.file.IsUTF8() {
+	}
+	if !l.file.IsUTF8() {
 		l.reason = "cannot be resolved: the file is not UTF-8"
 		return nil
 	}
@@ -139,16 +144,19 @@ func (c *count) explain(ctx context.Context, l *leftover) error {
 		return nil
 	}
 	for _, def := range found {
-		if l.reason = c.isRenamed(l.place, def); l.reason != "" {
+		l.reason = c.isRenamed(l.place, def)
+		if l.reason != "" {
 			l.missed = true
 			return nil
 		}
-		if l.reason, err = c.objection(ctx, def); l.reason != "" || err != nil {
+		l.reason, err = c.objection(ctx, def)
+		if l.reason != "" || err != nil {
 			return err
 		}
 	}
 	if _, known := c.blindSpots[l.file]; !known {
-		if c.blindSpots[l.file], err = c.profile.blindSpot(ctx, c.session, l.file); err != nil {
+		c.blindSpots[l.file], err = c.profile.blindSpot(ctx, c.session, l.file)
+		if err != nil {
 			return err
 		}
 	}
@@ -214,7 +222,8 @@ func (c *count) objection(ctx context.Context, def definition) (reason string, e
 	references, err := c.References(ctx, def.Location)
 	if isFatal(err) {
 		return "", err
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Sprintf("resolves to %s, whose references the server cannot list: %v", c.spell(def.place), err), nil
 	}
 	var shared []string

@@ -25,7 +25,8 @@ func editsOf(tasks []*task, picks func(*task) bool) (sets []edits) {
 	sawRewriter := false // its tasks share one set
 	for _, t := range tasks {
 		if picks(t) && (t.rewriter == nil || !sawRewriter) {
-			sets, sawRewriter = append(sets, t.edits), sawRewriter || t.rewriter != nil
+			sets = append(sets, t.edits)
+			sawRewriter = sawRewriter || t.rewriter != nil
 		}
 	}
 	return sets
@@ -48,7 +49,8 @@ func revise(sets ...edits) (revisions map[*produce.File]*revision, whole bool) {
 			all[file] = append(all[file], list...)
 		}
 	}
-	revisions, whole = map[*produce.File]*revision{}, true
+	revisions = map[*produce.File]*revision{}
+	whole = true
 	for file, list := range all {
 		slices.SortStableFunc(list, produce.CompareRanges)
 		r := &revision{source: file, edits: slices.Compact(list)}
@@ -59,7 +61,9 @@ func revise(sets ...edits) (revisions map[*produce.File]*revision, whole bool) {
 				break
 			}
 			r.text = append(r.text, file.Data[done:edit.Start]...)
-			r.starts, r.text, done = append(r.starts, len(r.text)), append(r.text, edit.Text...), edit.End
+			r.starts = append(r.starts, len(r.text))
+			r.text = append(r.text, edit.Text...)
+			done = edit.End
 		}
 		if r != nil && len(r.edits) > 0 {
 			r.text = append(r.text, file.Data[done:]...)

@@ -57,7 +57,8 @@ func ReadEntries(data []byte) ([]Entry, error) {
 	values, err := produce.DecodeAll[json.RawMessage](data)
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, entryForms)
-	} else if len(values) == 0 {
+	}
+	if len(values) == 0 {
 		return nil, errors.New("there is no entry; " + entryForms)
 	}
 	entries := make([]Entry, len(values))
@@ -67,7 +68,8 @@ func ReadEntries(data []byte) ([]Entry, error) {
 		// The decoder alone would take the last of two members with one name.
 		if err := cmp.Or(decoder.Decode(&entries[i]), jcs.Write(io.Discard, value)); err != nil {
 			return nil, fmt.Errorf("entry %d: %w; %s", i+1, err, entryForms)
-		} else if err := entries[i].Check(); err != nil {
+		}
+		if err := entries[i].Check(); err != nil {
 			return nil, fmt.Errorf("entry %d: %w", i+1, err)
 		}
 	}

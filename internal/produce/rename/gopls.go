@@ -148,13 +148,15 @@ func goQualifiedName(at place) (qualified string) {
 			case *ast.TypeSpec:
 				if parent.TypeParams != nil && name.Pos() > parent.Name.Pos() && name.Pos() < parent.TypeParams.End() {
 					return false
-				} else if parent.Name != name {
+				}
+				if parent.Name != name {
 					owner = parent.Name.Name
 				}
 			case *ast.FuncDecl:
 				if parent.Name != name {
 					return false
-				} else if parent.Recv != nil && len(parent.Recv.List) > 0 {
+				}
+				if parent.Recv != nil && len(parent.Recv.List) > 0 {
 					owner = firstName(parent.Recv.List[0].Type)
 				}
 			}

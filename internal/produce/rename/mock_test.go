@@ -144,7 +144,8 @@ func (flaw mock) handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 			"workspace": object{"fileOperations": object{"willRename": flaw != "still"}},
 		}}, nil
 	case "textDocument/didOpen", "textDocument/didChange":
-		if mockTexts[path] = params.TextDocument.Text; len(params.ContentChanges) > 0 {
+		mockTexts[path] = params.TextDocument.Text
+		if len(params.ContentChanges) > 0 {
 			mockTexts[path] = params.ContentChanges[0].Text
 		}
 		if flaw == "pushes" {

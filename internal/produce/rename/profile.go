@@ -135,8 +135,10 @@ func SplitCommand(command string) ([]string, error) {
 		if quote == 0 && unicode.IsSpace(r) {
 			between = true
 			continue
-		} else if between {
-			words, between = append(words, ""), false
+		}
+		if between {
+			words = append(words, "")
+			between = false
 		}
 		switch {
 		case quote == 0 && (r == '"' || r == '\''):
@@ -149,7 +151,8 @@ func SplitCommand(command string) ([]string, error) {
 	}
 	if quote != 0 {
 		return nil, errors.New("a quote is not closed")
-	} else if len(words) == 0 {
+	}
+	if len(words) == 0 {
 		return nil, errors.New(`name a language server, such as gopls or "basedpyright-langserver --stdio"`)
 	}
 	return words, nil

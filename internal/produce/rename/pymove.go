@@ -39,7 +39,8 @@ func (p *planner) pythonMoves() (*pythonMoves, error) {
 			if err := p.checkPythonMove(t); err != nil {
 				return nil, fmt.Errorf("%s: %w", t.label, err)
 			}
-			moves, tasks = append(moves, python.Move{From: t.from, To: t.to, Folder: !t.movesFile()}), append(tasks, t)
+			moves = append(moves, python.Move{From: t.from, To: t.to, Folder: !t.movesFile()})
+			tasks = append(tasks, t)
 		}
 	}
 	if len(moves) == 0 {
@@ -54,7 +55,8 @@ func (p *planner) pythonMoves() (*pythonMoves, error) {
 	case err != nil:
 		return nil, err
 	}
-	m, shared := &pythonMoves{mover, map[place]bool{}}, edits{}
+	m := &pythonMoves{mover, map[place]bool{}}
+	shared := edits{}
 	for _, t := range tasks {
 		t.rewriter, t.edits = m, shared
 	}
@@ -101,7 +103,8 @@ func (m *pythonMoves) rewrite(ctx context.Context, s *session, p *planner) error
 		})
 		if obstacle, ok := errors.AsType[*python.Obstacle](err); ok && lost == nil {
 			return errors.New("no plan, because an import cannot follow the move:" + produce.List([]produce.Note{s.note(place{file, obstacle.Offset}, "", obstacle.Reason)}))
-		} else if err := errors.Join(lost, context.Cause(ctx)); err != nil {
+		}
+		if err := errors.Join(lost, context.Cause(ctx)); err != nil {
 			return err
 		}
 		for offset, moved := range done.Covered {

@@ -40,7 +40,8 @@ func (pyright) configure(_ context.Context, config *langserver.Config, setup set
 	extraPaths := make([]string, len(roots))
 	projects := make([]string, len(roots))
 	for i, root := range roots {
-		extraPaths[i], projects[i] = reach(root), python.Project(root)
+		extraPaths[i] = reach(root)
+		projects[i] = python.Project(root)
 	}
 	// Each project looks in its own folders first, since two may hold packages of
 	// one name. The server takes the first project that has a file.
@@ -55,7 +56,8 @@ func (pyright) configure(_ context.Context, config *langserver.Config, setup set
 		"typeCheckingMode": "off", "pythonPlatform": "All",
 	}
 	if _, err := os.Stat(filepath.Join(config.Dir, ".venv")); err == nil {
-		settings["venvPath"], settings["venv"] = reach("."), ".venv"
+		settings["venvPath"] = reach(".")
+		settings["venv"] = ".venv"
 	}
 	data, err := json.Marshal(settings)
 	if err != nil {
@@ -105,7 +107,8 @@ func (pyright) kinship(ctx context.Context, client *langserver.Client, renamed, 
 		overrides, err := client.Implementations(ctx, pair[0].Location)
 		if isFatal(err) {
 			return "", err
-		} else if slices.Contains(overrides, pair[1].Location) {
+		}
+		if slices.Contains(overrides, pair[1].Location) {
 			return "a member that overrides the renamed one, or is overridden by it", nil
 		}
 	}

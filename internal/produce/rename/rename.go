@@ -81,7 +81,8 @@ type planner struct {
 func (p *planner) plan(ctx context.Context, server *Server) (result *Result, err error) {
 	if err := p.tree.RequireSettled(); err != nil { // the server reads the disk
 		return nil, err
-	} else if err := p.checkEntries(); err != nil {
+	}
+	if err := p.checkEntries(); err != nil {
 		return nil, err
 	} else if p.census, err = takeCensus(ctx, p.tree, p.tasks, p.language); err != nil {
 		return nil, err
@@ -99,7 +100,8 @@ func (p *planner) plan(ctx context.Context, server *Server) (result *Result, err
 	p.draft.Origin.Backend, p.draft.Origin.BackendVersion = s.identity(server.command)
 	if err := p.gatherEdits(ctx, s, moves); err != nil {
 		return nil, err
-	} else if err := p.countLeftovers(ctx, s); err != nil {
+	}
+	if err := p.countLeftovers(ctx, s); err != nil {
 		return nil, err
 	} else if p.draft.Origin.SyntaxCheck, err = p.checkSyntax(ctx, s); err != nil {
 		return nil, err
@@ -127,7 +129,9 @@ func (p *planner) checkEntries() error {
 			errs = append(errs, fmt.Errorf("%s: %w", words.Line(entry.At+entry.From), err))
 			continue
 		}
-		p.tasks, labels, moves = append(p.tasks, t), append(labels, t.label), append(moves, t.moves()...)
+		p.tasks = append(p.tasks, t)
+		labels = append(labels, t.label)
+		moves = append(moves, t.moves()...)
 		for _, file := range t.files {
 			paths = append(paths, file.Path)
 		}
@@ -178,7 +182,8 @@ func (p *planner) involved() []*produce.File {
 func (p *planner) gatherEdits(ctx context.Context, s *session, moves *pythonMoves) error {
 	if err := s.lacks(p.tasks); err != nil {
 		return err
-	} else if err := s.prepare(ctx, p.tasks, p.involved()); err != nil {
+	}
+	if err := s.prepare(ctx, p.tasks, p.involved()); err != nil {
 		return err
 	}
 	for _, t := range p.tasks {

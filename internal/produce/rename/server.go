@@ -117,7 +117,8 @@ func (s *Server) start(ctx context.Context, p *planner, profile profile) error {
 			setup.sources = append(setup.sources, file.Path)
 		}
 	}
-	if err = profile.configure(ctx, &config, setup); err == nil {
+	err = profile.configure(ctx, &config, setup)
+	if err == nil {
 		started.client, err = langserver.Start(ctx, config)
 	}
 	if err != nil {

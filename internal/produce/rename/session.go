@@ -79,7 +79,8 @@ func (s *session) prepare(ctx context.Context, tasks []*task, involved []*produc
 		for _, file := range t.files {
 			if err := s.open(ctx, file); err != nil {
 				return err
-			} else if _, open := s.shown[file]; open {
+			}
+			if _, open := s.shown[file]; open {
 				awaited = append(awaited, s.hostPath(file.Path))
 				break
 			}
@@ -116,15 +117,18 @@ func (s *session) lacks(tasks []*task) error {
 func (s *session) ask(ctx context.Context, t *task) (net *lsp.Net, err error) {
 	if t.isMove() {
 		answer, err := s.WillMove(ctx, langserver.Move{From: s.hostPath(t.from), To: s.hostPath(t.to)})
-		if net, err = s.convert(ctx, answer, err); err == nil {
+		net, err = s.convert(ctx, answer, err)
+		if err == nil {
 			t.edits = net.Edits
 		}
 		return net, err
 	}
-	if net, err = s.rename(ctx, t.at, t.newName); err != nil {
+	net, err = s.rename(ctx, t.at, t.newName)
+	if err != nil {
 		return nil, err
 	}
-	if t.edits = net.Edits; len(t.editsAt(t.at, len(t.oldName))) == 0 {
+	t.edits = net.Edits
+	if len(t.editsAt(t.at, len(t.oldName))) == 0 {
 		return nil, errors.New("the server renames nothing at that place; point at the name in code that belongs to this tree, and check that the new name is not reserved")
 	}
 	return net, s.profile.complete(ctx, s, t, t.edits)
@@ -142,7 +146,8 @@ func (s *session) rename(ctx context.Context, at place, newName string) (*lsp.Ne
 func (s *session) convert(ctx context.Context, answer json.RawMessage, err error) (*lsp.Net, error) {
 	if refusal, ok := errors.AsType[*langserver.Refusal](err); ok {
 		return nil, fmt.Errorf("the server refuses: %w", refusal)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	net, err := lsp.Convert(ctx, s.tree, answer, lsp.Options{Encoding: lsp.UTF16, BOM: lsp.BOMIgnored})

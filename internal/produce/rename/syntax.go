@@ -107,7 +107,8 @@ func (p *planner) findWorse(ctx context.Context, judge judge, revisions map[*pro
 	files := slices.DeleteFunc(lsp.ByPath(revisions), func(file *produce.File) bool { return !p.language.has(file.Path) || !file.IsUTF8() })
 	var olds, news [][]byte
 	for _, file := range files {
-		olds, news = append(olds, file.Data), append(news, revisions[file].text)
+		olds = append(olds, file.Data)
+		news = append(news, revisions[file].text)
 	}
 	after, err := judge(ctx, files, news)
 	if err != nil || !slices.ContainsFunc(after, func(list []problem) bool { return len(list) > 0 }) {
@@ -165,7 +166,8 @@ func parsePython(ctx context.Context, _ []*produce.File, texts [][]byte) (proble
 		command := proc.Command{Args: []string{name, "-I", "-S", "-W", "ignore", "-c", compileEach}, Stdin: bytes.NewReader(input), Stdout: &output}
 		if command.Run(ctx) == nil && json.Unmarshal(output.Bytes(), &problems) == nil && len(problems) == len(texts) {
 			return problems, nil
-		} else if ctx.Err() != nil {
+		}
+		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 	}

@@ -44,7 +44,8 @@ func (p *planner) checkNames(ctx context.Context, s *session) error {
 		return err
 	}
 	more, err := s.profile.clashes(ctx, s, p)
-	if notes = append(notes, more...); err != nil || len(notes) == 0 {
+	notes = append(notes, more...)
+	if err != nil || len(notes) == 0 {
 		return err
 	}
 	return errTaken(notes)
@@ -89,7 +90,8 @@ func (t *trial) run(ctx context.Context) (suspects []suspect, err error) {
 		files = t.involved()
 	}
 	for _, file := range files {
-		text, prose := t.text(file), []span(nil)
+		text := t.text(file)
+		prose := []span(nil)
 		if t.language.prose != nil {
 			prose = t.language.prose(text)
 		}
@@ -111,7 +113,8 @@ func (t *trial) run(ctx context.Context) (suspects []suspect, err error) {
 
 // contested returns the new names that the trial could find taken.
 func (t *trial) contested() (names []string) {
-	claimed, involved := map[string]string{}, t.involved()
+	claimed := map[string]string{}
+	involved := t.involved()
 	for _, task := range t.tasks {
 		if task.isMove() || slices.Contains(names, task.newName) {
 			continue
@@ -131,7 +134,8 @@ func (t *trial) examine(ctx context.Context, name string, file *produce.File, of
 	use, written := t.origin(file, offset)
 	if !written && !t.whole {
 		return nil, nil
-	} else if !written && t.revisions[file] == nil {
+	}
+	if !written && t.revisions[file] == nil {
 		if err := t.session.open(ctx, file); err != nil {
 			return nil, err
 		}
@@ -152,7 +156,8 @@ func (t *trial) examine(ctx context.Context, name string, file *produce.File, of
 	if !t.whole || t.language == golang || !slices.Contains(locations, at) {
 		return suspects, nil // in Go, nothing is overridden
 	}
-	if locations, err = t.session.Implementations(ctx, at); isFatal(err) {
+	locations, err = t.session.Implementations(ctx, at)
+	if isFatal(err) {
 		return nil, err
 	}
 	for _, location := range locations {
@@ -178,7 +183,8 @@ func (t *trial) text(file *produce.File) []byte {
 func (t *trial) linesOf(file *produce.File) *lsp.Lines {
 	if t.revisions[file] == nil {
 		return t.session.linesOf(file)
-	} else if t.lines[file] == nil {
+	}
+	if t.lines[file] == nil {
 		t.lines[file] = lsp.NewLines(t.text(file))
 	}
 	return t.lines[file]
@@ -206,7 +212,8 @@ func (t *trial) definition(location langserver.Location) (def definition, writte
 func (s *session) confirm(ctx context.Context, suspects []suspect) (notes []produce.Note, err error) {
 	if len(suspects) == 0 {
 		return nil, nil
-	} else if err := s.showOnly(ctx, nil); err != nil {
+	}
+	if err := s.showOnly(ctx, nil); err != nil {
 		return nil, err
 	}
 	noted := map[place]bool{}
@@ -218,7 +225,8 @@ func (s *session) confirm(ctx context.Context, suspects []suspect) (notes []prod
 		before, err := ask(ctx, s.location(suspect.use))
 		if isFatal(err) {
 			return nil, err
-		} else if len(before) == 0 && !suspect.overridden || slices.Contains(before, suspect.meaning.Location) {
+		}
+		if len(before) == 0 && !suspect.overridden || slices.Contains(before, suspect.meaning.Location) {
 			continue
 		}
 		what := "a definition in " + path.Base(langserver.URI(suspect.meaning.Path))

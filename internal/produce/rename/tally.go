@@ -27,7 +27,8 @@ func (t Tally) String() string {
 		{t.Edited, "edited"}, {t.Lexical, "rewritten as text"}, {t.Kept, "still right"}, {t.Twins, "of other symbols"},
 		{t.Uncertain, "uncertain"}, {t.Unexplained, "unexplained"},
 	} {
-		if total += part.count; part.count > 0 {
+		total += part.count
+		if part.count > 0 {
 			parts = append(parts, fmt.Sprint(part.count, " ", part.what))
 		}
 	}
@@ -69,7 +70,8 @@ func (p *planner) record(c *count, edited int, left []leftover) {
 		case l.region == inCode:
 			tally.Unexplained++
 			note := c.describe(l)
-			if p.unexplained = append(p.unexplained, note); l.missed {
+			p.unexplained = append(p.unexplained, note)
+			if l.missed {
 				p.draft.Omit(note)
 			} else {
 				p.draft.Doubt(note)
@@ -108,7 +110,8 @@ func (c *count) replacement(at place) (agreed produce.Edit, ok bool) {
 
 // describe returns a leftover as the plan lists it.
 func (c *count) describe(l leftover) produce.Note {
-	kind, reason := string(l.region), l.reason
+	kind := string(l.region)
+	reason := l.reason
 	switch l.region {
 	case inCode:
 		kind = "UNRESOLVED"

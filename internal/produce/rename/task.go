@@ -63,7 +63,8 @@ type done struct{ error }
 func newTask(tree *produce.Tree, entry Entry) (*task, error) {
 	if err := entry.Check(); err != nil {
 		return nil, err
-	} else if entry.From != "" {
+	}
+	if entry.From != "" {
 		return newMove(tree, entry)
 	}
 	name, line, column, _ := entry.place()
@@ -74,11 +75,13 @@ func newTask(tree *produce.Tree, entry Entry) (*task, error) {
 	file, err := tree.Read(name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %q below the root: %w", name, err)
-	} else if !file.IsUTF8() {
+	}
+	if !file.IsUTF8() {
 		return nil, fmt.Errorf("%q is not UTF-8, so a language server cannot read it", name)
 	}
 	text := file.Data
-	lines, wanted := lsp.NewLines(text), langserver.Position{Line: uint32(line - 1), Character: uint32(column - 1)}
+	lines := lsp.NewLines(text)
+	wanted := langserver.Position{Line: uint32(line - 1), Character: uint32(column - 1)}
 	offset, _ := lines.Offset(wanted, lsp.UTF32) // no character takes two of these units
 	if r, _ := utf8.DecodeRune(text[offset:]); !isWordRune(r) || lines.Position(offset, lsp.UTF32) != wanted {
 		return nil, errors.New("there is no name at that place; a column counts characters from 1, and a tab is one")
@@ -97,16 +100,22 @@ func newTask(tree *produce.Tree, entry Entry) (*task, error) {
 
 func newMove(tree *produce.Tree, entry Entry) (t *task, err error) {
 	t = &task{}
-	if t.from, err = tree.Rel(entry.From); err != nil {
+	t.from, err = tree.Rel(entry.From)
+	if err != nil {
 		return nil, err
-	} else if t.to, err = tree.Rel(entry.To); err != nil {
+	}
+	t.to, err = tree.Rel(entry.To)
+	if err != nil {
 		return nil, err
-	} else if err := errors.Join(portable.CheckExtended(t.from), portable.CheckExtended(t.to)); err != nil {
+	}
+	if err := errors.Join(portable.CheckExtended(t.from), portable.CheckExtended(t.to)); err != nil {
 		return nil, fmt.Errorf("a plan cannot name the path: %w", err)
-	} else if strings.HasPrefix(t.to+"/", t.from+"/") {
+	}
+	if strings.HasPrefix(t.to+"/", t.from+"/") {
 		return nil, errors.New("it cannot move to or into itself")
 	}
-	if t.files, err = lsp.Files(tree, t.from); err != nil {
+	t.files, err = lsp.Files(tree, t.from)
+	if err != nil {
 		return nil, err
 	}
 	switch target, err := tree.Lstat(t.to); {
@@ -117,7 +126,9 @@ func newMove(tree *produce.Tree, entry Entry) (t *task, err error) {
 	case err == nil && target.IsDir() && t.movesFile() && path.Ext(t.from) != "":
 		return nil, fmt.Errorf("%q is a folder; give the file's new path, such as %q", t.to, path.Join(t.to, path.Base(t.from)))
 	}
-	t.label, t.oldName, t.newName = t.from+" to "+t.to, path.Base(t.from), path.Base(t.to)
+	t.label = t.from + " to " + t.to
+	t.oldName = path.Base(t.from)
+	t.newName = path.Base(t.to)
 	if t.movesFile() {
 		t.oldName, t.newName = moduleName(t.from), moduleName(t.to)
 	}
@@ -188,10 +199,12 @@ func (t *task) accountsFor(at place) bool {
 // occurrence of the old one. It reads their result, so it holds however a server
 // cuts its edits, and it notices edits whose positions are off.
 func (t *task) rewrites(at place) (bool, error) {
-	edits, text := t.editsAt(at, len(t.oldName)), at.file.Data
+	edits := t.editsAt(at, len(t.oldName))
+	text := at.file.Data
 	if t.rewriter != nil {
 		return t.covers(at) && slices.ContainsFunc(edits, func(e produce.Edit) bool { return e.Start <= at.offset && at.offset < e.End }), nil
-	} else if len(edits) == 0 {
+	}
+	if len(edits) == 0 {
 		return false, nil
 	}
 	start := min(at.offset, wordStart(text, edits[0].Start))

@@ -31,7 +31,8 @@ func (tsserver) configure(_ context.Context, config *langserver.Config, _ setup)
 // complete carries a rename through the files that export the symbol again. The
 // server stops there, by writing "New as Old".
 func (tsserver) complete(ctx context.Context, s *session, t *task, all edits) error {
-	stop, onward := t.newName+" as "+t.oldName, t.oldName+" as "+t.newName
+	stop := t.newName + " as " + t.oldName
+	onward := t.oldName + " as " + t.newName
 	for asked := map[place]bool{}; ; {
 		var next place
 		for _, file := range lsp.ByPath(all) {
@@ -112,7 +113,8 @@ func (t tsserver) problems(ctx context.Context, s *session, files []*produce.Fil
 			return nil, err
 		}
 		reserved, err := t.diagnose(ctx, s, "semanticDiagnosticsSync", file, isReservedWord)
-		if problems[i] = append(syntax, reserved...); err != nil {
+		problems[i] = append(syntax, reserved...)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -171,7 +173,8 @@ var importTail = sync.OnceValue(func() *regexp.Regexp {
 // isScriptImport reports whether a definition is only an import of that name.
 func isScriptImport(at place) bool {
 	const longestList = 16 << 10
-	before, after := bytes.TrimRight(at.file.Data[:at.offset], " \t\r\n"), at.file.Data[at.offset:]
+	before := bytes.TrimRight(at.file.Data[:at.offset], " \t\r\n")
+	after := at.file.Data[at.offset:]
 	switch string(before[wordStart(before, len(before)):]) {
 	case "as":
 		return false

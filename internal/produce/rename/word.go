@@ -28,10 +28,13 @@ func findWord(text []byte, name string) []int {
 		if at < 0 {
 			return found
 		}
-		start, end := from+at, from+at+len(name)
+		start := from + at
+		end := from + at + len(name)
 		after, _ := utf8.DecodeRune(text[end:])
-		if from = start + 1; opensWord(text[:start]) && !isWordRune(after) {
-			found, from = append(found, start), end
+		from = start + 1
+		if opensWord(text[:start]) && !isWordRune(after) {
+			found = append(found, start)
+			from = end
 		}
 	}
 }

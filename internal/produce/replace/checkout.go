@@ -73,7 +73,8 @@ func inStore(name string, stores map[string]bool) bool {
 		return true
 	}
 	for dir != "" && !stores[dir] {
-		if dir, base = portable.Split(dir); produce.IsStore(base) {
+		dir, base = portable.Split(dir)
+		if produce.IsStore(base) {
 			return true
 		}
 	}
@@ -104,7 +105,9 @@ func (l *listing) restore(ctx context.Context, dir string, entries []listed) ([]
 	if len(l.tree.Restored()) == 0 {
 		return entries, nil
 	}
-	restored, known, nested := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	restored := map[string]bool{}
+	known := map[string]bool{}
+	nested := map[string]bool{}
 	for _, e := range entries {
 		known[e.path], nested[e.path] = true, e.nested
 	}

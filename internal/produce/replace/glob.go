@@ -24,7 +24,8 @@ func newGlobs(flag string, patterns []string) (globs, error) {
 			return nil, fmt.Errorf("%s %q is not a glob", flag, pattern)
 		}
 		anchored := strings.Contains(glob, "/")
-		switch glob = strings.TrimPrefix(path.Clean(glob), "/"); {
+		glob = strings.TrimPrefix(path.Clean(glob), "/")
+		switch {
 		case pattern[0] == '!':
 			return nil, fmt.Errorf(`%s %q: a glob cannot be negated; use --include and --exclude, or \! for a name that starts so`, flag, pattern)
 		case glob == ".." || strings.HasPrefix(glob, "../"):
@@ -51,7 +52,8 @@ func (g globs) mayMatchBelow(dir string) bool {
 			// A part is no pattern where the slash lay in braces or brackets.
 			if first == "**" || !doublestar.ValidatePattern(first) || strings.Contains(first, "{") && strings.Contains(first, "**") {
 				return true
-			} else if !doublestar.MatchUnvalidated(first, name) {
+			}
+			if !doublestar.MatchUnvalidated(first, name) {
 				return false
 			}
 			glob = rest

@@ -17,7 +17,8 @@ func indexOf(text, word []byte) int {
 	}
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	last := len(word) - 1
-	firsts, lasts := ones*uint64(word[0]), ones*uint64(word[last])
+	firsts := ones * uint64(word[0])
+	lasts := ones * uint64(word[last])
 	at := 0
 	for ; at+last+8 <= len(text); at += 8 {
 		// A zero byte marks a place at which both agree.

@@ -83,9 +83,11 @@ func (l *listing) isStore(dir string) bool {
 // walk lists the directories of each level in parallel.
 func (l *listing) walk(ctx context.Context, top string) error {
 	for level := []string{top}; len(level) > 0; {
-		entries, errs := make([][]fs.DirEntry, len(level)), make([]error, len(level))
+		entries := make([][]fs.DirEntry, len(level))
+		errs := make([]error, len(level))
 		produce.Parallel(len(level), func(_, i int) {
-			if errs[i] = ctx.Err(); errs[i] == nil {
+			errs[i] = ctx.Err()
+			if errs[i] == nil {
 				entries[i], errs[i] = l.readDir(level[i])
 			}
 		})

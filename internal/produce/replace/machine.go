@@ -66,7 +66,8 @@ func (p *program) eachMatch(ctx context.Context, s *subject, word bool, use func
 			}
 			// The branches that led to this match did not fail.
 			m.tried.forgetAt(end)
-			next, lastEnd = max(next, end), end
+			next = max(next, end)
+			lastEnd = end
 		}
 		start = m.candidate(next)
 	}
@@ -108,8 +109,10 @@ func (m *machine) attempt(start int) (end int, ok bool) {
 // follow takes the first way on at each branch, until it matches or fails.
 func (m *machine) follow(pc uint32, pos int) (end int, ok bool) {
 	for ; ; pc = m.Inst[pc].Out {
-		if m.steps++; m.steps&0xffff == 0 {
-			if m.err = m.ctx.Err(); m.err != nil {
+		m.steps++
+		if m.steps&0xffff == 0 {
+			m.err = m.ctx.Err()
+			if m.err != nil {
 				return 0, false
 			}
 		}
@@ -136,7 +139,8 @@ func (m *machine) follow(pc uint32, pos int) (end int, ok bool) {
 				return 0, false
 			}
 			r, size := utf8.DecodeRune(m.text[pos:])
-			if pos += size; !accepts(inst, r) {
+			pos += size
+			if !accepts(inst, r) {
 				return 0, false
 			}
 		}
@@ -176,10 +180,12 @@ func (t *tried) add(branch, pos int) bool {
 		t.pages = append(t.pages, nil)
 	}
 	if t.pages[n] == nil {
-		t.pages[n], t.spare = append(t.spare[:0], make([]uint64, t.branches*pagePlaces/64)...), nil
+		t.pages[n] = append(t.spare[:0], make([]uint64, t.branches*pagePlaces/64)...)
+		t.spare = nil
 	}
 	bit := uint(branch*pagePlaces + pos%pagePlaces)
-	word, mask := &t.pages[n][bit/64], uint64(1)<<(bit%64)
+	word := &t.pages[n][bit/64]
+	mask := uint64(1) << (bit % 64)
 	fresh := *word&mask == 0
 	*word |= mask
 	return fresh

@@ -42,7 +42,8 @@ var errTooManyEdits = errors.New("too many edits")
 func newPattern(o Options) (p *pattern, err error) {
 	p = &pattern{word: o.Word, with: o.With, mostEdits: math.MaxInt64}
 	if o.Escapes {
-		if p.with, err = unescape(o.With); err != nil {
+		p.with, err = unescape(o.With)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -50,14 +51,16 @@ func newPattern(o Options) (p *pattern, err error) {
 	parsed := &syntax.Regexp{Op: syntax.OpLiteral, Rune: []rune(o.Pattern)}
 	named := parsed.Rune
 	if o.Regex {
-		if parsed, err = p.setRegexp(o.Pattern); err != nil {
+		parsed, err = p.setRegexp(o.Pattern)
+		if err != nil {
 			return nil, err
 		}
 		named = namedRunes(o.Pattern)
 	} else {
 		p.literal = []byte(o.Pattern)
 	}
-	p.namesCR, p.namesMark = slices.Contains(named, '\r'), slices.Contains(named, '\ufeff')
+	p.namesCR = slices.Contains(named, '\r')
+	p.namesMark = slices.Contains(named, '\ufeff')
 	if blurForeign(parsed) {
 		p.foreign, err = compile(parsed)
 	}
@@ -65,7 +68,8 @@ func newPattern(o Options) (p *pattern, err error) {
 }
 
 func (p *pattern) setRegexp(source string) (parsed *syntax.Regexp, err error) {
-	if parsed, err = syntax.Parse(source, syntax.Perl&^syntax.OneLine); err == nil {
+	parsed, err = syntax.Parse(source, syntax.Perl&^syntax.OneLine)
+	if err == nil {
 		p.program, err = compile(parsed)
 	}
 	if err != nil {
@@ -75,7 +79,8 @@ func (p *pattern) setRegexp(source string) (parsed *syntax.Regexp, err error) {
 	if !strings.ContainsAny(p.with, `$\`) {
 		return parsed, nil
 	}
-	if p.expander, err = regexp.Compile(source); err != nil {
+	p.expander, err = regexp.Compile(source)
+	if err != nil {
 		return nil, fmt.Errorf("--regex: %w", err)
 	}
 	return parsed, checkGroups(p.expander, p.with)
@@ -120,7 +125,8 @@ func (p *pattern) subject(source []byte) *subject {
 
 // edits returns the replacements in a source, of which s is the subject.
 func (p *pattern) edits(ctx context.Context, s *subject, source []byte) (edits []produce.Edit, err error) {
-	ends, addsLines := lineEnds{source: source}, !p.namesCR && p.with != p.withCRLF
+	ends := lineEnds{source: source}
+	addsLines := !p.namesCR && p.with != p.withCRLF
 	var changing int64
 	add := func(start, end int, groups []int) (hasRoom bool) {
 		edit := produce.Edit{Start: s.inSource(start), End: s.inSource(end), Text: p.with}

@@ -45,15 +45,18 @@ type Search struct {
 func New(o Options) (*Search, error) {
 	if o.Pattern == "" {
 		return nil, errors.New("the text to search for is empty")
-	} else if !utf8.ValidString(o.Pattern) || !utf8.ValidString(o.With) {
+	}
+	if !utf8.ValidString(o.Pattern) || !utf8.ValidString(o.With) {
 		return nil, errors.New("the search and its replacement must be UTF-8")
 	}
 	s := &Search{origin: o.origin(), patterns: slices.Concat(o.Include, o.Exclude), skipSubmodules: o.SkipSubmodules, affordableEdits: affordableEdits}
 	var err error
-	if s.pattern, err = newPattern(o); err != nil {
+	s.pattern, err = newPattern(o)
+	if err != nil {
 		return nil, err
 	}
-	if s.include, err = newGlobs("--include", o.Include); err != nil {
+	s.include, err = newGlobs("--include", o.Include)
+	if err != nil {
 		return nil, err
 	}
 	s.exclude, err = newGlobs("--exclude", o.Exclude)
@@ -106,7 +109,8 @@ func (s *Search) Draft(ctx context.Context, tree *produce.Tree) (*produce.Draft,
 
 // searchAll goes over the files of a huge plan twice: first to count, and then to build.
 func (s *Search) searchAll(ctx context.Context, tree *produce.Tree, draft *produce.Draft, paths []string) ([]outcome, error) {
-	outcomes, workers := make([]outcome, len(paths)), make([]*worker, min(produce.Workers(), len(paths)))
+	outcomes := make([]outcome, len(paths))
+	workers := make([]*worker, min(produce.Workers(), len(paths)))
 	for i := range workers {
 		workers[i] = newWorker(s.pattern, tree, draft)
 	}

@@ -167,7 +167,8 @@ func TestOnlyEditsThatWouldBeMadeCountTowardALimit(t *testing.T) {
 		if err == nil {
 			_, err = draft.Finish(true)
 		}
-		if tree.Close(); errors.Is(err, plan.ErrPlanTooLarge) != passesLimit || err != nil && !passesLimit {
+		tree.Close()
+		if errors.Is(err, plan.ErrPlanTooLarge) != passesLimit || err != nil && !passesLimit {
 			t.Errorf("%.14q gives %v", text, err)
 		}
 	}

@@ -33,7 +33,8 @@ func (p *pattern) search(ctx context.Context, file *produce.File) (found finding
 		source = bytes.TrimPrefix(source, []byte("\ufeff"))
 	}
 	s := p.subject(source)
-	if found.edits, err = p.edits(ctx, s, source); err != nil {
+	found.edits, err = p.edits(ctx, s, source)
+	if err != nil {
 		return found, err
 	}
 	if git.IsLFSPointer(file.Data) {
@@ -78,7 +79,8 @@ func (p *pattern) doubts(ctx context.Context, s *subject, source []byte, edits [
 	note := func(starts []int, reason string) {
 		line, passed := 1, 0
 		for _, start := range starts {
-			line, passed = line+bytes.Count(source[passed:start], []byte("\n")), start
+			line = line + bytes.Count(source[passed:start], []byte("\n"))
+			passed = start
 			if _, edited := slices.BinarySearchFunc(edits, start, func(e produce.Edit, start int) int { return e.Start - start }); !edited {
 				notes = append(notes, produce.Note{Line: line, Kind: "UNKNOWN_ENCODING", Reason: "the file is not UTF-8, and " + reason})
 			}
@@ -86,7 +88,8 @@ func (p *pattern) doubts(ctx context.Context, s *subject, source []byte, edits [
 	}
 	note(halving, "the match may start or end inside a character of two bytes")
 	var starts []int
-	if s.straysPart = true; s.metStray {
+	s.straysPart = true
+	if s.metStray {
 		others, err := p.edits(ctx, s, source)
 		if err != nil {
 			return nil, err
@@ -96,7 +99,8 @@ func (p *pattern) doubts(ctx context.Context, s *subject, source []byte, edits [
 		}
 		note(starts, "a byte beside the match may be a letter")
 	}
-	if starts = nil; p.foreign != nil {
+	starts = nil
+	if p.foreign != nil {
 		matches, err := p.foreign.matches(ctx, s, p.word)
 		if err != nil {
 			return nil, err

@@ -186,7 +186,8 @@ type counted struct {
 }
 
 func (c *counted) Err() error {
-	if c.calls++; c.calls > c.most {
+	c.calls++
+	if c.calls > c.most {
 		return context.Canceled
 	}
 	return nil

@@ -27,10 +27,13 @@ func withoutCR(source []byte) *subject {
 	s := &subject{text: make([]byte, 0, len(source))}
 	for {
 		line, rest, found := bytes.Cut(source, crlf)
-		if s.text = append(s.text, line...); !found {
+		s.text = append(s.text, line...)
+		if !found {
 			return s
 		}
-		s.dropped, s.text, source = append(s.dropped, len(s.text)), append(s.text, '\n'), rest
+		s.dropped = append(s.dropped, len(s.text))
+		s.text = append(s.text, '\n')
+		source = rest
 	}
 }
 
@@ -70,7 +73,8 @@ func (l *lineEnds) isCRLF(pos int) bool {
 			end += pos
 			l.passed = end + 1
 		} else {
-			end, l.passed = bytes.LastIndexByte(l.source, '\n'), len(l.source)+1
+			end = bytes.LastIndexByte(l.source, '\n')
+			l.passed = len(l.source) + 1
 		}
 		l.crlf = end > 0 && l.source[end-1] == '\r'
 	}

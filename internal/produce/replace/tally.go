@@ -30,7 +30,8 @@ func newTally(draft *produce.Draft, affordable int64) *tally {
 func (t *tally) add(index int, size produce.Size) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.total, t.furthest = t.total.Plus(size), max(t.furthest, index)
+	t.total = t.total.Plus(size)
+	t.furthest = max(t.furthest, index)
 	if t.draft.Admit("", size, t.total) != nil {
 		t.enough = min(t.enough, t.furthest)
 	}

@@ -13,7 +13,8 @@ func unescape(with string) (string, error) {
 	var plain strings.Builder
 	for {
 		before, rest, found := strings.Cut(with, `\`)
-		if plain.WriteString(before); !found {
+		plain.WriteString(before)
+		if !found {
 			return plain.String(), nil
 		}
 		kind := -1

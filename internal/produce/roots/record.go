@@ -37,7 +37,8 @@ func (o Outcome) members() [][]byte {
 	case errors.Is(o.Err, produce.ErrNothingToChange):
 		return [][]byte{append(root, `"unchanged":true`...)}
 	}
-	message, code := o.Err.Error(), []byte(nil)
+	message := o.Err.Error()
+	code := []byte(nil)
 	if coded, ok := errors.AsType[*plan.Error](o.Err); ok && slices.Contains(passedOn, coded.Code) {
 		message = strings.TrimPrefix(message, string(coded.Code)+": ")
 		code = append([]byte(","), member("code", string(coded.Code))...)

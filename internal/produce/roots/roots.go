@@ -36,7 +36,8 @@ func Expand(base string, specs []string) ([]string, error) {
 		found, err := expand(top, spec)
 		if err != nil {
 			return nil, fmt.Errorf("--roots %s: %w", spec, err)
-		} else if len(found) == 0 {
+		}
+		if len(found) == 0 {
 			return nil, fmt.Errorf("--roots %s names no directory in %s", spec, top.Dir())
 		}
 		roots = append(roots, found...)
@@ -58,14 +59,16 @@ func CheckApart(base string, roots []string) error {
 	if err != nil {
 		return err
 	}
-	names, places := map[string]string{}, make([]string, len(roots))
+	names := map[string]string{}
+	places := make([]string, len(roots))
 	for i, root := range roots {
 		places[i] = placeOf(top, root)
 		names[places[i]] = root
 	}
 	for _, place := range places {
 		for above := place; above != path.Dir(above); {
-			if above = path.Dir(above); names[above] != "" {
+			above = path.Dir(above)
+			if names[above] != "" {
 				return fmt.Errorf("the root %q lies within the root %q; plan them in separate runs", names[place], names[above])
 			}
 		}
@@ -84,7 +87,8 @@ func placeOf(top produce.Location, root string) string {
 }
 
 func glob(top produce.Location, pattern string) (roots []string, err error) {
-	if pattern, err = relative(top, pattern); err != nil {
+	pattern, err = relative(top, pattern)
+	if err != nil {
 		return nil, err
 	}
 	matches, err := doublestar.Glob(hostDir(top.Dir()), pattern, doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
@@ -109,7 +113,8 @@ func list(top produce.Location, spec string) (roots []string, err error) {
 		return nil, err
 	}
 	for _, line := range strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		root, err := relative(top, line)

@@ -49,7 +49,8 @@ func (p Planner) Run(ctx context.Context, roots []string, out io.Writer, tell fu
 		outcome, planned := task.Value.(Outcome)
 		if ctx.Err() != nil || records.err != nil {
 			return records.err
-		} else if !planned {
+		}
+		if !planned {
 			outcome = Outcome{Root: task.Root, Err: task.Error}
 		}
 		if p.AllowEmpty || !errors.Is(outcome.Err, produce.ErrNothingToChange) {

@@ -67,16 +67,20 @@ func (c *converter) text(r *run, path string) (*text, error) {
 		c.interplays[path] = new(interplay)
 	}
 	t := newText(file, r.dialect, r.units, r.NewlineSequences)
-	t.interplay, c.texts[textKey{r, path}] = c.interplays[path], t
+	t.interplay = c.interplays[path]
+	c.texts[textKey{r, path}] = t
 	return t, nil
 }
 
 func (c *converter) add(f *finding) error {
-	name, location := cmp.Or(f.RuleID, f.run.tool()), f.location()
+	name := cmp.Or(f.RuleID, f.run.tool())
+	location := f.location()
 	note := func(path string, reason error) produce.Note {
 		n := produce.Note{Reason: name + ": " + reason.Error()}
-		if n.Path, _ = c.local(cmp.Or(path, location.ArtifactLocation.URI, ".")); path == f.path && location.Region != nil {
-			n.Line, n.Column = max(location.Region.StartLine, 0), max(location.Region.StartColumn, 0)
+		n.Path, _ = c.local(cmp.Or(path, location.ArtifactLocation.URI, "."))
+		if path == f.path && location.Region != nil {
+			n.Line = max(location.Region.StartLine, 0)
+			n.Column = max(location.Region.StartColumn, 0)
 		}
 		return n
 	}
@@ -84,22 +88,27 @@ func (c *converter) add(f *finding) error {
 		c.draft.Omit(note(f.path, errors.New("the result has no fix")))
 		return nil
 	}
-	fix, edits := produce.Fix{Name: name}, map[*text][]produce.Edit{}
+	fix := produce.Fix{Name: name}
+	edits := map[*text][]produce.Edit{}
 	var texts []*text
 	for i, change := range f.changes() {
 		t, some, err := c.edits(f, f.changed[i], change.Replacements)
 		if _, ok := errors.AsType[uneditable](err); ok {
 			c.draft.Omit(note(f.changed[i], err))
 			return nil
-		} else if _, ok := errors.AsType[unclear](err); ok {
+		}
+		if _, ok := errors.AsType[unclear](err); ok {
 			c.draft.Refuse(note(f.changed[i], err))
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", f.changed[i], err)
-		} else if edits[t] == nil {
+		}
+		if edits[t] == nil {
 			texts = append(texts, t)
 		}
-		fix.Changes, edits[t] = append(fix.Changes, produce.Modify(t.File, some...)), append(edits[t], some...)
+		fix.Changes = append(fix.Changes, produce.Modify(t.File, some...))
+		edits[t] = append(edits[t], some...)
 	}
 	for _, t := range texts {
 		if err := t.conflict(edits[t]); err != nil {
@@ -118,9 +127,11 @@ func (c *converter) add(f *finding) error {
 // edits converts one file's replacements, after comparing whatever old text they
 // and the result offer.
 func (c *converter) edits(f *finding, path string, replacements []replacement) (t *text, edits []produce.Edit, err error) {
-	if t, err = c.text(f.run, path); err != nil {
+	t, err = c.text(f.run, path)
+	if err != nil {
 		return nil, nil, err
-	} else if len(replacements) == 0 {
+	}
+	if len(replacements) == 0 {
 		return nil, nil, errors.New("the fix has no replacements")
 	}
 	fresh := f.run.hashes[path] != ""
@@ -150,7 +161,8 @@ func (c *converter) edits(f *finding, path string, replacements []replacement) (
 			c.draft.Origin.Warnings = []string{warningUnchecked}
 		}
 		inserted, _ := r.InsertedContent.bytes()
-		if inserted, err = t.replacementText(at, inserted); err != nil {
+		inserted, err = t.replacementText(at, inserted)
+		if err != nil {
 			return nil, nil, err
 		}
 		edits = append(edits, produce.Edit{Start: at.start, End: at.end, Text: string(inserted)})

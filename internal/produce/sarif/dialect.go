@@ -60,7 +60,8 @@ var errChangesLine = unclear{errors.New("its new text should be the whole line, 
 // replacementText returns what a tool means to put in place of a region.
 func (t *text) replacementText(at span, inserted []byte) ([]byte, error) {
 	first, last := t.lineAt(at.start), t.lineAt(at.end)
-	before, after := t.Data[min(first.start, at.start):at.start], t.Data[at.end:max(last.end, at.end)]
+	before := t.Data[min(first.start, at.start):at.start]
+	after := t.Data[at.end:max(last.end, at.end)]
 	lines := inserted
 	if first == t.lines[0] && t.dialect.inserts == wholeLines {
 		lines = bytes.TrimPrefix(lines, []byte(mark))

@@ -33,11 +33,13 @@ func (t *text) conflict(edits []produce.Edit) error {
 		}
 		if t.isIdle(edit) && slices.Contains(t.changed[edit.Start:edit.End], true) {
 			return errors.New("it relies on text that another fix changes" + adviceAgain)
-		} else if !t.isIdle(edit) && t.relied != nil && slices.Contains(t.relied[edit.Start:edit.End], true) {
+		}
+		if !t.isIdle(edit) && t.relied != nil && slices.Contains(t.relied[edit.Start:edit.End], true) {
 			return errors.New("it changes text that another fix relies on" + adviceAgain)
 		}
 	}
-	removed, losses := t.removals(edits), map[*python.Statement]int{}
+	removed := t.removals(edits)
+	losses := map[*python.Statement]int{}
 	for statement := range removed {
 		losses[statement.Parent]++
 	}
@@ -55,7 +57,8 @@ func (t *text) accept(edits []produce.Edit) {
 		t.losses[statement.Parent]++
 	}
 	if t.accepted == nil {
-		t.accepted, t.changed = map[produce.Edit]bool{}, make([]bool, len(t.Data))
+		t.accepted = map[produce.Edit]bool{}
+		t.changed = make([]bool, len(t.Data))
 	}
 	for _, edit := range edits {
 		marks := t.changed
@@ -84,8 +87,10 @@ func (t *text) removals(edits []produce.Edit) (removed map[*python.Statement]boo
 			continue
 		}
 		if t.parsed == nil {
-			t.parsed, t.removed = python.Parse(t.Data), map[*python.Statement]bool{}
-			t.sizes, t.losses = map[*python.Statement]int{}, map[*python.Statement]int{}
+			t.parsed = python.Parse(t.Data)
+			t.removed = map[*python.Statement]bool{}
+			t.sizes = map[*python.Statement]int{}
+			t.losses = map[*python.Statement]int{}
 			for _, statement := range t.parsed.Statements {
 				t.sizes[statement.Parent]++
 			}

@@ -120,7 +120,8 @@ func (r *run) failed() bool {
 func (r *run) interpret(base produce.Location, given Unit) error {
 	if r.ColumnKind != "" && r.ColumnKind != UTF16 && r.ColumnKind != CodePoints {
 		return fmt.Errorf("the columnKind %q is neither %s nor %s", r.ColumnKind, UTF16, CodePoints)
-	} else if r.Results == nil {
+	}
+	if r.Results == nil {
 		return fmt.Errorf("%s left no results, not even an empty list, so it did not finish", r.tool())
 	}
 	r.dialect = dialectOf(r.tool())
@@ -134,7 +135,8 @@ func (r *run) interpret(base produce.Location, given Unit) error {
 		r.units = []Unit{UTF16, CodePoints, Bytes}
 	}
 	if len(r.NewlineSequences) == 0 {
-		if r.NewlineSequences = []string{"\r\n", "\n"}; r.dialect.loneCR {
+		r.NewlineSequences = []string{"\r\n", "\n"}
+		if r.dialect.loneCR {
 			r.NewlineSequences = append(r.NewlineSequences, "\r")
 		}
 	}
@@ -173,7 +175,8 @@ func (r *run) hostPath(location artifactLocation) (string, error) {
 		uri, err := url.Parse(location.URI)
 		if err != nil {
 			return "", fmt.Errorf("%q is no URI: %w", location.URI, errors.Unwrap(err))
-		} else if uri.Scheme != "" && uri.Scheme != "file" || uri.Host != "" && uri.Host != "localhost" || uri.Opaque+uri.RawQuery+uri.Fragment != "" {
+		}
+		if uri.Scheme != "" && uri.Scheme != "file" || uri.Host != "" && uri.Host != "localhost" || uri.Opaque+uri.RawQuery+uri.Fragment != "" {
 			return "", fmt.Errorf("%q is not the URI of a local file", location.URI)
 		}
 		if path != "" && uri.Path != "" {

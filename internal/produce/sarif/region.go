@@ -132,7 +132,8 @@ func (t *text) locateIn(r *region, unit Unit) (s span, err error) {
 		s.start = t.advance(span{t.lineStart(1, unit), len(t.Data)}, *r.CharOffset, unit)
 		s.end = t.advance(span{s.start, len(t.Data)}, r.CharLength, unit)
 	case r.StartLine > 0:
-		s, byOffset = span{t.column(r.StartLine, cmp.Or(r.StartColumn, 1), unit), t.column(cmp.Or(r.EndLine, r.StartLine), r.EndColumn, unit)}, false
+		s = span{t.column(r.StartLine, cmp.Or(r.StartColumn, 1), unit), t.column(cmp.Or(r.EndLine, r.StartLine), r.EndColumn, unit)}
+		byOffset = false
 		if t.dialect.screenColumns && (!t.isPlain(r.StartLine, r.StartColumn) || !t.isPlain(cmp.Or(r.EndLine, r.StartLine), r.EndColumn)) {
 			return s, errScreenColumns
 		}
@@ -141,7 +142,8 @@ func (t *text) locateIn(r *region, unit Unit) (s span, err error) {
 	}
 	if s.start < 0 || s.end < s.start || s.end > len(t.Data) {
 		return s, fmt.Errorf("%s does not fit the file; %s", r, adviceStale)
-	} else if byOffset && r.StartLine > 0 && (r.StartLine > len(t.lines) || t.lineAt(s.start) != t.lines[r.StartLine-1]) {
+	}
+	if byOffset && r.StartLine > 0 && (r.StartLine > len(t.lines) || t.lineAt(s.start) != t.lines[r.StartLine-1]) {
 		return s, errTwoPlaces
 	}
 	return s, nil

@@ -40,14 +40,16 @@ func Read(base produce.Location, input []byte, unit Unit) (*Log, error) {
 	logs, err := produce.DecodeAll[log](input)
 	if err != nil {
 		return nil, fmt.Errorf("the input is not a SARIF log: %w", err)
-	} else if len(logs) == 0 {
+	}
+	if len(logs) == 0 {
 		return nil, errors.New("the input is empty, so the tool that was to write it has probably failed")
 	}
 	l := &Log{byFolder: map[string][]*finding{}}
 	for _, log := range logs {
 		if !strings.HasPrefix(log.Version, "2.1.") {
 			return nil, fmt.Errorf("the input is not a SARIF 2.1 log: its version is %q", log.Version)
-		} else if log.Runs == nil {
+		}
+		if log.Runs == nil {
 			return nil, errors.New("the log has no runs, not even an empty list, so the tool did not finish")
 		}
 		for i := range *log.Runs {
@@ -126,7 +128,8 @@ func (l *Log) Draft(ctx context.Context, folder string, tree *produce.Tree) (*pr
 	for _, f := range l.byFolder[folder] {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
-		} else if err := c.add(f); err != nil {
+		}
+		if err := c.add(f); err != nil {
 			return nil, fmt.Errorf("%s: %w", f.place, err)
 		}
 	}

@@ -32,9 +32,11 @@ func (t *text) checkFinding(r *region) (checked bool, err error) {
 	}
 	wholeLines := *r
 	wholeLines.StartColumn, wholeLines.EndColumn = 0, 0
-	if readings, err = t.readings(&wholeLines); errors.Is(err, errTwoPlaces) {
+	readings, err = t.readings(&wholeLines)
+	if errors.Is(err, errTwoPlaces) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, err
 	}
 	for _, at := range readings {

@@ -45,7 +45,8 @@ func signatureOf(file *produce.File) detect.Signature {
 
 // Uncommitted leaves the index alone, unlike git status.
 func (o originals) Uncommitted(ctx context.Context, dir string, paths []string) (map[string]string, error) {
-	repo, statuses := o.Listing.Repositories[dir], map[string]string{}
+	repo := o.Listing.Repositories[dir]
+	statuses := map[string]string{}
 	if repo.Head == "" {
 		for _, name := range paths {
 			statuses[name] = "A"

@@ -93,7 +93,8 @@ func references(ctx context.Context, r *detect.Repository) (head, refs string, e
 	out, err := r.Run(ctx, "", "for-each-ref", "--format=%(HEAD)%(objectname) %(refname)")
 	var packed strings.Builder
 	for line := range strings.Lines(out) {
-		if packed.WriteString(line[1:]); line[0] == '*' {
+		packed.WriteString(line[1:])
+		if line[0] == '*' {
 			_, name, _ := strings.Cut(line, " ")
 			head = "ref: " + strings.TrimSuffix(name, "\n")
 		}

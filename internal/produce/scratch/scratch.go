@@ -49,7 +49,8 @@ func New(ctx context.Context, root *produce.Tree) (*Copy, error) {
 	}
 	c := &Copy{root: root, original: source.Dir()}
 	c.Baseline = detect.Baseline{Root: prefix, Options: root.Options(), Originals: originals{c}}
-	if c.Listing, err = detect.List(ctx, source, prefix, git.Runner{}); err != nil {
+	c.Listing, err = detect.List(ctx, source, prefix, git.Runner{})
+	if err != nil {
 		return nil, fmt.Errorf("cannot list the files to copy: %w", err)
 	}
 	var restored []string // recovery will bring them back
@@ -57,11 +58,13 @@ func New(ctx context.Context, root *produce.Tree) (*Copy, error) {
 		restored = append(restored, path.Join(prefix, name))
 	}
 	c.Listing.Add(restored...)
-	if c.temporary, c.remove, err = tempdir.New("wvbatch-scratch-"); err != nil {
+	c.temporary, c.remove, err = tempdir.New("wvbatch-scratch-")
+	if err != nil {
 		return nil, err
 	}
 	// Some tools name a project after its directory, and a link may climb out of it.
-	c.Top, c.Telltales = fence.PlaceIn(c.temporary, source.Dir()), []string{filepath.Base(c.temporary)}
+	c.Top = fence.PlaceIn(c.temporary, source.Dir())
+	c.Telltales = []string{filepath.Base(c.temporary)}
 	if err := c.fill(ctx, source); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("cannot make the scratch copy in %q (TMPDIR chooses the place): %w", filepath.Dir(c.temporary), err)
@@ -76,7 +79,8 @@ func around(ctx context.Context, root *produce.Tree) (top *produce.Tree, prefix 
 		return root, ".", err
 	}
 	dir = git.Top(dir)
-	if prefix, err = filepath.Rel(dir, root.Dir()); err == nil {
+	prefix, err = filepath.Rel(dir, root.Dir())
+	if err == nil {
 		// Another root of this checkout may be in the middle of its transaction.
 		top, err = produce.OpenAsItLies(dir, root.Options())
 	}
@@ -111,9 +115,11 @@ func (c *Copy) fill(ctx context.Context, source *produce.Tree) error {
 		}
 	}
 	files := c.Listing.Files
-	c.Signatures, c.Modes = make([]detect.Signature, len(files)), make([]fs.FileMode, len(files))
+	c.Signatures = make([]detect.Signature, len(files))
+	c.Modes = make([]fs.FileMode, len(files))
 	err := produce.Each(ctx, len(files), func(i int) (err error) {
-		if c.Signatures[i], c.Modes[i], err = c.copyFile(source, files[i]); err != nil {
+		c.Signatures[i], c.Modes[i], err = c.copyFile(source, files[i])
+		if err != nil {
 			return fmt.Errorf("%q: %w", files[i], err)
 		}
 		return nil
@@ -138,12 +144,14 @@ func (c *Copy) copyFile(source *produce.Tree, name string) (_ detect.Signature, 
 	var hash *detect.Signer
 	var file *os.File
 	var target bytes.Buffer
-	from, inside := c.root, c.FromRoot(name)
+	from := c.root
+	inside := c.FromRoot(name)
 	if detect.IsOutside(inside) {
 		from, inside = source, name
 	}
 	err = from.Copy(inside, func(found fs.FileInfo) (_ io.Writer, err error) {
-		info, hash = found, detect.NewSigner(found.Mode())
+		info = found
+		hash = detect.NewSigner(found.Mode())
 		if isLink(info) {
 			return io.MultiWriter(hash, &target), nil
 		}
@@ -175,7 +183,8 @@ func (c *Copy) copyFile(source *produce.Tree, name string) (_ detect.Signature, 
 func (c *Copy) inDirectory(name string, create func() error) error {
 	err := create()
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(c.host(path.Dir(name)), 0o777); err == nil {
+		err = os.MkdirAll(c.host(path.Dir(name)), 0o777)
+		if err == nil {
 			err = create()
 		}
 	}

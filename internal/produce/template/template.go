@@ -28,7 +28,8 @@ func Load(dir string, options produce.Options) (*Template, error) {
 	t := new(Template)
 	if err := t.load(tree, "."); err != nil {
 		return nil, err
-	} else if len(t.files) == 0 {
+	}
+	if len(t.files) == 0 {
 		return nil, fmt.Errorf("%q holds no file", dir)
 	}
 	return t, nil

@@ -66,7 +66,8 @@ func newTab(ctx context.Context, t testing.TB, downloads string) *Tab {
 	var cancel context.CancelFunc
 	tab.ctx, cancel = chromedp.NewContext(ctx)
 	tab.Do(chromedp.Navigate("about:blank"))
-	messages, done := chromedp.Console(tab.ctx), make(chan struct{})
+	messages := chromedp.Console(tab.ctx)
+	done := make(chan struct{})
 	t.Cleanup(func() { cancel(); <-done })
 	go func() {
 		defer close(done)
@@ -142,7 +143,9 @@ func (tab *Tab) Type(keys string) {
 	for _, r := range keys {
 		key := kb.Keys[r]
 		for _, event := range []input.DispatchKeyEventParams{{Type: "keyDown", Text: key.Text}, {Type: "keyUp"}} {
-			event.Key, event.Code, event.WindowsVirtualKeyCode = key.Key, key.Code, key.Windows
+			event.Key = key.Key
+			event.Code = key.Code
+			event.WindowsVirtualKeyCode = key.Windows
 			_, err := chromedp.Call(tab.ctx, input.DispatchKeyEvent, event)
 			tab.must(err)
 		}

@@ -99,7 +99,8 @@ func countUnevenRuns(lines []diff.Line) (count int) {
 }
 
 func (s *splitter) addSame(line string) {
-	s.parts, s.mayJoin = append(s.parts, Part{Same: line}), false
+	s.parts = append(s.parts, Part{Same: line})
+	s.mayJoin = false
 }
 
 // addRun first pairs the lines that differ only in white space.
@@ -182,7 +183,8 @@ func (s *splitter) addBlock(before, after string, compared comparison) {
 		s.parts[last].Added = joinPieces(s.parts[last].Added, block.Added)
 		return
 	}
-	s.parts, s.mayJoin = append(s.parts, block), replacesNoWords
+	s.parts = append(s.parts, block)
+	s.mayJoin = replacesNoWords
 }
 
 // joinPieces keeps unchanged and changed text in turn, with an empty change between the two.

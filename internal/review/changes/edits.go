@@ -13,8 +13,10 @@ import (
 // changesOf returns at least one.
 func (s *splitter) changesOf(before, after string, compared comparison) (found []Change) {
 	if s.markChange != nil {
-		found, s.markChange = append(found, *s.markChange), nil
-		before, after = strings.TrimPrefix(before, byteOrderMark), strings.TrimPrefix(after, byteOrderMark)
+		found = append(found, *s.markChange)
+		s.markChange = nil
+		before = strings.TrimPrefix(before, byteOrderMark)
+		after = strings.TrimPrefix(after, byteOrderMark)
 		if before == after {
 			return found
 		}

@@ -30,7 +30,8 @@ func Parse(text, root string) []*File {
 		for ; line < entry.Line; line++ {
 			offset += strings.IndexByte(text[offset:], '\n') + 1
 		}
-		files[i].start, files[i].end = offset, len(text)
+		files[i].start = offset
+		files[i].end = len(text)
 		if i > 0 {
 			files[i-1].end = offset
 		}

@@ -30,7 +30,8 @@ func mark(a, b tokens, differing []diff.Change) comparison {
 	for ; i <= len(a.words); i, j = i+1, j+1 {
 		m.markBlank(i, j)
 	}
-	m.removed, m.added = append(m.removed, a.text[m.doneA:]), append(m.added, b.text[m.doneB:])
+	m.removed = append(m.removed, a.text[m.doneA:])
+	m.added = append(m.added, b.text[m.doneB:])
 	return m.comparison
 }
 
@@ -47,7 +48,8 @@ func (m *marker) markSwap(c diff.Change) {
 		words.setting = m.markInsertion(c)
 	}
 	if !m.seen[words] {
-		m.seen[words], m.swaps = true, append(m.swaps, words)
+		m.seen[words] = true
+		m.swaps = append(m.swaps, words)
 	}
 }
 
@@ -67,7 +69,8 @@ func (m *marker) markInsertion(c diff.Change) (setting string) {
 
 // markBlank compares the white space before two tokens.
 func (m *marker) markBlank(i, j int) {
-	before, after := m.a.blankBefore(i), m.b.blankBefore(j)
+	before := m.a.blankBefore(i)
+	after := m.b.blankBefore(j)
 	if before == after {
 		return
 	}
@@ -75,7 +78,8 @@ func (m *marker) markBlank(i, j int) {
 	m.markBytes(m.a.endBefore(i)+start, m.a.start(i)-end, m.b.endBefore(j)+start, m.b.start(j)-end)
 
 	isLast := i == len(m.a.words)
-	before, after = withPlainEnds(before, isLast), withPlainEnds(after, isLast)
+	before = withPlainEnds(before, isLast)
+	after = withPlainEnds(after, isLast)
 	oldIndent, oldStartsLine := indentIn(before, i == 0)
 	newIndent, newStartsLine := indentIn(after, j == 0)
 	switch {

@@ -20,7 +20,8 @@ const (
 // placeOf returns "" for ordinary code.
 func placeOf(name string) string {
 	name = strings.ToLower(name)
-	folders, base := strings.Split(path.Dir(name), "/"), path.Base(name)
+	folders := strings.Split(path.Dir(name), "/")
+	base := path.Base(name)
 	liesIn := func(names ...string) bool {
 		return slices.ContainsFunc(folders, func(folder string) bool { return slices.Contains(names, folder) })
 	}
@@ -82,7 +83,9 @@ func (r *lineReader) settingAt(offset int) string {
 	for ; r.done < offset; r.done++ {
 		switch c := r.text[r.done]; {
 		case c == '\n':
-			r.quote, r.isComment, r.hasCode = 0, false, false
+			r.quote = 0
+			r.isComment = false
+			r.hasCode = false
 		case r.isComment:
 		case r.quote != 0 && c == '\\' && !strings.HasPrefix(r.text[r.done:], "\\\n"):
 			r.done++
@@ -93,7 +96,8 @@ func (r *lineReader) settingAt(offset int) string {
 		case c == '"' || c == '`' || c == '\'' && !r.atLifetime():
 			r.quote, r.hasCode = c, true
 		case !isBlank(rune(c)):
-			r.isComment, r.hasCode = r.atComment(), true
+			r.isComment = r.atComment()
+			r.hasCode = true
 		}
 	}
 	switch {

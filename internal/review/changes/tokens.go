@@ -32,7 +32,8 @@ func tokensOf(text string) tokens {
 			continue
 		}
 		word := firstToken(text[at:])
-		t.words, t.starts = append(t.words, word), append(t.starts, at)
+		t.words = append(t.words, word)
+		t.starts = append(t.starts, at)
 		at += len(word)
 	}
 	return t

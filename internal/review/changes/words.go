@@ -58,7 +58,8 @@ func compareWords(before, after string) comparison {
 	if len(differing) == 0 {
 		return mark(a, b, nil)
 	}
-	first, last := differing[0], differing[len(differing)-1]
+	first := differing[0]
+	last := differing[len(differing)-1]
 	whole := diff.Change{Start: first.Start, End: last.End, NewStart: first.NewStart, NewEnd: last.NewEnd}
 	if !areAlike(a, b, differing) {
 		c := mark(a, b, []diff.Change{whole})
@@ -73,7 +74,8 @@ func compareWords(before, after string) comparison {
 	c.keepsHalf = 2*kept >= max(len(a.words), len(b.words))
 	c.span = swap{a.span(whole.Start, whole.End), b.span(whole.NewStart, whole.NewEnd), c.swaps[0].setting}
 	if lines := max(min(strings.Count(before, "\n"), strings.Count(after, "\n")), 1); len(c.swaps) > mostSwapsInLine*lines {
-		c.swaps, c.isRewrite = []swap{c.span}, true
+		c.swaps = []swap{c.span}
+		c.isRewrite = true
 	}
 	return c
 }
@@ -82,7 +84,9 @@ func compareWithNothing(before, after string) comparison {
 	c := comparison{removed: []string{before}, added: []string{after}}
 	c.span = swap{from: strings.TrimFunc(before, isBlank), to: strings.TrimFunc(after, isBlank)}
 	if c.span == (swap{}) {
-		c.removed, c.added, c.spacing = []string{"", before, ""}, []string{"", after, ""}, otherSpacing
+		c.removed = []string{"", before, ""}
+		c.added = []string{"", after, ""}
+		c.spacing = otherSpacing
 	} else {
 		c.swaps = []swap{c.span}
 	}
@@ -99,7 +103,9 @@ func compareEnds(before, after string) comparison {
 		added:   []string{after[:start], span.to, after[len(after)-end:]},
 	}
 	if withSingleSpaces(span.from)+withSingleSpaces(span.to) != "" {
-		c.swaps, c.span, c.isRewrite = []swap{span}, span, true
+		c.swaps = []swap{span}
+		c.span = span
+		c.isRewrite = true
 	}
 	return c
 }
@@ -130,7 +136,8 @@ func differingWords(a, b []string) []diff.Change {
 	}
 	a, b = a[start:], b[start:]
 	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
+		a = a[:len(a)-1]
+		b = b[:len(b)-1]
 	}
 	var found []diff.Change
 	switch {

@@ -44,7 +44,8 @@ func Parse(lines iter.Seq[[]byte]) (*Set, error) {
 			heading
 			Decision
 		}
-		switch line = bytes.TrimSpace(line); {
+		line = bytes.TrimSpace(line)
+		switch {
 		case len(line) == 0:
 			continue
 		case bytes.HasPrefix(line, []byte("<<<<<<<")):

@@ -54,7 +54,8 @@ func (s *Store) Load(ctx context.Context) (*Set, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now, isAsBefore := make([]fs.FileInfo, len(s.names)), s.lastSaw != nil
+	now := make([]fs.FileInfo, len(s.names))
+	isAsBefore := s.lastSaw != nil
 	for i, name := range s.names {
 		now[i], _ = os.Stat(name) // reading tells of an error
 		isAsBefore = isAsBefore && isSameVersion(s.lastSaw[i], now[i])

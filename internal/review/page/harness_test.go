@@ -73,7 +73,8 @@ func inBothForms(t *testing.T, tab *browsertest.Tab, name string, test func(*rev
 // show opens the page of a run.
 func (r *reviewer) show(results ...*report.Result) {
 	r.t.Helper()
-	if r.run = runOf(results); r.store != nil {
+	r.run = runOf(results)
+	if r.store != nil {
 		server, _ := serve(r.t, r.store, r.run)
 		r.address = server.Address()
 		r.Open(r.address)

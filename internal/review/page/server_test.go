@@ -44,14 +44,16 @@ func TestOnlyThePageItselfIsServed(t *testing.T) {
 		{403, "POST", home + "views/1/decisions", "Origin", "null"},
 	} {
 		request := must(http.NewRequest(c.method, c.address, strings.NewReader(turnDown)))
-		if request.Header.Set(c.header, c.value); c.header == "Host" {
+		request.Header.Set(c.header, c.value)
+		if c.header == "Host" {
 			request.Host = c.value
 		}
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if response.Body.Close(); response.StatusCode != c.want {
+		response.Body.Close()
+		if response.StatusCode != c.want {
 			t.Errorf("%+v gets %s", c, response.Status)
 		}
 	}

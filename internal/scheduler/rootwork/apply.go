@@ -25,7 +25,8 @@ func Apply(engine *commit.Engine, listFiles bool, approvals *report.Approvals, v
 	series := engine.NewSeries()
 	return func(ctx context.Context, t *scheduler.Task) error {
 		if approvals.TurnsDown(t.Root, t.Fingerprint) {
-			t.Status, t.Message = report.TurnedDown, report.TurnedDownInApprovals
+			t.Status = report.TurnedDown
+			t.Message = report.TurnedDownInApprovals
 			return nil
 		}
 		if approvals != nil && !approvals.Allows(t.Root, t.Fingerprint) {
@@ -82,9 +83,12 @@ func Describe(t *scheduler.Task, result *commit.Result, listFiles bool) {
 	if result.AlreadyApplied {
 		t.Status = report.AlreadyApplied
 	}
-	t.TransactionID, t.UndoID, t.Message = result.TransactionID, result.UndoID, result.Warning
+	t.TransactionID = result.TransactionID
+	t.UndoID = result.UndoID
+	t.Message = result.Warning
 	t.BeforeDigest, t.AfterDigest = result.Digests()
-	t.Files, t.Bytes = len(result.Changes), 0
+	t.Files = len(result.Changes)
+	t.Bytes = 0
 	for _, change := range result.Changes {
 		if change.After != nil {
 			t.Bytes += change.After.Size

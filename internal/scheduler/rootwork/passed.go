@@ -26,7 +26,8 @@ type passedPlan struct {
 
 func (s *passedPlans) add(dir string, p *validate.Plan) (err error) {
 	if s.file == nil {
-		if s.file, err = spool.New(); err != nil {
+		s.file, err = spool.New()
+		if err != nil {
 			return err
 		}
 		s.dirs = map[string]bool{}
@@ -37,7 +38,8 @@ func (s *passedPlans) add(dir string, p *validate.Plan) (err error) {
 	}
 	offset, err := s.file.Append(text.Bytes())
 	if err == nil {
-		s.list, s.dirs[dir] = append(s.list, passedPlan{dir, s.file, offset, text.Len()}), true
+		s.list = append(s.list, passedPlan{dir, s.file, offset, text.Len()})
+		s.dirs[dir] = true
 	}
 	return err
 }

@@ -35,7 +35,9 @@ func Recover(engine *commit.Engine, all []scheduler.Task) scheduler.Work {
 
 func recoverRoot(ctx context.Context, engine *commit.Engine, t *scheduler.Task) error {
 	recovery, err := engine.Recover(ctx, t.Dir)
-	if t.Status, t.Recovered = report.Clean, recoveryOf(recovery); recovery != nil {
+	t.Status = report.Clean
+	t.Recovered = recoveryOf(recovery)
+	if recovery != nil {
 		t.Status = report.Recovered
 	}
 	return err
@@ -49,11 +51,13 @@ func RecoverUnchanged(engine *commit.Engine) scheduler.Work {
 		root, err := state.Inspect(vfs.OS, t.Dir)
 		if errors.Is(err, plan.ErrInvalidRoot) {
 			return nil // a machine needs only the checkouts that change
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		interrupted := len(root.Unfinished) > 0
-		if root.Close(); !interrupted {
+		root.Close()
+		if !interrupted {
 			return nil
 		}
 		recovery, err := engine.Recover(ctx, t.Dir)

@@ -89,7 +89,8 @@ func (tr *Trials) try(ctx context.Context, t *scheduler.Task) error {
 	err = tr.catchUp(ctx, c)
 	if err == nil {
 		verifier := *tr.verifier
-		verifier.Command.Env, verifier.Command.Unset = c.Env(), append([]string{"OLDPWD"}, git.Locating...)
+		verifier.Command.Env = c.Env()
+		verifier.Command.Unset = append([]string{"OLDPWD"}, git.Locating...)
 		err = c.apply(ctx, t.Dir, t.Plan, func(ctx context.Context, changes []commit.Change) error {
 			place := c.Place()
 			place.Links = slices.Compact(slices.Sorted(slices.Values(append(place.Links, c.plannedLinks...))))
@@ -122,10 +123,12 @@ func (tr *Trials) takeCopy(ctx context.Context, dir string) (c *trialCopy, err e
 		return c, nil
 	}
 	c = &trialCopy{top: top, series: tr.engine.NewSeries()}
-	if c.original, err = produce.Open(top, produce.Options{Limits: tr.limits}); err != nil {
+	c.original, err = produce.Open(top, produce.Options{Limits: tr.limits})
+	if err != nil {
 		return nil, err
 	}
-	if c.Copy, err = scratch.New(ctx, c.original); err != nil {
+	c.Copy, err = scratch.New(ctx, c.original)
+	if err != nil {
 		c.original.Close()
 		return nil, err
 	}
@@ -138,8 +141,11 @@ func (tr *Trials) markPassed(c *trialCopy, t *scheduler.Task) error {
 	// A copy that has missed a plan of another root inside it is of no further use.
 	missed := slices.ContainsFunc(tr.passed.list[c.next:], func(p passedPlan) bool { return c.covers(p.dir) })
 	err := tr.passed.add(t.Dir, t.Plan)
-	if c.next = len(tr.passed.list); !missed {
-		if tr.idle, c = append(tr.idle, c), nil; len(tr.idle) > tr.mostIdle {
+	c.next = len(tr.passed.list)
+	if !missed {
+		tr.idle = append(tr.idle, c)
+		c = nil
+		if len(tr.idle) > tr.mostIdle {
 			c, tr.idle = tr.idle[0], tr.idle[1:]
 		}
 	}

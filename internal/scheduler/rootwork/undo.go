@@ -32,7 +32,8 @@ func UndoTasks(base string, results []*report.Result) []scheduler.Task {
 			t.Value = leftInterrupted{}
 		}
 		var err error
-		if t.Dir, err = commit.ResolveRoot(base, result.Root); err != nil {
+		t.Dir, err = commit.ResolveRoot(base, result.Root)
+		if err != nil {
 			t.Fail(err)
 		}
 		tasks = append(tasks, t)
@@ -70,7 +71,8 @@ func UnchangedRoots(base string, results []*report.Result) (roots []scheduler.Ta
 			continue
 		}
 		if dir, err := commit.ResolveRoot(base, result.Root); err == nil {
-			roots, seen[result.Root] = append(roots, scheduler.Task{Result: report.Result{Root: result.Root}, Dir: dir}), true
+			roots = append(roots, scheduler.Task{Result: report.Result{Root: result.Root}, Dir: dir})
+			seen[result.Root] = true
 		}
 	}
 	return roots
@@ -83,13 +85,15 @@ func ReceiptTasks(ctx context.Context, engine *commit.Engine, roots []scheduler.
 		var receipts []commit.Receipt
 		if root.Error == nil {
 			var err error
-			if receipts, err = engine.UndoList(ctx, root.Dir); err != nil {
+			receipts, err = engine.UndoList(ctx, root.Dir)
+			if err != nil {
 				root.Fail(err)
 			}
 		}
 		receipts = slices.DeleteFunc(receipts, func(r commit.Receipt) bool { return id != "" && r.ID != id })
 		for _, receipt := range receipts {
-			root.UndoID, root.Fingerprint = receipt.ID, receipt.Fingerprint
+			root.UndoID = receipt.ID
+			root.Fingerprint = receipt.Fingerprint
 			tasks = append(tasks, root)
 		}
 		if len(receipts) == 0 {
@@ -134,7 +138,8 @@ func Discard(engine *commit.Engine, mayBeGone bool) scheduler.Work {
 		case !errors.Is(err, plan.ErrUndoNotFound):
 			return err
 		case mayBeGone:
-			t.Status, t.Message = report.Clean, "there are no backups to discard"
+			t.Status = report.Clean
+			t.Message = "there are no backups to discard"
 		default:
 			t.FailAlone(err)
 		}

@@ -19,7 +19,8 @@ func TestIndexAgreesWithCounting(t *testing.T) {
 			for offset := range text + " " {
 				runes := []rune(text[:offset])
 				count := [...]int{offset, len(utf16.Encode(runes)), len(runes)}[unit]
-				if starts[count] = offset; index.Count(offset, unit) != count {
+				starts[count] = offset
+				if index.Count(offset, unit) != count {
 					t.Fatalf("%q: byte %d is at %d in unit %d, want %d", text, offset, index.Count(offset, unit), unit, count)
 				}
 			}

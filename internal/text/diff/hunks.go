@@ -31,7 +31,8 @@ func Hunks(before, after []string, changes []Change) (hunks []Hunk) {
 			n++
 		}
 		first, last := changes[0], changes[n-1]
-		lead, trail := min(contextLines, first.Start), min(contextLines, len(before)-last.End)
+		lead := min(contextLines, first.Start)
+		trail := min(contextLines, len(before)-last.End)
 		var h Hunk
 		h.OldStart, h.OldCount = span(first.Start-lead, last.End+trail)
 		h.NewStart, h.NewCount = span(first.NewStart-lead, last.NewEnd+trail)
@@ -44,7 +45,8 @@ func Hunks(before, after []string, changes []Change) (hunks []Hunk) {
 			next = change.End
 		}
 		h.add(' ', before[next:next+trail])
-		hunks, changes = append(hunks, h), changes[n:]
+		hunks = append(hunks, h)
+		changes = changes[n:]
 	}
 	return hunks
 }

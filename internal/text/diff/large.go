@@ -28,21 +28,25 @@ func CompareFile(before, after []byte) []Hunk { return compareFile(before, after
 func compareFile(before, after []byte, large int) (hunks []Hunk) {
 	var counted, passed pair // bytes, and the lines in them
 	for s := range stretches(before, after, large) {
-		lead, trail := lastLines(before[:s.from.a], contextLines), firstLines(before[s.to.a:], contextLines)
+		lead := lastLines(before[:s.from.a], contextLines)
+		trail := firstLines(before[s.to.a:], contextLines)
 		start := pair{s.from.a - len(lead), s.from.b - len(lead)}
 		passed.a += countLines(before[counted.a:start.a])
 		passed.b += countLines(after[counted.b:start.b])
 		counted = start
 
-		a, b := Split(string(before[start.a:s.to.a+len(trail)])), Split(string(after[start.b:s.to.b+len(trail)]))
+		a := Split(string(before[start.a : s.to.a+len(trail)]))
+		b := Split(string(after[start.b : s.to.b+len(trail)]))
 		// A change that slid into the context would have too little of it.
-		head, tail := countLines(lead), len(Split(string(trail)))
+		head := countLines(lead)
+		tail := len(Split(string(trail)))
 		changes := Lines(a[head:len(a)-tail], b[head:len(b)-tail])
 		for i, c := range changes {
 			changes[i] = Change{c.Start + head, c.End + head, c.NewStart + head, c.NewEnd + head}
 		}
 		for _, h := range Hunks(a, b, changes) {
-			h.OldStart, h.NewStart = h.OldStart+passed.a, h.NewStart+passed.b
+			h.OldStart = h.OldStart + passed.a
+			h.NewStart = h.NewStart + passed.b
 			hunks = append(hunks, h)
 		}
 	}
@@ -58,14 +62,16 @@ const meetingLines = 2*contextLines + 1
 // stretches yields all that differs, in order. Texts below a size make one stretch.
 func stretches(a, b []byte, large int) iter.Seq[stretch] {
 	return func(yield func(stretch) bool) {
-		from, end := pair{}, pair{len(a), len(b)}
+		from := pair{}
+		end := pair{len(a), len(b)}
 		if max(len(a), len(b)) < large {
 			yield(stretch{from, end})
 			return
 		}
 		head := commonHead(a, b)
 		tail := commonTail(a[head:], b[head:])
-		from, end = pair{head, head}, pair{len(a) - tail, len(b) - tail}
+		from = pair{head, head}
+		end = pair{len(a) - tail, len(b) - tail}
 		for from != end {
 			meeting := meet(a[from.a:end.a], b[from.b:end.b])
 			to := pair{from.a + meeting.a, from.b + meeting.b}

@@ -60,12 +60,14 @@ func TestStretchesOfRepeatedLinesGiveHunksThatApply(t *testing.T) {
 		var got strings.Builder
 		for _, h := range compareFile([]byte(before), []byte(after), 0) {
 			got.WriteString(strings.Join(old[done:h.Skipped()], ""))
-			if done = h.Skipped(); h.NewStart-min(h.NewCount, 1) != len(Split(got.String())) {
+			done = h.Skipped()
+			if h.NewStart-min(h.NewCount, 1) != len(Split(got.String())) {
 				t.Fatalf("from %q to %q: the new side of %v is misplaced", before, after, h)
 			}
 			trailing := 0
 			for _, line := range h.Lines {
-				if trailing++; line.Op != ' ' {
+				trailing++
+				if line.Op != ' ' {
 					trailing = 0
 				}
 				if line.Op != '+' {
@@ -80,7 +82,8 @@ func TestStretchesOfRepeatedLinesGiveHunksThatApply(t *testing.T) {
 				t.Fatalf("from %q to %q: %v has too little context", before, after, h)
 			}
 		}
-		if got.WriteString(strings.Join(old[done:], "")); got.String() != after {
+		got.WriteString(strings.Join(old[done:], ""))
+		if got.String() != after {
 			t.Fatalf("from %q to %q: got %q", before, after, &got)
 		}
 	}

@@ -26,7 +26,8 @@ func Split(text string) []string {
 // line is unique.
 func Lines(before, after []string) []Change {
 	a, b := number(before, after)
-	placeA, placeB := a.keepShared(b), b.keepShared(a)
+	placeA := a.keepShared(b)
+	placeB := b.keepShared(a)
 
 	var changes []Change
 	var settled pair // the lines before these are accounted for
@@ -99,10 +100,12 @@ func number(before, after []string) (a, b *side) {
 // keepShared drops the lines that the other side lacks, and returns the place in
 // the file of each that is left.
 func (s *side) keepShared(other *side) []int {
-	shared, places := s.ids[:0], make([]int, 0, len(s.ids))
+	shared := s.ids[:0]
+	places := make([]int, 0, len(s.ids))
 	for line, id := range s.ids {
 		if other.counts[id] > 0 {
-			shared, places = append(shared, id), append(places, line)
+			shared = append(shared, id)
+			places = append(places, line)
 		}
 	}
 	s.ids = shared
@@ -134,7 +137,8 @@ func anchors(a, b *side) []pair {
 		if n == len(ends) {
 			ends = append(ends, 0)
 		}
-		ends[n], links = len(links), append(links, next)
+		ends[n] = len(links)
+		links = append(links, next)
 	}
 	series := make([]pair, len(ends))
 	for n := len(ends) - 1; n >= 0; n-- {

@@ -34,7 +34,8 @@ func Delta(oldSize int, edits []diff.Edit) Block {
 		for piece := range slices.Chunk([]byte(edit.Text), maxInsert) {
 			steps = append(append(steps, byte(len(piece))), piece...)
 		}
-		done, newSize = edit.End, newSize+len(edit.Text)-(edit.End-edit.Start)
+		done = edit.End
+		newSize = newSize + len(edit.Text) - (edit.End - edit.Start)
 	}
 	copyUpTo(oldSize)
 	sizes := binary.AppendUvarint(binary.AppendUvarint(nil, uint64(oldSize)), uint64(newSize))
@@ -61,7 +62,8 @@ func applyDelta(old, delta []byte, limit int64) ([]byte, error) {
 	var out []byte
 	for len(delta) > 0 {
 		var piece []byte
-		if piece, delta = nextPiece(old, delta); piece == nil || uint64(len(out)+len(piece)) > sizes[1] {
+		piece, delta = nextPiece(old, delta)
+		if piece == nil || uint64(len(out)+len(piece)) > sizes[1] {
 			return nil, ErrDamaged
 		}
 		out = append(out, piece...)
@@ -74,7 +76,8 @@ func applyDelta(old, delta []byte, limit int64) ([]byte, error) {
 
 // nextPiece follows the first instruction. The piece is nil if that is not valid.
 func nextPiece(old, delta []byte) (piece, rest []byte) {
-	op, rest := int(delta[0]), delta[1:]
+	op := int(delta[0])
+	rest = delta[1:]
 	if op&copyBit == 0 {
 		if op == 0 || op > len(rest) {
 			return nil, nil
@@ -91,7 +94,8 @@ func nextPiece(old, delta []byte) (piece, rest []byte) {
 		}
 		operands[i], rest = rest[0], rest[1:]
 	}
-	offset, size := int64(binary.LittleEndian.Uint32(operands[:])), int64(binary.LittleEndian.Uint32(operands[4:]))
+	offset := int64(binary.LittleEndian.Uint32(operands[:]))
+	size := int64(binary.LittleEndian.Uint32(operands[4:]))
 	if size == 0 {
 		size = maxCopy
 	}

@@ -53,7 +53,8 @@ func (b Block) Append(out []byte) []byte {
 	for rest := b.Deflated; len(rest) > 0; {
 		var line [len(lengths)]byte
 		n := copy(line[:], rest)
-		out, rest = append(out, lengths[n-1]), rest[n:]
+		out = append(out, lengths[n-1])
+		rest = rest[n:]
 		for i := 0; i < n; i += 4 {
 			v := binary.BigEndian.Uint32(line[i:])
 			out = append(out, digits[v/(85*85*85*85)], digits[v/(85*85*85)%85], digits[v/(85*85)%85], digits[v/85%85], digits[v%85])

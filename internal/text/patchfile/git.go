@@ -21,14 +21,16 @@ func (p *parser) gitEntry(ofSubversion bool) error {
 	h := gitHeader{Entry: p.begin()}
 	h.Git = true
 	names := strings.TrimPrefix(p.peek(0), gitOpening)
-	if h.Old, h.New = splitNames(names); h.Old == "" {
+	h.Old, h.New = splitNames(names)
+	if h.Old == "" {
 		h.Old, h.New = splitNames(trim(names))
 	}
 	for p.next++; h.read(p.peek(0)); {
 		p.next++
 	}
 	// A name can end in a space, but then it does so in the first line too.
-	if h.padded = h.padded || trim(h.From) != h.From && !strings.Contains(names, h.From+" "); h.padded {
+	h.padded = h.padded || trim(h.From) != h.From && !strings.Contains(names, h.From+" ")
+	if h.padded {
 		h.From = trim(h.From)
 	}
 	if h.padded || !strings.HasSuffix(names, h.To) {
@@ -72,7 +74,8 @@ func (h *gitHeader) read(line string) (known bool) {
 		if !name(prefix, value) {
 			return false
 		}
-		*value, h.padded = trim(*value), h.padded || trim(line) != line
+		*value = trim(*value)
+		h.padded = h.padded || trim(line) != line
 		return true
 	}
 	var value string
@@ -104,12 +107,15 @@ func (h *gitHeader) read(line string) (known bool) {
 func (p *parser) binaryPatch(e *Entry) (err error) {
 	e.Binary = true
 	p.next++
-	if e.Forward, err = p.block(); err != nil {
+	e.Forward, err = p.block()
+	if err != nil {
 		return err
-	} else if e.Forward == nil {
+	}
+	if e.Forward == nil {
 		return p.errorf(`"literal" or "delta" must follow "GIT binary patch"`)
 	}
-	if e.Backward, err = p.block(); err != nil {
+	e.Backward, err = p.block()
+	if err != nil {
 		return err
 	}
 	if strings.HasPrefix(p.peek(0), "# @@ -") {

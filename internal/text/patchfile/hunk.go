@@ -41,7 +41,8 @@ func (p *parser) body(e *Entry) error {
 }
 
 func (p *parser) names(e *Entry) (before, after side) {
-	before, after = parseSide(p.peek(0)[len("--- "):], " (old)"), parseSide(p.peek(1)[len("+++ "):], " (new)")
+	before = parseSide(p.peek(0)[len("--- "):], " (old)")
+	after = parseSide(p.peek(1)[len("+++ "):], " (new)")
 	if e.Old == "" {
 		e.Old, e.New = before.name, after.name
 	}
@@ -82,7 +83,8 @@ func (p *parser) hunk() (h diff.Hunk, err error) {
 		if !isOp(line.Op) || oldLeft < 0 || newLeft < 0 {
 			return h, p.errorf("the hunk has other lines than its header on line %d says", start)
 		}
-		if p.next++; strings.HasPrefix(p.peek(0), `\`) {
+		p.next++
+		if strings.HasPrefix(p.peek(0), `\`) {
 			line.Text = strings.TrimSuffix(line.Text, "\n")
 			p.next++
 		}

@@ -23,9 +23,11 @@ func unquote(name string) string {
 			if err != nil || value > 0xff {
 				return name
 			}
-			plain, rest = append(plain, byte(value)), tail
+			plain = append(plain, byte(value))
+			rest = tail
 		default:
-			plain, rest = append(plain, rest[0]), rest[1:]
+			plain = append(plain, rest[0])
+			rest = rest[1:]
 		}
 	}
 	return name
@@ -40,7 +42,8 @@ func parseSide(text, label string) side {
 	if !dated {
 		name = strings.TrimSuffix(trim(name), label)
 	}
-	if name = unquote(name); trim(name) == "/dev/null" {
+	name = unquote(name)
+	if trim(name) == "/dev/null" {
 		name = ""
 	}
 	return side{name, trim(stamp)}

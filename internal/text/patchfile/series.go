@@ -19,7 +19,8 @@ func startsPatch(line string) bool {
 // findMails returns the indexes of the lines that open the headers of any other mail,
 // as a mail program or a list's archive saves it.
 func (p *parser) findMails() map[int]bool {
-	starts, start := map[int]bool{}, -1
+	starts := map[int]bool{}
+	start := -1
 	for i := range p.lines {
 		line := p.trimmed(i)
 		switch {
@@ -70,7 +71,8 @@ func hgName(line string) string {
 func (p *parser) skipMessage() error {
 	p.step++
 	p.mercurial = p.trimmed(p.next) == hgOpening
-	start, isPlainMail := p.next, !startsPatch(p.peek(0))
+	start := p.next
+	isPlainMail := !startsPatch(p.peek(0))
 	end := p.next + 1
 	for end < len(p.lines) && !startsPatch(p.trimmed(end)) && (!isPlainMail || !p.mails[end]) {
 		end++
@@ -79,7 +81,8 @@ func (p *parser) skipMessage() error {
 		if !isPlainMail && coverLetter().MatchString(p.peek(0)) {
 			p.next = end
 			return nil
-		} else if mailEncoded().MatchString(p.peek(0)) {
+		}
+		if mailEncoded().MatchString(p.peek(0)) {
 			return p.errorf("the mail is encoded; take the patch out of it with git mailinfo")
 		}
 	}
@@ -119,7 +122,8 @@ func (p *parser) opensGitEntry(index, end int) bool {
 	if !strings.HasPrefix(p.trimmed(index), gitOpening) {
 		return false
 	}
-	next, isCutShort := p.trimmed(index+1), index+2 >= end
+	next := p.trimmed(index + 1)
+	isCutShort := index+2 >= end
 	return isCutShort || strings.HasPrefix(next, "--- ") || strings.HasPrefix(next, "Binary file") || strings.HasPrefix(next, "GIT binary") || (&gitHeader{Entry: new(Entry)}).read(next)
 }
 
@@ -134,7 +138,8 @@ func (p *parser) firstEntry(end int, isPlainMail bool) int {
 			if afterStat && p.trimmed(i-1) == "" {
 				return i
 			}
-			own, afterStat = min(own, i), false
+			own = min(own, i)
+			afterStat = false
 		case strings.HasPrefix(line, "--- ") && strings.HasPrefix(p.trimmed(i+1), "+++ "),
 			strings.HasPrefix(line, "diff -") && strings.HasPrefix(p.trimmed(i+1), "--- "),
 			strings.HasPrefix(line, "Index: ") && strings.HasPrefix(p.trimmed(i+1), "===="):

@@ -30,7 +30,8 @@ func (p *parser) subversionEntry() error {
 		err = p.body(p.begin())
 	case p.atNames():
 		before, after := p.names(p.begin())
-		if p.skipBlank(); before.absent() || after.absent() || !p.atProperties() {
+		p.skipBlank()
+		if before.absent() || after.absent() || !p.atProperties() {
 			p.Entries = p.Entries[:entries]
 		}
 	}
@@ -67,7 +68,8 @@ func (p *parser) properties(e *Entry, name string) {
 		switch {
 		case verb != "Added" && verb != "Deleted" && verb != "Modified", own && e.Deleted:
 		case own && property == "svn:executable":
-			if e.OldMode, e.NewMode = ModeFile, ModeExecutable; verb == "Deleted" {
+			e.OldMode, e.NewMode = ModeFile, ModeExecutable
+			if verb == "Deleted" {
 				e.OldMode, e.NewMode = e.NewMode, e.OldMode
 			}
 		case property == "svn:special":

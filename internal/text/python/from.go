@@ -107,7 +107,8 @@ func (r *rewriter) base(s *importStatement) (dir, via string) {
 // spell returns how a statement will name a module. A relative import stays
 // relative where it can.
 func (r *rewriter) spell(s *importStatement, module, via string) string {
-	written, target := string(r.Source[s.moduleStart:s.moduleEnd]), r.after(module)
+	written := string(r.Source[s.moduleStart:s.moduleEnd])
+	target := r.after(module)
 	switch {
 	case s.dots > 0 && join(path.Join(r.newDir, strings.Repeat("../", s.dots-1)), r.words(s.module)) == target:
 		return written

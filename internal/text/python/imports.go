@@ -64,7 +64,8 @@ func (f *File) parseImport(s *Statement) *importStatement {
 	parsed := &importStatement{Statement: s, from: keyword > 0}
 	if parsed.from {
 		module := s.Tokens[1:keyword]
-		parsed.moduleStart, parsed.moduleEnd = module[0].Start, module[len(module)-1].End
+		parsed.moduleStart = module[0].Start
+		parsed.moduleEnd = module[len(module)-1].End
 		for parsed.dots < len(module) && f.is(module[parsed.dots], ".") {
 			parsed.dots++
 		}
@@ -72,7 +73,8 @@ func (f *File) parseImport(s *Statement) *importStatement {
 	}
 	for rest := s.Tokens[keyword+1:]; len(rest) > 0; {
 		var next imported
-		if next.name, rest = f.takeDotted(rest); next.name == nil {
+		next.name, rest = f.takeDotted(rest)
+		if next.name == nil {
 			rest = rest[1:]
 			continue
 		}
@@ -89,9 +91,11 @@ func (f *File) takeDotted(tokens []Token) (name dotted, rest []Token) {
 	if len(tokens) == 0 || tokens[0].Kind != Word {
 		return nil, tokens
 	}
-	name, rest = dotted{tokens[0]}, tokens[1:]
+	name = dotted{tokens[0]}
+	rest = tokens[1:]
 	for len(rest) >= 2 && f.is(rest[0], ".") && rest[1].Kind == Word {
-		name, rest = append(name, rest[1]), rest[2:]
+		name = append(name, rest[1])
+		rest = rest[2:]
 	}
 	return name, rest
 }

@@ -59,7 +59,8 @@ func NewMover(layout *Layout, moves []Move) (*Mover, error) {
 func (m *Mover) addFolders(move Move) {
 	dir, inside := ".", false
 	for name := range strings.SplitSeq(path.Dir(move.To), "/") {
-		switch dir = path.Join(dir, name); {
+		dir = path.Join(dir, name)
+		switch {
 		case m.layout.folders[dir]:
 			inside = inside || m.layout.packages[dir]
 		case name == "src" && !inside:

@@ -119,7 +119,8 @@ func (r *rewriter) addImport(before *Statement, statement string) {
 
 // appendImport adds a statement after another, and after the comment in its line.
 func (r *rewriter) appendImport(after *Statement, statement string) {
-	at, separator := after.End(), r.separator(after)
+	at := after.End()
+	separator := r.separator(after)
 	rest := r.Source[at:]
 	if end := bytes.IndexAny(rest, "\r\n"); end >= 0 {
 		rest = rest[:end]
@@ -149,7 +150,8 @@ func (r *rewriter) separator(s *Statement) string {
 // that is not in the tree may be made at run time from one that moves.
 func (r *rewriter) cover(dir string, name dotted) {
 	for _, word := range name {
-		if dir = path.Join(dir, r.text(word)); r.layout.modules[dir] {
+		dir = path.Join(dir, r.text(word))
+		if r.layout.modules[dir] {
 			r.Covered[word.Start] = r.leaves(dir)
 		}
 	}
@@ -160,7 +162,8 @@ func (r *rewriter) locate(name dotted, more ...string) string {
 	words := append(r.words(name), more...)
 	via := r.layout.resolve(r.path, words)
 	// A script looks beside itself first.
-	meant, neighbour := path.Join(via, words[0]), path.Join(r.newDir, words[0])
+	meant := path.Join(via, words[0])
+	neighbour := path.Join(r.newDir, words[0])
 	beside := !r.isPackage(r.newDir) && r.arrives(neighbour) && (via == "" || !r.leaves(meant) && r.after(meant) != neighbour)
 	if beside || via == "" && r.hides(words[0]) {
 		r.fail(name[0].Start, "the name %s is taken: this import would find the moved module", words[0])
@@ -176,7 +179,8 @@ func (r *rewriter) absolute(module, via string, at int) string {
 		// A script imports its neighbour. That holds while they stay together.
 		root = innermost(r.roots, target)
 		top, _, _ := strings.Cut(nameFrom(root, target), ".")
-		switch top = path.Join(root, top); {
+		top = path.Join(root, top)
+		switch {
 		case below(target, r.newDir) && r.newDir == r.folderAfter(via), path.Dir(target) == r.newDir && !r.isPackage(r.newDir):
 			root = r.newDir
 		case top != target && !r.isPackage(top):
@@ -199,7 +203,8 @@ func (r *rewriter) isPackage(dir string) bool {
 func (r *rewriter) relative(module, absolute string) string {
 	shared, dots := r.newDir, "."
 	for module != shared && !below(module, shared) {
-		shared, dots = path.Dir(shared), dots+"."
+		shared = path.Dir(shared)
+		dots = dots + "."
 	}
 	rest := nameFrom(shared, module)
 	if shared == "." || len(rest) >= len(absolute) {
@@ -226,7 +231,9 @@ func (r *rewriter) plainImport(s *importStatement) {
 		case n.alias != nil:
 			r.replace(n.start(), n.name.last().End, name)
 		case len(words) > 1 || name == words[0]:
-			b.module, b.imports, b.loads = path.Join(via, words[0]), words, name
+			b.module = path.Join(via, words[0])
+			b.imports = words
+			b.loads = name
 			r.replace(n.start(), n.end(), name)
 			r.claim(name, words[0], n.start())
 		case len(s.names) == 1 && parent != "":

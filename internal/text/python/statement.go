@@ -44,7 +44,8 @@ func Parse(source []byte) *File {
 			end = len(tokens)
 		}
 		line := tokens[:end]
-		if tokens = tokens[min(end+1, len(tokens)):]; len(line) == 0 {
+		tokens = tokens[min(end+1, len(tokens)):]
+		if len(line) == 0 {
 			continue
 		}
 		before := source[:line[0].Start]
@@ -54,7 +55,8 @@ func Parse(source []byte) *File {
 		}
 		parent := open[len(open)-1].header
 		if size := f.headerSize(line, parent); size > 0 {
-			parent, line = f.add(line[:size], parent), line[size:]
+			parent = f.add(line[:size], parent)
+			line = line[size:]
 			open = append(open, block{parent, indent})
 		}
 		f.addSimple(line, parent)

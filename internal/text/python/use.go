@@ -33,9 +33,11 @@ func (r *rewriter) use(statement *Statement, name dotted) {
 			last = 0
 		}
 		for at, next := 1, b.module; at < len(name); at++ {
-			if next = path.Join(next, r.text(name[at])); !r.layout.modules[next] {
+			next = path.Join(next, r.text(name[at]))
+			if !r.layout.modules[next] {
 				break
-			} else if r.leaves(next) {
+			}
+			if r.leaves(next) {
 				module, last = next, at
 			}
 		}

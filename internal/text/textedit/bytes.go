@@ -27,19 +27,22 @@ func ApplyBytes(out, source []byte, edits []ByteEdit) ([]byte, *Rejection) {
 	copied := 0
 	for i := range edits {
 		edit := &edits[i]
-		start, end := int(edit.Offset), int(edit.Offset)+len(edit.Before)
+		start := int(edit.Offset)
+		end := int(edit.Offset) + len(edit.Before)
 		if found := source[start:end]; !bytes.Equal(found, edit.Before) {
 			return nil, &Rejection{plan.ReasonBeforeMismatch, edit.Index, fmt.Sprintf(
 				"expects %s at byte %d, found %s", words.Quote(edit.Before), start, words.Quote(found))}
 		}
-		out, copied = append(append(out, source[copied:start]...), edit.After...), end
+		out = append(append(out, source[copied:start]...), edit.After...)
+		copied = end
 	}
 	return append(out, source[copied:]...), nil
 }
 
 // RevertBytes is [Revert] for byte edits.
 func RevertBytes(out, result []byte, edits []ByteEdit) ([]byte, bool) {
-	copied, growth := 0, int64(0)
+	copied := 0
+	growth := int64(0)
 	for i := range edits {
 		edit := &edits[i]
 		start := edit.Offset + growth
@@ -47,7 +50,8 @@ func RevertBytes(out, result []byte, edits []ByteEdit) ([]byte, bool) {
 			return nil, false
 		}
 		out = append(append(out, result[copied:start]...), edit.Before...)
-		copied, growth = int(start)+len(edit.After), growth+int64(len(edit.After)-len(edit.Before))
+		copied = int(start) + len(edit.After)
+		growth = growth + int64(len(edit.After)-len(edit.Before))
 	}
 	return append(out, result[copied:]...), true
 }

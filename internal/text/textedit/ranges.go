@@ -18,7 +18,8 @@ type Range struct {
 // UTF-8, and no range may split a character.
 func PlanEdits(source []byte, ranges []Range, provenance plan.Provenance) []plan.Edit {
 	edits := slices.Grow([]plan.Edit(nil), len(ranges))
-	at, before := locator{text: source, line: 1}, ""
+	at := locator{text: source, line: 1}
+	before := ""
 	for _, r := range ranges {
 		// A search finds the same text again and again, so one copy serves.
 		if old := source[r.Start:r.End]; string(old) != before {

@@ -111,7 +111,9 @@ func (c *cursor) advance(to Position) bool {
 	if lines := int(to.Line() - c.position.Line()); lines > 0 && !c.skipLines(lines) {
 		return false
 	}
-	text, offset, position := c.text, c.offset, c.position
+	text := c.text
+	offset := c.offset
+	position := c.position
 	for position < to && offset < len(text) && text[offset] != '\n' {
 		switch first := text[offset]; {
 		case first < utf8.RuneSelf:
@@ -137,7 +139,9 @@ func (c *cursor) skipLines(lines int) bool {
 		if found >= lines {
 			break
 		}
-		c.offset, line, lines = c.offset+block, line+uint32(found), lines-found
+		c.offset = c.offset + block
+		line = line + uint32(found)
+		lines = lines - found
 	}
 	for ; lines > 0; lines-- {
 		i := bytes.IndexByte(c.text[c.offset:], '\n')

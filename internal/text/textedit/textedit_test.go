@@ -17,7 +17,8 @@ func offsetsOf(text string) (map[Position]int, []Position) {
 	line, char := uint32(1), uint32(0)
 	for offset, r := range text + "$" {
 		offsets[At(line, char)], order = offset, append(order, At(line, char))
-		if char += uint32(utf16.RuneLen(r)); r == '\n' {
+		char += uint32(utf16.RuneLen(r))
+		if r == '\n' {
 			line, char = line+1, 0
 		}
 	}

@@ -57,7 +57,8 @@ func (e *entry) appendTo(out []byte, onlyUTF8 bool) []byte {
 		return out
 	}
 	masked := secret.MaskValues(string(out[start:]))
-	if out = out[:start]; !onlyUTF8 {
+	out = out[:start]
+	if !onlyUTF8 {
 		out = append(out, notForApplying...)
 	}
 	return append(out, masked...)
@@ -149,7 +150,8 @@ func appendHunks(out []byte, hunks []diff.Hunk) []byte {
 }
 
 func appendSpan(out []byte, start, count int) []byte {
-	if out = strconv.AppendInt(out, int64(start), 10); count == 1 {
+	out = strconv.AppendInt(out, int64(start), 10)
+	if count == 1 {
 		return out
 	}
 	return strconv.AppendInt(append(out, ','), int64(count), 10)

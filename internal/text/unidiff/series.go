@@ -33,7 +33,8 @@ func (s *Series) AddPatch(p Patch) {
 			s.files = append(s.files, file)
 		}
 		delete(s.byPath, e.oldPath)
-		file.entries, touched[i] = append(file.entries, e), file
+		file.entries = append(file.entries, e)
+		touched[i] = file
 	}
 	for i, e := range p {
 		if e.newPath != "" {
@@ -59,7 +60,8 @@ func (s *Series) Flush(w io.Writer) error {
 
 // net returns the one entry that does what all of the file's do.
 func (h *history) net() *entry {
-	first, last := h.entries[0], h.entries[len(h.entries)-1]
+	first := h.entries[0]
+	last := h.entries[len(h.entries)-1]
 	if first == last {
 		return first
 	}

@@ -31,7 +31,8 @@ func sketchOf(contents string) (s sketch) {
 // reveal returns a current line, and notes its text if that is given.
 func (s *sketch) reveal(index int, text string) sketchLine {
 	if index == len(s.current) {
-		s.current, s.original = append(s.current, sketchLine{original: len(s.original)}), append(s.original, "")
+		s.current = append(s.current, sketchLine{original: len(s.original)})
+		s.original = append(s.original, "")
 	}
 	line := s.current[index]
 	if line.added == "" && text != "" {
@@ -73,7 +74,9 @@ func (s *sketch) originalOf(current []byte) []byte {
 func (s *sketch) changes() (after []string, changes []diff.Change) {
 	var next diff.Change // its starts are the first lines not yet accounted for
 	reach := func(line int) {
-		if next.End, next.NewEnd = line, len(after); !slices.Equal(s.original[next.Start:line], after[next.NewStart:]) {
+		next.End = line
+		next.NewEnd = len(after)
+		if !slices.Equal(s.original[next.Start:line], after[next.NewStart:]) {
 			changes = append(changes, next)
 		}
 		next = diff.Change{Start: line + 1, NewStart: len(after) + 1}

@@ -122,7 +122,8 @@ func compare(h header, before, after blob) *entry {
 	e.binary.encodings = encodingChange(before.data, after.data)
 	oldText, oldReadable := asText(before.data)
 	if oldReadable && !before.dropped {
-		e.binary.old.data, e.binary.old.dropped = bytes.Clone(before.data), false
+		e.binary.old.data = bytes.Clone(before.data)
+		e.binary.old.dropped = false
 		if newText, ok := asText(after.data); ok {
 			e.binary.readable = detach(diff.CompareFile(oldText, newText))
 			e.binary.useDelta(before.data, after.data)

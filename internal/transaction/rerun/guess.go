@@ -37,7 +37,8 @@ func (s *Series) seemsRepeated(t *transaction) bool {
 	whole := net{}
 	whole.add(t)
 	for _, next := range s.followers(t) {
-		if whole.add(next); !s.stands(next) {
+		whole.add(next)
+		if !s.stands(next) {
 			return false
 		}
 	}
@@ -46,7 +47,8 @@ func (s *Series) seemsRepeated(t *transaction) bool {
 
 // followers returns the later transactions of the last series that went through one.
 func (h *history) followers(first *transaction) (series []*transaction) {
-	descends, last := map[string]bool{first.ID: true}, first
+	descends := map[string]bool{first.ID: true}
+	last := first
 	for _, t := range h.all[first.at+1:] {
 		if t.journal != nil && descends[t.journal.Follows] {
 			descends[t.ID], last = true, t

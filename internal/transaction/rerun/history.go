@@ -63,7 +63,9 @@ func (h *history) open(root Root) error {
 			continue
 		}
 		if t, old := h.add(e), known[e.ID]; old != nil {
-			t.passed, t.made, t.reserved = old.passed, old.made, old.reserved
+			t.passed = old.passed
+			t.made = old.made
+			t.reserved = old.reserved
 		}
 	}
 	return nil
@@ -72,12 +74,14 @@ func (h *history) open(root Root) error {
 // close keeps what was worked out only for a long series, so that a run over many
 // roots does not hold all their histories.
 func (h *history) close(keep bool) {
-	if h.root = nil; keep && h.err == nil {
+	h.root = nil
+	if keep && h.err == nil {
 		return
 	}
 	marked := map[string]*transaction{}
 	for id, t := range h.byID {
-		if t.read, t.journal = false, nil; t.passed || t.reserved {
+		t.read, t.journal = false, nil
+		if t.passed || t.reserved {
 			marked[id] = t
 		}
 	}
@@ -89,14 +93,18 @@ func (h *history) add(e Entry) *transaction {
 		h.byID = map[string]*transaction{}
 	}
 	t := &transaction{Entry: e, at: len(h.all)}
-	if h.byID[e.ID] = t; h.byPlan != nil {
-		h.all, h.byPlan[e.Fingerprint], h.standing = append(h.all, t), append(h.byPlan[e.Fingerprint], t), nil
+	h.byID[e.ID] = t
+	if h.byPlan != nil {
+		h.all = append(h.all, t)
+		h.byPlan[e.Fingerprint] = append(h.byPlan[e.Fingerprint], t)
+		h.standing = nil
 	}
 	return t
 }
 
 func (h *history) pass(t *transaction) {
-	if t.passed = true; h.paths != nil {
+	t.passed = true
+	if h.paths != nil {
 		h.paths.pass(t)
 	}
 }
@@ -118,7 +126,8 @@ func (h *history) index(start int) {
 // examine prepares for questions about a transaction and the later ones. What is
 // known of the tree from earlier plans is dropped if this one's files have changed.
 func (h *history) examine(t *transaction) {
-	if h.index(t.at); len(h.standing) == 0 {
+	h.index(t.at)
+	if len(h.standing) == 0 {
 		return
 	}
 	var files []tree.Transition
@@ -177,7 +186,9 @@ func (h *history) appliedOn(t *transaction) bool {
 // connected returns, in order, first and the later transactions that share a path
 // with it or with each other. Those that wanted refuses do not count.
 func (h *history) connected(first *transaction, wanted func(*transaction) bool) []*transaction {
-	group, met, visited := []*transaction{first}, map[*transaction]bool{first: true}, map[string]bool{}
+	group := []*transaction{first}
+	met := map[*transaction]bool{first: true}
+	visited := map[string]bool{}
 	for i := 0; i < len(group); i++ {
 		for own := range group[i].paths {
 			for path := range h.paths.around(own) {
@@ -187,7 +198,8 @@ func (h *history) connected(first *transaction, wanted func(*transaction) bool) 
 				visited[path] = true
 				for _, use := range h.paths.usesAfter(path, first.at) {
 					if !met[use.by] && wanted(use.by) {
-						met[use.by], group = true, append(group, use.by)
+						met[use.by] = true
+						group = append(group, use.by)
 					}
 				}
 			}

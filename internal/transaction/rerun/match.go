@@ -59,19 +59,22 @@ func (h *history) match(first *transaction, later Later) *match {
 		if w.own.broken {
 			return false
 		}
-		if longest = len(w.own.steps); w.own.wrong == 0 {
+		longest = len(w.own.steps)
+		if w.own.wrong == 0 {
 			exact = longest
 		}
 		return len(left) > 0 || exact < longest
 	}
 	if take(Plan{first.Fingerprint, first.paths}) {
 		for p, err := range later {
-			if m.doubt = err; err != nil || !take(p) {
+			m.doubt = err
+			if err != nil || !take(p) {
 				break
 			}
 		}
 	}
-	if m.steps, m.exact = w.own.steps[:longest], exact > 0; m.exact {
+	m.steps, m.exact = w.own.steps[:longest], exact > 0
+	if m.exact {
 		m.steps = m.steps[:exact]
 	}
 	slices.SortFunc(m.steps, func(a, b step) int { return a.place - b.place })
@@ -83,7 +86,8 @@ func (h *history) match(first *transaction, later Later) *match {
 func (w *walk) take(p Plan) *transaction {
 	s := step{transaction: w.latest[p.Fingerprint], place: w.places}
 	w.places++
-	if s.repeat = s.transaction != nil && !w.net.accepts(s.transaction); !s.repeat {
+	s.repeat = s.transaction != nil && !w.net.accepts(s.transaction)
+	if !s.repeat {
 		s.transaction = w.takeSpare(p.Fingerprint)
 	}
 	joined := &tie{broken: s.transaction == nil}
@@ -95,14 +99,16 @@ func (w *walk) take(p Plan) *transaction {
 			if other := w.ties[path]; other != nil {
 				joined = w.join(joined, other)
 			} else {
-				w.ties[path], joined.paths = joined, append(joined.paths, path)
+				w.ties[path] = joined
+				joined.paths = append(joined.paths, path)
 			}
 		}
 	}
 	if joined.broken {
 		return s.transaction
 	}
-	if joined.steps = append(joined.steps, s); !s.repeat {
+	joined.steps = append(joined.steps, s)
+	if !s.repeat {
 		joined.wrong -= w.countWrong(s.transaction)
 		w.net.add(s.transaction)
 		joined.wrong += w.countWrong(s.transaction)
@@ -118,7 +124,8 @@ func (w *walk) takeSpare(fingerprint string) *transaction {
 	if len(spare) == 0 {
 		return nil
 	}
-	w.spare[fingerprint], w.latest[fingerprint] = spare[1:], spare[0]
+	w.spare[fingerprint] = spare[1:]
+	w.latest[fingerprint] = spare[0]
 	return spare[0]
 }
 
@@ -134,7 +141,8 @@ func (w *walk) join(a, b *tie) *tie {
 	for _, path := range b.paths {
 		w.ties[path] = a
 	}
-	a.steps, a.paths = append(a.steps, b.steps...), append(a.paths, b.paths...)
+	a.steps = append(a.steps, b.steps...)
+	a.paths = append(a.paths, b.paths...)
 	a.wrong, a.broken = a.wrong+b.wrong, a.broken || b.broken
 	return a
 }
@@ -157,7 +165,8 @@ func (h *history) takeNewest(steps []step) {
 		if !listed {
 			list = h.availableFor(s.Fingerprint)
 		}
-		if steps[i].transaction = list[len(list)-1]; !s.repeat {
+		steps[i].transaction = list[len(list)-1]
+		if !s.repeat {
 			list = list[:len(list)-1]
 		}
 		spare[s.Fingerprint] = list

@@ -79,7 +79,8 @@ func (c change) on(before files) files {
 		if before.at(t.path) != t.before {
 			return nil
 		}
-		if after[t.path] = t.after; t.after == absent {
+		after[t.path] = t.after
+		if t.after == absent {
 			delete(after, t.path)
 		}
 	}
@@ -160,7 +161,8 @@ func (w *world) run(input []change, cut int, knowsLater bool) (outcomes string) 
 		if knowsLater {
 			later = func(yield func(Plan, error) bool) {
 				for _, next := range input[i+1:] {
-					if w.reads++; !yield(Plan{next.String(), next.paths}, nil) {
+					w.reads++
+					if !yield(Plan{next.String(), next.paths}, nil) {
 						return
 					}
 				}
@@ -220,7 +222,8 @@ func randomSeries(random *rand.Rand, start files, known []change) (series []chan
 		now := trees[len(series)]
 		var c change
 		if pool := slices.Concat(known, series); len(pool) > 0 && random.IntN(4) > 0 {
-			if c = pool[random.IntN(len(pool))]; random.IntN(2) == 0 {
+			c = pool[random.IntN(len(pool))]
+			if random.IntN(2) == 0 {
 				c = c.inverse()
 			}
 		} else {

@@ -65,7 +65,8 @@ func newPathIndex(start int) *pathIndex {
 }
 
 func (x *pathIndex) add(t *transaction) {
-	if x.end++; t.journal == nil {
+	x.end++
+	if t.journal == nil {
 		return
 	}
 	x.area.add(t.paths)

@@ -20,7 +20,8 @@ func (s *Series) promise(m *match) {
 		if !renewed[later.Fingerprint] {
 			list = slices.DeleteFunc(list, func(p promise) bool { return !p.exact }) // the match has seen these plans too
 		}
-		s.promised[later.Fingerprint], renewed[later.Fingerprint] = append(list, promise{later, m.exact}), true
+		s.promised[later.Fingerprint] = append(list, promise{later, m.exact})
+		renewed[later.Fingerprint] = true
 		later.reserved = m.exact
 	}
 }
@@ -33,7 +34,8 @@ func (s *Series) keepPromise(fingerprint string, fits bool) *transaction {
 	}
 	next := promised[0]
 	if t := s.byID[next.ID]; t != nil && (next.exact || !fits) {
-		if s.examine(t); s.stands(t) && (next.exact || next.repeat || s.ahead(t)) {
+		s.examine(t)
+		if s.stands(t) && (next.exact || next.repeat || s.ahead(t)) {
 			s.promised[fingerprint] = promised[1:]
 			return t
 		}

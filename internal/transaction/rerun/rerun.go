@@ -123,7 +123,8 @@ func (s *Series) Find(root Root, fingerprint string, fits bool, later Later) (id
 	found, err := s.find(fingerprint, fits, later)
 	if s.err != nil {
 		return "", s.err
-	} else if found == nil {
+	}
+	if found == nil {
 		return "", err
 	}
 	s.pass(found)
@@ -166,7 +167,8 @@ func (s *Series) takenAway(one *transaction, later Later) (*transaction, error) 
 		return nil, nil
 	}
 	m := s.match(candidates[0], s.unpromised(later))
-	t, whole := m.steps[0].transaction, m.net()
+	t := m.steps[0].transaction
+	whole := m.net()
 	// If all the matched plans could run again, doing so is never wrong. They are spared
 	// only where they would end in this very tree, and nobody has reset anything since.
 	if s.leavesAsIs(whole, t) && (!s.fitsAgain(whole) || m.exact && s.allStand(t)) {

@@ -47,13 +47,15 @@ func TestAfterAReset(t *testing.T) {
 	start := files{"f": 0, "x": 0}
 	w, input := newWorld(start), parse("f:0>1 x:0>1 f:1>0")
 	w.run(input, 3, true)
-	if w.reset(start); w.run(input, 3, true) != "aaa" || w.run(input, 3, true) != "ddd" {
+	w.reset(start)
+	if w.run(input, 3, true) != "aaa" || w.run(input, 3, true) != "ddd" {
 		t.Error(w.story())
 	}
 	// git checkout restores x, and leaves b, which it does not track.
 	w, input = newWorld(start), parse("a:->5 x:0>1 a:5>-,b:->5")
 	w.run(input, 3, true)
-	if w.reset(files{"f": 0, "x": 0, "b": 5}); w.run(input, 3, true) != "dad" || w.run(input, 3, true) != "ddd" {
+	w.reset(files{"f": 0, "x": 0, "b": 5})
+	if w.run(input, 3, true) != "dad" || w.run(input, 3, true) != "ddd" {
 		t.Error(w.story())
 	}
 }

@@ -30,7 +30,8 @@ func Stale(err error) bool {
 // result is there: taking the edits back from each file must give the plan's
 // hash. Absence alone proves nothing, so a plan of deletes is never proved.
 func (s *Stager) Applied(ctx context.Context, p *decode.Plan, root tree.View) bool {
-	written, directories := map[string]bool{}, map[string]bool{}
+	written := map[string]bool{}
+	directories := map[string]bool{}
 	for _, slot := range p.Slots {
 		if slot.Writer >= 0 && !p.Portable {
 			written[slot.Path] = true
@@ -99,7 +100,8 @@ func (w *worker) isResult(index int, found Contents) bool {
 			if err != nil || size != found.Size {
 				return false
 			}
-			if want, err = hashOf(func(to io.Writer) error { _, err := io.Copy(to, contents); return err }); err != nil {
+			want, err = hashOf(func(to io.Writer) error { _, err := io.Copy(to, contents); return err })
+			if err != nil {
 				return false
 			}
 		}

@@ -19,7 +19,8 @@ func RefusingSecrets(ctx context.Context, base audit.Base) context.Context {
 
 func (r *run) startAudit(ctx context.Context) {
 	if base, isWanted := ctx.Value(baseKey{}).(audit.Base); isWanted {
-		r.audit, r.base = audit.New(), base
+		r.audit = audit.New()
+		r.base = base
 	}
 }
 

@@ -29,7 +29,8 @@ func (r *run) made() []string {
 // parents first.
 func emptied(root tree.View, files []tree.Transition) ([]tree.Directory, error) {
 	leaving := map[string]int{} // entries, by directory
-	candidates, kept := map[string]bool{}, map[string]bool{}
+	candidates := map[string]bool{}
+	kept := map[string]bool{}
 	for _, file := range files {
 		if file.After != nil {
 			tree.AddParents(kept, file.Path)

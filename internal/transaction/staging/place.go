@@ -36,7 +36,8 @@ func (r *run) checkSystem(slot decode.Slot) error {
 
 // checkSource finds the entry that an operation reads, and fills in info.
 func (w *worker) checkSource(op *decode.Operation, info *vfs.Info) (dir vfs.View, name string, err error) {
-	if *info, err = w.cursor.Stat(op.From); err != nil {
+	*info, err = w.cursor.Stat(op.From)
+	if err != nil {
 		return nil, "", unreachable(op.From, plan.ErrPathMissing, err)
 	}
 	switch isLink := info.Mode&fs.ModeSymlink != 0; {
@@ -111,7 +112,8 @@ func (w *worker) checkVacant(i int) error {
 		err = fs.ErrNotExist
 	} else if err == nil || errors.Is(err, fs.ErrNotExist) && w.root.Twins[first] {
 		var info vfs.Info
-		if info, err = dir.Stat(name); err == nil {
+		info, err = dir.Stat(name)
+		if err == nil {
 			if _, spelled := w.cursor.Stat(first); w.plan.Portable || spelled == nil && !info.Mode.IsDir() {
 				return occupied(path, info)
 			}
@@ -152,7 +154,8 @@ func (r *run) checkWayIsCleared(change *tree.Change) error {
 		gone[path], gone[portable.Key(path)+"/"] = true, true
 	}
 	for _, dir := range change.Emptied {
-		gone[dir.Path], gone[portable.Key(dir.Path)+"/"] = true, true
+		gone[dir.Path] = true
+		gone[portable.Key(dir.Path)+"/"] = true
 	}
 	cursor := r.root.Cursor()
 	defer cursor.Close()
@@ -162,7 +165,8 @@ func (r *run) checkWayIsCleared(change *tree.Change) error {
 		}
 		if info, err := cursor.Stat(slot.inTheWay); err == nil {
 			return r.at(i, occupied(slot.inTheWay, info))
-		} else if !gone[portable.Key(slot.inTheWay)+"/"] {
+		}
+		if !gone[portable.Key(slot.inTheWay)+"/"] {
 			return r.at(i, folded(slot.inTheWay))
 		}
 	}

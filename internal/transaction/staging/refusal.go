@@ -98,7 +98,8 @@ func otherMode(op *decode.Operation) error {
 func rejected(path string, rejection *textedit.Rejection) error {
 	problem := refuse(plan.ErrEditRejected, "in %q, edit %d %s; the file is the one that the plan names, so check how its producer counts lines and UTF-16 units",
 		path, rejection.Index, rejection.Message)
-	problem.Reason, problem.EditIndex = rejection.Reason, &rejection.Index
+	problem.Reason = rejection.Reason
+	problem.EditIndex = &rejection.Index
 	return problem
 }
 

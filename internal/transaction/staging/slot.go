@@ -35,7 +35,8 @@ func (w *worker) create(i int) error {
 	p := &pending{slot: i}
 	p.Operation, p.Output = w.plan.Slots[i].Writer, &p.output
 	op := &w.plan.Operations[p.Operation]
-	switch p.output = (Output{Slot: i, Mode: 0o644}); {
+	p.output = (Output{Slot: i, Mode: 0o644})
+	switch {
 	case op.Symlink:
 		p.output.Mode = tree.LinkMode
 	case op.Executable:
@@ -59,7 +60,9 @@ func (w *worker) create(i int) error {
 // transform reads a source, and makes the output of a modify or rename.
 func (w *worker) transform(i int) error {
 	p := &pending{slot: i}
-	p.Operation, p.Source, p.source.Slot = w.plan.Slots[i].Reader, &p.source, i
+	p.Operation = w.plan.Slots[i].Reader
+	p.Source = &p.source
+	p.source.Slot = i
 	op := &w.plan.Operations[p.Operation]
 	dir, name, err := w.checkSource(op, &p.source.Info)
 	if err != nil {
@@ -67,7 +70,8 @@ func (w *worker) transform(i int) error {
 	}
 	info := &p.source.Info
 	if op.Edits == 0 && info.Size > pool.SmallFile {
-		if p.source.Attributes, err = dir.Attributes(name); err == nil {
+		p.source.Attributes, err = dir.Attributes(name)
+		if err == nil {
 			err = w.streamSource(p)
 		}
 	} else {
@@ -87,7 +91,8 @@ func (w *worker) transform(i int) error {
 		return unreadable(op.From, err)
 	}
 	if op.To != "" {
-		p.Output, p.output = &p.output, Output{Slot: w.targets[p.Operation], Mode: outputMode(op, *info), Owner: &info.Owner}
+		p.Output = &p.output
+		p.output = Output{Slot: w.targets[p.Operation], Mode: outputMode(op, *info), Owner: &info.Owner}
 		if err := w.makeOutput(p); err != nil {
 			// The likelier cause is that this is another file.
 			if p.source.stream == nil {
@@ -123,7 +128,8 @@ func (w *worker) makeOutput(p *pending) error {
 	if op.Replaces {
 		return w.takeContents(p)
 	}
-	if p.sameBytes = op.Edits == 0; p.sameBytes {
+	p.sameBytes = op.Edits == 0
+	if p.sameBytes {
 		p.output.Contents = p.source.Contents
 		return nil
 	}

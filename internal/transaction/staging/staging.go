@@ -42,7 +42,8 @@ func (s *Stager) Run(ctx context.Context, p *decode.Plan, root tree.View, newSin
 		w := r.newWorker(ctx, sink, loop.Stop)
 		defer w.close()
 		for i := range loop.Items {
-			if w.stage(i); w.failed {
+			w.stage(i)
+			if w.failed {
 				break
 			}
 		}
@@ -59,7 +60,8 @@ func (s *Stager) Run(ctx context.Context, p *decode.Plan, root tree.View, newSin
 		return nil, err
 	}
 	outcome := &Outcome{Change: tree.Change{Files: r.files, Made: r.made(), Respells: len(r.root.Twins) > 0}, slots: p.Slots, links: r.links}
-	if outcome.Emptied, err = emptied(r.root, r.files); err != nil {
+	outcome.Emptied, err = emptied(r.root, r.files)
+	if err != nil {
 		return nil, err
 	}
 	if err := r.checkWayIsCleared(&outcome.Change); err != nil {
@@ -102,15 +104,18 @@ func (s *Stager) newRun(p *decode.Plan, root tree.View) *run {
 		files: make([]tree.Transition, len(p.Slots)), slots: make([]slotState, len(p.Slots)),
 	}
 	for i, slot := range p.Slots {
-		if r.files[i].Path = slot.Path; slot.Writer >= 0 {
+		r.files[i].Path = slot.Path
+		if slot.Writer >= 0 {
 			r.targets[slot.Writer] = i
 		}
 	}
 	if !p.Portable {
-		r.leaving, r.links = map[string]bool{}, map[int]linkTargets{}
+		r.leaving = map[string]bool{}
+		r.links = map[int]linkTargets{}
 		paths := make([]string, len(p.Slots))
 		for i, slot := range p.Slots {
-			if paths[i] = slot.Path; slot.Writer < 0 {
+			paths[i] = slot.Path
+			if slot.Writer < 0 {
 				r.leaving[slot.Path] = true
 			}
 		}
@@ -145,7 +150,8 @@ func (r *run) firstError() error {
 func (r *run) at(i int, err error) error {
 	if problem, ok := errors.AsType[*plan.Error](err); ok {
 		slot := r.plan.Slots[i]
-		problem.Path, problem.OperationIndex = slot.Path, new(slot.Operation())
+		problem.Path = slot.Path
+		problem.OperationIndex = new(slot.Operation())
 	}
 	return err
 }

@@ -91,13 +91,15 @@ func (w *worker) submit(p *pending) {
 	if p.Output != nil && !p.sameBytes {
 		queue(p.output.Contents, &p.outputHash)
 	}
-	if w.arrived(p); w.held > 2*pool.SmallFile {
+	w.arrived(p)
+	if w.held > 2*pool.SmallFile {
 		w.hashes.Flush()
 	}
 }
 
 func (w *worker) arrived(p *pending) {
-	if p.awaited--; p.awaited == 0 {
+	p.awaited--
+	if p.awaited == 0 {
 		w.fail(p.slot, w.deliver(p))
 		w.held -= p.held
 		for _, buffer := range p.buffers {
@@ -107,7 +109,8 @@ func (w *worker) arrived(p *pending) {
 }
 
 func (w *worker) deliver(p *pending) error {
-	op, slot := &w.plan.Operations[p.Operation], &w.slots[p.slot]
+	op := &w.plan.Operations[p.Operation]
+	slot := &w.slots[p.slot]
 	if p.Source != nil && p.sourceHash != op.Hash {
 		return w.stale(p)
 	}
@@ -123,7 +126,8 @@ func (w *worker) deliver(p *pending) error {
 		w.files[source.Slot].Before = &tree.State{SHA256: op.Hash, Size: source.Size, Mode: tree.ModeOf(source.Info)}
 	}
 	if output := p.Output; output != nil {
-		if written = output.Size; p.sameBytes {
+		written = output.Size
+		if p.sameBytes {
 			p.outputHash = op.Hash
 		}
 		w.files[output.Slot].After = &tree.State{SHA256: p.outputHash, Size: output.Size, Mode: output.Mode}
@@ -131,7 +135,8 @@ func (w *worker) deliver(p *pending) error {
 	if op.Symlink {
 		w.noteLinks(p)
 	}
-	slot.read, slot.written = slot.read+read, slot.written+written
+	slot.read = slot.read + read
+	slot.written = slot.written + written
 	if w.read.Add(read) > min(w.Limits.Get(plan.MaxPlanSourceBytes), w.Limits.Get(plan.MaxBackupBytes)) || w.written.Add(written) > w.Limits.Get(plan.MaxPlanOutputBytes) {
 		w.stop()
 	}

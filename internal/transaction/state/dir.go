@@ -49,7 +49,8 @@ func (o *Opener) Lock(path string, paths int) (*Dir, error) {
 	}
 	d := &Dir{Root: root, opener: o, traits: root.Traits()}
 	d.Barrier = o.Barriers.Open(root, d.traits, paths)
-	if d.path, err = o.Host.RealPath(path); err != nil {
+	d.path, err = o.Host.RealPath(path)
+	if err != nil {
 		d.Close()
 		return nil, InvalidRoot(path, err)
 	}
@@ -118,15 +119,18 @@ func (d *Dir) enter() (fresh bool, err error) {
 // subdirectory opens a directory, after making it if need be.
 func (d *Dir) subdirectory(parent vfs.Dir, name string, likelyAbsent bool) (dir vfs.Dir, made bool, err error) {
 	if !likelyAbsent {
-		if dir, err = parent.OpenDir(name); !errors.Is(err, fs.ErrNotExist) {
+		dir, err = parent.OpenDir(name)
+		if !errors.Is(err, fs.ErrNotExist) {
 			return dir, false, err
 		}
 	}
 	err = parent.Mkdir(name)
-	if made = err == nil; !made && !errors.Is(err, fs.ErrExist) {
+	made = err == nil
+	if !made && !errors.Is(err, fs.ErrExist) {
 		return nil, false, err
 	}
-	if dir, err = parent.OpenDir(name); err == nil {
+	dir, err = parent.OpenDir(name)
+	if err == nil {
 		d.giveToRootOwner(dir)
 	}
 	return dir, made, err
@@ -219,7 +223,8 @@ func (d *Dir) recall() bool {
 	d.opener.mu.Lock()
 	defer d.opener.mu.Unlock()
 	kept, found := d.opener.listings[info]
-	if delete(d.opener.listings, info); !found || err != nil {
+	delete(d.opener.listings, info)
+	if !found || err != nil {
 		return false
 	}
 	d.Listing, d.view = kept, d.dir

@@ -70,11 +70,14 @@ func rollbackFailed(e Entry, err error) *plan.Error {
 }
 
 func journalUnusable(e Entry, err error) *plan.Error {
-	code, advice := plan.ErrIO, "fix that and run wvbatch recover"
+	code := plan.ErrIO
+	advice := "fix that and run wvbatch recover"
 	if errors.Is(err, journal.ErrNewer) {
-		code, advice = plan.ErrJournalCorrupt, "recover with that version"
+		code = plan.ErrJournalCorrupt
+		advice = "recover with that version"
 	} else if IsDamage(err) {
-		code, advice = plan.ErrJournalCorrupt, "the root may be half changed: restore it from version control, or from the backups beside the journal, then delete "+e.Path()
+		code = plan.ErrJournalCorrupt
+		advice = "the root may be half changed: restore it from version control, or from the backups beside the journal, then delete " + e.Path()
 	}
 	return unsettled(e, failf(code, plan.PhaseRecover, err, "the journal %s/%s cannot be used, and nothing was touched: %v; %s", e.Path(), journalName, err, advice))
 }
@@ -89,7 +92,8 @@ func ReceiptUnusable(kept Entry, err error) error {
 	if errors.Is(err, journal.ErrNewer) {
 		code, advice = plan.ErrUndoCorrupt, "use that version"
 	} else if IsDamage(err) {
-		code, advice = plan.ErrUndoCorrupt, "the backups are beside it; free them with wvbatch undo discard "+kept.ID
+		code = plan.ErrUndoCorrupt
+		advice = "the backups are beside it; free them with wvbatch undo discard " + kept.ID
 	}
 	return failf(code, plan.PhaseOpen, err, "the receipt %s/%s cannot be used, and nothing was touched: %v; %s", kept.Path(), journalName, err, advice)
 }

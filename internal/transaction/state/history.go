@@ -20,7 +20,8 @@ func (w *Work) AddToHistory() error {
 	if w.size > maxHistoryBytes {
 		return nil
 	}
-	d, e := w.state, Entry{Done, w.entry.ID, w.Journal.Fingerprint, w.size, w.entry.sequence}
+	d := w.state
+	e := Entry{Done, w.entry.ID, w.Journal.Fingerprint, w.size, w.entry.sequence}
 	d.add(e)
 	_, err := d.duplicate(w.root.Dir, journalName, d.dir, e.Name())
 	return err
@@ -51,7 +52,8 @@ func (d *Dir) removeFile(e Entry) error {
 
 // beyondHistory returns the oldest journals, as far as they pass the bounds.
 func (d *Dir) beyondHistory() []Entry {
-	count, size := 0, int64(0)
+	count := 0
+	size := int64(0)
 	for i, e := range slices.Backward(d.History) {
 		if e.Size <= maxHistoryBytes {
 			count, size = count+1, size+e.Size

@@ -23,7 +23,8 @@ func (l *Listing) Older() (entries []Entry, err error) {
 	dir, err := l.view.OpenView(olderName)
 	if IsDamage(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()
@@ -73,7 +74,8 @@ func (d *Dir) follows(e Entry) (string, error) {
 	j, err := d.ReadJournal(e)
 	if IsDamage(err) {
 		return "", nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	return j.Follows, nil
@@ -83,7 +85,8 @@ func (d *Dir) follows(e Entry) (string, error) {
 // may have served their time, and are removed unless something still leads to them.
 func (d *Dir) reviewOlder(id string, running func(id string) bool) (found bool, err error) {
 	older, err := d.Older()
-	if _, found = Find(older, id); found || len(older) == 0 || err != nil {
+	_, found = Find(older, id)
+	if found || len(older) == 0 || err != nil {
 		return found, err
 	}
 	if slices.ContainsFunc(older, func(e Entry) bool { return running(e.ID) }) {
@@ -104,7 +107,8 @@ func (d *Dir) moveToOlder(e Entry) error {
 		return err
 	}
 	defer older.Close()
-	if err = d.dir.Rename(e.Name(), older, e.Name()); err == nil {
+	err = d.dir.Rename(e.Name(), older, e.Name())
+	if err == nil {
 		d.drop(e)
 	}
 	return tree.IgnoreAbsence(err)

@@ -19,7 +19,8 @@ func (s *Snapshot) imagineRecovery(changes *overlay.FS) error {
 	)
 	if e, found := s.interrupted(); found && (running || err != nil) {
 		return notSettled(e, s.Path)
-	} else if running {
+	}
+	if running {
 		return nil // it is only tidying up
 	}
 	for _, e := range slices.Backward(s.Unfinished) {
@@ -97,12 +98,14 @@ func (s *Snapshot) imagineRemoval(changes *overlay.FS, e Entry) error {
 // imagineRollback returns the change that a rollback would make, with its outputs.
 func (s *survey) imagineRollback(store *overlay.Store) (back *tree.Change, outputs []overlay.Contents, err error) {
 	back = new(tree.Change)
-	leaving, needed := map[string]bool{}, map[string]bool{}
+	leaving := map[string]bool{}
+	needed := map[string]bool{}
 	for i, file := range s.journal.Files {
 		found, _, err := s.judge(i)
 		if err != nil {
 			return nil, nil, err
-		} else if found == intact {
+		}
+		if found == intact {
 			continue
 		}
 		var contents overlay.Contents
@@ -110,11 +113,13 @@ func (s *survey) imagineRollback(store *overlay.Store) (back *tree.Change, outpu
 			leaving[file.Path] = true
 		} else {
 			tree.AddParents(needed, file.Path)
-			if contents, err = s.keepBackup(i, store); err != nil {
+			contents, err = s.keepBackup(i, store)
+			if err != nil {
 				return nil, nil, err
 			}
 		}
-		back.Files, outputs = append(back.Files, tree.Transition{Path: file.Path, After: file.Before}), append(outputs, contents)
+		back.Files = append(back.Files, tree.Transition{Path: file.Path, After: file.Before})
+		outputs = append(outputs, contents)
 	}
 	for _, path := range slices.Backward(s.journal.Made) {
 		dir, err := s.files.Dir(path)
@@ -126,7 +131,8 @@ func (s *survey) imagineRollback(store *overlay.Store) (back *tree.Change, outpu
 			return nil, nil, err
 		}
 		if !slices.ContainsFunc(names, func(name string) bool { return !leaving[path+"/"+name] }) {
-			leaving[path], back.Emptied = true, append(back.Emptied, tree.Directory{Path: path})
+			leaving[path] = true
+			back.Emptied = append(back.Emptied, tree.Directory{Path: path})
 		}
 	}
 	slices.Reverse(back.Emptied)

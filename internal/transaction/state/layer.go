@@ -31,7 +31,8 @@ func (d *Dir) moveByCopy(from, to Entry) error {
 	}
 	defer copied.Close()
 	marker := replacesPrefix + string(from.Status)
-	if _, err = writeFile(copied, marker, plainFile, text(""), nil); err == nil {
+	_, err = writeFile(copied, marker, plainFile, text(""), nil)
+	if err == nil {
 		err = copied.Chmod(0o700)
 	}
 	if err != nil {
@@ -70,7 +71,8 @@ func (d *Dir) copyInto(to, parent vfs.Dir, name string) error {
 		info, err := from.Stat(name)
 		if err == nil && info.Mode.IsDir() {
 			var folder vfs.Dir
-			if folder, _, err = d.subdirectory(to, name, true); err == nil {
+			folder, _, err = d.subdirectory(to, name, true)
+			if err == nil {
 				err = d.copyInto(folder, from, name)
 				folder.Close()
 			}
@@ -96,9 +98,11 @@ func (l *Listing) findSuperseded() error {
 				return stateFailed(err)
 			}
 			_, err = copied.Stat(replacesPrefix + string(other.Status))
-			if copied.Close(); err == nil {
+			copied.Close()
+			if err == nil {
 				list := l.listOf(other.Status)
-				*list, l.superseded = slices.DeleteFunc(*list, func(e Entry) bool { return e == other }), append(l.superseded, other)
+				*list = slices.DeleteFunc(*list, func(e Entry) bool { return e == other })
+				l.superseded = append(l.superseded, other)
 			} else if !errors.Is(err, fs.ErrNotExist) {
 				return stateFailed(err)
 			}
@@ -168,7 +172,8 @@ func eachLinked(root tree.View, visit func(path string, info vfs.Info) error) er
 	return root.Walk(func(path string, info vfs.Info) error {
 		if _, name := portable.Split(path); info.Mode.IsDir() && portable.Reserved(name) {
 			return fs.SkipDir
-		} else if !info.Mode.IsDir() && info.Links > 1 {
+		}
+		if !info.Mode.IsDir() && info.Links > 1 {
 			return visit(path, info)
 		}
 		return nil

@@ -38,7 +38,8 @@ func (d *Dir) hold(held *vfs.File, dir vfs.Dir, name string) error {
 	lock, err := dir.Lock(name)
 	if errors.Is(err, vfs.ErrLocked) {
 		return busy(err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	d.giveToRootOwner(lock)

@@ -47,27 +47,33 @@ func LookThrough(changes *overlay.FS, path string) (*Snapshot, error) {
 }
 
 func look(changes *overlay.FS, path string, shared bool) (s *Snapshot, err error) {
-	if s, err = Inspect(changes.Host(), path); err != nil && (!shared || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, vfs.ErrNotDir)) {
+	s, err = Inspect(changes.Host(), path)
+	if err != nil && (!shared || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, vfs.ErrNotDir)) {
 		return nil, err
-	} else if err != nil {
+	}
+	if err != nil {
 		// An earlier plan may make the root.
 		s = new(Snapshot)
-		if s.Path, err = changes.Host().RealPath(path); err != nil {
+		s.Path, err = changes.Host().RealPath(path)
+		if err != nil {
 			return nil, InvalidRoot(path, err)
 		}
 	}
 	n := neighbours{changes.Host(), s.Path, changes.Recovered}
 	interrupted := len(s.Unfinished)+len(s.superseded) > 0
-	if err = n.checkAround(); err == nil && interrupted {
+	err = n.checkAround()
+	if err == nil && interrupted {
 		err = s.imagineRecovery(changes)
 	}
 	if err == nil && (interrupted || shared) {
 		var dir vfs.View
-		if dir, err = changes.OpenView(s.Path); err == nil {
+		dir, err = changes.OpenView(s.Path)
+		if err == nil {
 			s.Root, err = tree.NewView(dir)
 		}
 		if err != nil {
-			s.Root, err = tree.View{}, InvalidRoot(path, err)
+			s.Root = tree.View{}
+			err = InvalidRoot(path, err)
 		}
 	}
 	if err != nil {
@@ -85,11 +91,13 @@ func Inspect(host vfs.FS, path string) (*Snapshot, error) {
 		return nil, InvalidRoot(path, err)
 	}
 	s := &Snapshot{Root: root.View(), host: root}
-	if s.Path, err = host.RealPath(path); err != nil {
+	s.Path, err = host.RealPath(path)
+	if err != nil {
 		s.Close()
 		return nil, InvalidRoot(path, err)
 	}
-	if s.view, err = openState(root); s.view != nil {
+	s.view, err = openState(root)
+	if s.view != nil {
 		err = s.list()
 	}
 	if err == nil {
@@ -116,7 +124,8 @@ func (s *Snapshot) in(path string, do func(vfs.Dir) error) error {
 	dir, err := cursor.Dir(path)
 	if _, blocked := errors.AsType[*tree.Obstacle](err); blocked {
 		return errors.Join(vfs.ErrNotDir, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return tree.IgnoreAbsence(err)
 	}
 	return do(dir)

@@ -54,18 +54,21 @@ func (m Metadata) setOn(node vfs.Node, stat func() (vfs.Info, error)) (achieved,
 	}
 	// The owner comes first, because changing it clears the set-ID bits and capabilities.
 	if m.Owner != nil && info.Owner != *m.Owner {
-		if m, err = m.setOwner(node, &info); err != nil {
+		m, err = m.setOwner(node, &info)
+		if err != nil {
 			return achieved{}, err
 		}
 	}
 	var lost error
 	if m.Attributes != nil {
-		if err = node.SetAttributes(m.Attributes); vfs.NotAllowed(err) {
+		err = node.SetAttributes(m.Attributes)
+		if vfs.NotAllowed(err) {
 			lost = fmt.Errorf("%w: %w", ErrAttributeLost, err)
 		} else if err != nil {
 			return achieved{}, err
 		}
-		if info, err = stat(); err != nil { // an ACL sets the mode
+		info, err = stat()
+		if err != nil { // an ACL sets the mode
 			return achieved{}, err
 		}
 	}
@@ -73,7 +76,8 @@ func (m Metadata) setOn(node vfs.Node, stat func() (vfs.Info, error)) (achieved,
 		if err := node.Chmod(m.Mode); err != nil {
 			return achieved{}, err
 		}
-		if info, err = stat(); err != nil {
+		info, err = stat()
+		if err != nil {
 			return achieved{}, err
 		}
 	}

@@ -31,7 +31,8 @@ func (n neighbours) checkAround() error {
 		}
 		inner, _ := filepath.Rel(above, n.path)
 		err = n.check(dir, above, filepath.ToSlash(inner))
-		if dir.Close(); err != nil {
+		dir.Close()
+		if err != nil {
 			return err
 		}
 	}
@@ -114,7 +115,8 @@ func shellWord(word string) string {
 // View returns the root for reading. It fails if a root around it is in the middle
 // of a transaction, and the view refuses to enter such a root inside it.
 func (d *Dir) View() (tree.View, error) {
-	n, view := neighbours{host: d.opener.Host, path: d.path}, d.Root.View()
+	n := neighbours{host: d.opener.Host, path: d.path}
+	view := d.Root.View()
 	view.Guard = n.checkInside
 	return view, n.checkAround()
 }

@@ -87,7 +87,8 @@ func (d *Dir) Undo(kept Entry, j *journal.Journal) error {
 func (d *Dir) Discard(kept Entry) (err error) {
 	// An undo that never began may have left its mark.
 	if mark, found := Find(d.undone, kept.ID); found {
-		if err = d.removeFile(mark); err == nil {
+		err = d.removeFile(mark)
+		if err == nil {
 			err = d.Sync()
 		}
 	}

@@ -79,7 +79,8 @@ func (d *Dir) settle(e Entry) error {
 // removes it. touched marks the files that may have changed. restored says that
 // the root's files are as before, whatever else failed.
 func (w *Work) Abandon(touched []bool) (restored bool, problem *plan.Error) {
-	d, untouched := w.state, !slices.Contains(touched, true)
+	d := w.state
+	untouched := !slices.Contains(touched, true)
 	// A rename that reported an error may have happened, so look.
 	err := d.list()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -133,7 +134,8 @@ func (d *Dir) removeKnown(e Entry) error {
 		return tree.IgnoreAbsence(err)
 	}
 	err = checkVersion(work, journalName)
-	if work.Close(); err != nil {
+	work.Close()
+	if err != nil {
 		return err
 	}
 	return d.remove(e)
@@ -167,7 +169,8 @@ func (d *Dir) removeAll(parent vfs.Dir, name string, sync bool) error {
 	var files []string
 	for _, name := range names {
 		if name == olderName || name != journalName && !strings.Contains(name, ".") {
-			if err = d.removeAll(dir, name, sync); !errors.Is(err, vfs.ErrNotDir) {
+			err = d.removeAll(dir, name, sync)
+			if !errors.Is(err, vfs.ErrNotDir) {
 				if err != nil {
 					return err
 				}

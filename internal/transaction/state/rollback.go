@@ -121,7 +121,8 @@ func (r *rollback) restoreDirectory(want tree.Directory) error {
 	dir, err := tree.MakeDir(r.cursor, want.Path)
 	if err == nil && r.journal.Respells {
 		r.survey.close()
-		if _, err = r.files.Stat(want.Path); errors.Is(err, fs.ErrNotExist) {
+		_, err = r.files.Stat(want.Path)
+		if errors.Is(err, fs.ErrNotExist) {
 			return r.failed("%q cannot be made again, because a directory with another spelling of it holds other files; move those away and run wvbatch recover", want.Path)
 		}
 	}
@@ -151,7 +152,8 @@ func (r *rollback) restoreFile(i int, file tree.Transition) error {
 		return err
 	}
 	if found == missing {
-		if err = r.putBack(i, vfs.Dir.RenameNew); errors.Is(err, fs.ErrExist) {
+		err = r.putBack(i, vfs.Dir.RenameNew)
+		if errors.Is(err, fs.ErrExist) {
 			return r.foreign(i)
 		}
 		return err
@@ -187,15 +189,18 @@ func (r *rollback) putBack(i int, rename func(vfs.Dir, string, vfs.Dir, string) 
 	if err != nil {
 		return err
 	}
-	spare, standIn := strconv.Itoa(i)+spareSuffix, strconv.Itoa(i)+copySuffix
+	spare := strconv.Itoa(i) + spareSuffix
+	standIn := strconv.Itoa(i) + copySuffix
 	if err := tree.IgnoreAbsence(folder.Remove(spare)); err != nil {
 		return err
 	}
 	sameOwner, err := r.state.duplicate(folder, backup, folder, spare)
 	if err == nil && !sameOwner && backup != standIn {
 		// Only the backup itself has the file's owner, so the copy stays instead.
-		if err = folder.Rename(spare, folder, standIn); err == nil {
-			spare, err = backup, r.state.Barrier.SyncNode(folder)
+		err = folder.Rename(spare, folder, standIn)
+		if err == nil {
+			spare = backup
+			err = r.state.Barrier.SyncNode(folder)
 		}
 	}
 	if err != nil {

@@ -123,7 +123,8 @@ func (s *shelter) fill(d *Dir, state tree.Root) (lock vfs.File, err error) {
 		return nil, err
 	}
 	err = s.in(func(dir vfs.Dir) error {
-		if lock, err = dir.Lock(lockName); err != nil {
+		lock, err = dir.Lock(lockName)
+		if err != nil {
 			return err
 		}
 		d.giveToRootOwner(lock)

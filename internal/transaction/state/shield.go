@@ -67,7 +67,8 @@ func (s *Shield) makeCopies() error {
 		return err
 	}
 	defer state.Close()
-	if s.shelter, err = placeOfShelter(d.opener.Host, d.path); err != nil {
+	s.shelter, err = placeOfShelter(d.opener.Host, d.path)
+	if err != nil {
 		return err
 	}
 	if s.shelter != nil && s.shelter.gitDir.Writable() != nil {
@@ -92,7 +93,8 @@ func (s *Shield) Restore() (err error) {
 	_, notEntered := d.enter()
 	w.Close()
 	if s.shelter != nil {
-		if err = s.shelter.empty(d, false); err != nil {
+		err = s.shelter.empty(d, false)
+		if err != nil {
 			err = unsettled(w.entry, failf(plan.ErrIO, plan.PhaseCommit, err,
 				"the copy of %s in the git directory could not be put back and removed: %v; fix that and run wvbatch recover", Path, err))
 		}
@@ -101,7 +103,8 @@ func (s *Shield) Restore() (err error) {
 	}
 	if err == nil {
 		var root tree.Root
-		if root, err = d.openWork(w.entry); err == nil {
+		root, err = d.openWork(w.entry)
+		if err == nil {
 			w.root = root
 		}
 	}

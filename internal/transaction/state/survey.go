@@ -30,7 +30,8 @@ const (
 )
 
 func newSurvey(e Entry, j *journal.Journal, root, work tree.View) *survey {
-	root.Twins, root.Guard = j.Twins(), nil
+	root.Twins = j.Twins()
+	root.Guard = nil
 	s := &survey{e, j, root.Cursor(), work.Cursor(), map[string]bool{}, map[string]bool{}}
 	for _, file := range j.Files {
 		s.paths[file.Path] = true
@@ -60,7 +61,8 @@ func (s *survey) judge(i int) (verdict, vfs.Info, error) {
 			return intact, now, nil
 		}
 		return missing, now, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, now, err
 	}
 	backup, noBackup := s.backups.Stat(s.backupPath(i))
@@ -116,7 +118,8 @@ func (s *survey) needBackup(i int) (string, error) {
 }
 
 func (s *survey) foreign(i int) error {
-	file, old := s.journal.Files[i], "it had no backup, as it did not exist"
+	file := s.journal.Files[i]
+	old := "it had no backup, as it did not exist"
 	if file.Before != nil {
 		old = fmt.Sprintf("its backup is %s/%s", s.entry.Path(), s.backupPath(i))
 	}

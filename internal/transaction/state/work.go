@@ -54,7 +54,8 @@ func (d *Dir) Begin(paths, workers int) (*Work, error) {
 	}
 	d.add(w.entry)
 	var err error
-	if w.root, err = d.makeWork(w.entry, w.Journal.Folders); err != nil {
+	w.root, err = d.makeWork(w.entry, w.Journal.Folders)
+	if err != nil {
 		return nil, StageFailed("the work directory", err)
 	}
 	attributes, err := w.root.Attributes(".")
@@ -73,12 +74,14 @@ func (d *Dir) makeWork(e Entry, folders int) (tree.Root, error) {
 		return tree.Root{}, err
 	}
 	// Its files come from directories that others may not be allowed into.
-	if err = dir.Chmod(0o700); vfs.NotAllowed(err) {
+	err = dir.Chmod(0o700)
+	if vfs.NotAllowed(err) {
 		err = nil
 	}
 	for i := 0; i < folders && err == nil; i++ {
 		var folder vfs.Dir
-		if folder, _, err = d.subdirectory(dir, strconv.Itoa(i), true); err == nil {
+		folder, _, err = d.subdirectory(dir, strconv.Itoa(i), true)
+		if err == nil {
 			folder.Close()
 		}
 	}
@@ -137,7 +140,8 @@ func (w *Work) written(file vfs.File) error {
 // the sources, since a fresh checkout's data may not be on the disk yet, and the
 // way to the state, which a killed process may have made.
 func (w *Work) Staged(asides []bool) (files, directories []string) {
-	j, here := w.Journal, w.entry.Path()+"/"
+	j := w.Journal
+	here := w.entry.Path() + "/"
 	files = []string{here + journalName}
 	for i, file := range j.Files {
 		if file.Before != nil && !file.Before.IsLink() {
@@ -228,7 +232,8 @@ func (f Files) exactly(m Metadata) Metadata {
 	if len(m.Attributes) > 0 {
 		return m
 	}
-	if m.Attributes = nil; f.work.passesACL {
+	m.Attributes = nil
+	if f.work.passesACL {
 		m.Attributes = vfs.Attributes{}
 	}
 	return m

@@ -37,7 +37,8 @@ func writeFile(dir vfs.Dir, name string, m Metadata, fill Fill, finish func(vfs.
 	if err := fill(file); err != nil {
 		return kept, err
 	}
-	if kept, err = m.setOn(file, file.Stat); err != nil || finish == nil {
+	kept, err = m.setOn(file, file.Stat)
+	if err != nil || finish == nil {
 		return kept, err
 	}
 	return kept, finish(file)

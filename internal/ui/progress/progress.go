@@ -115,7 +115,8 @@ func (m *Meter) Enter(root, step, what string) (leave func()) {
 func (m *Meter) step(name string) *stepCount {
 	i := slices.IndexFunc(m.steps, func(s stepCount) bool { return s.name == name })
 	if i < 0 {
-		i, m.steps = len(m.steps), append(m.steps, stepCount{name: name})
+		i = len(m.steps)
+		m.steps = append(m.steps, stepCount{name: name})
 	}
 	return &m.steps[i]
 }
@@ -202,9 +203,11 @@ func (m *Meter) draw(line string) {
 }
 
 func (m *Meter) line(elapsed time.Duration) string {
-	done, rest := report.Count(m.records, "record"), m.totals(elapsed)
+	done := report.Count(m.records, "record")
+	rest := m.totals(elapsed)
 	if m.expected > 0 {
-		done, rest = humanize.Comma(int64(m.records))+" of "+humanize.Comma(int64(m.expected))+" done", nil
+		done = humanize.Comma(int64(m.records)) + " of " + humanize.Comma(int64(m.expected)) + " done"
+		rest = nil
 	}
 	if m.failed > 0 {
 		done += " (" + humanize.Comma(int64(m.failed)) + " failed)"

@@ -116,7 +116,8 @@ func TestPipeTurnsTheLiveLineOff(t *testing.T) {
 	m := newMeter(&s, true)
 	fill(m)
 	m.Writer(w)
-	if m.show(time.Second); s.String() != "" {
+	m.show(time.Second)
+	if s.String() != "" {
 		t.Errorf("the screen shows %q", &s)
 	}
 }

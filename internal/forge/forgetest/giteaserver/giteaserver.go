@@ -58,7 +58,8 @@ func FreeAddress() (string, error) {
 func Start(config Config) (s *Server, err error) {
 	s = &Server{config: config, ended: make(chan struct{}), tokens: map[string]string{}}
 	// A test's own directory has a parent that only this user may enter.
-	if s.home, err = os.MkdirTemp("", "gitea"); err != nil {
+	s.home, err = os.MkdirTemp("", "gitea")
+	if err != nil {
 		return nil, err
 	}
 	for _, step := range []func() error{s.writeSettings, s.serve, s.addAdministrator} {

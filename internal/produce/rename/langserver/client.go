@@ -115,7 +115,8 @@ func (c *Client) initialize(ctx context.Context, config Config) error {
 	}, &result)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return fmt.Errorf("the language server refused to start: %w", refusal)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	offers := result.Capabilities
@@ -123,9 +124,12 @@ func (c *Client) initialize(ctx context.Context, config Config) error {
 		return fmt.Errorf("the language server counts characters in %s, which it was not offered; set it to utf-16",
 			words.Quote(offers.PositionEncoding))
 	}
-	c.Name, c.Version = result.ServerInfo.Name, result.ServerInfo.Version
-	c.CanRename, c.CanDefine = bool(offers.RenameProvider), bool(offers.DefinitionProvider)
-	c.CanListReferences, c.CanMove = bool(offers.ReferencesProvider), bool(offers.Workspace.FileOperations.WillRename)
+	c.Name = result.ServerInfo.Name
+	c.Version = result.ServerInfo.Version
+	c.CanRename = bool(offers.RenameProvider)
+	c.CanDefine = bool(offers.DefinitionProvider)
+	c.CanListReferences = bool(offers.ReferencesProvider)
+	c.CanMove = bool(offers.Workspace.FileOperations.WillRename)
 	c.pullsDiagnostics = bool(offers.DiagnosticProvider)
 	return c.notify(ctx, "initialized", object{})
 }

@@ -109,7 +109,8 @@ func converse(ctx context.Context, t *testing.T, config Config) (string, error) 
 	// More than a pipe holds, so that writing to a deaf server blocks.
 	if err := client.Show(ctx, "/a.txt", "plaintext", []byte(strings.Repeat("a", 256<<10))); err != nil {
 		return "", err
-	} else if err := client.Settle(ctx); err != nil {
+	}
+	if err := client.Settle(ctx); err != nil {
 		return "", err
 	}
 	answer, err := client.Rename(ctx, Location{Path: "/a.txt"}, "b")

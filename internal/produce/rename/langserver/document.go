@@ -23,7 +23,8 @@ func (c *Client) Show(ctx context.Context, path, languageID string, text []byte)
 		return c.notify(ctx, "textDocument/didOpen", object{"textDocument": object{
 			"uri": URI(path), "languageId": languageID, "version": 1, "text": string(text),
 		}})
-	} else if bytes.Equal(shown.text, text) {
+	}
+	if bytes.Equal(shown.text, text) {
 		return nil
 	}
 	*shown = document{shown.version + 1, text}
@@ -77,7 +78,8 @@ func (c *Client) diagnostics(ctx context.Context, path string) (found []diagnost
 			err = ErrNoDiagnostics
 		}
 		return report.Items, err
-	} else if !c.inbox.hasPublished() {
+	}
+	if !c.inbox.hasPublished() {
 		return nil, ErrNoDiagnostics
 	}
 	// Nothing obliges a server to publish again, so the wait must end.

@@ -45,7 +45,8 @@ func Decode(data []byte) (*Journal, error) {
 	j := &Journal{first: bytes.HasPrefix(data, []byte(firstSchema+"\n"))}
 	number := 0
 	for line := range strings.Lines(string(body)) {
-		if number++; number == 1 {
+		number++
+		if number == 1 {
 			continue
 		}
 		if err := j.decodeLine(strings.Split(strings.TrimSuffix(line, "\n"), "\t")); err != nil {
@@ -150,7 +151,8 @@ func decodeMode(text string) fs.FileMode {
 
 func (j *Journal) checkPaths() error {
 	var previous, previousKey string
-	oldParents, newParents := map[string]bool{}, map[string]bool{}
+	oldParents := map[string]bool{}
+	newParents := map[string]bool{}
 	for _, file := range j.Files {
 		err := cmp.Or(portable.CheckExtended(file.Path), portable.CheckHere(file.Path))
 		if err == nil && j.first {

@@ -63,7 +63,8 @@ func FuzzDecode(f *testing.F) {
 				paths = append(paths, dir.Path)
 			}
 			for _, file := range j.Files {
-				if paths = append(paths, file.Path); file.Before == nil && file.After == nil {
+				paths = append(paths, file.Path)
+				if file.Before == nil && file.After == nil {
 					t.Fatalf("%q has no state", file.Path)
 				}
 			}

@@ -95,7 +95,8 @@ func (j *Journal) Encode() []byte {
 	const header, line, side = 512, 8, 80
 	size := header + len(j.Label)
 	for _, file := range j.Files {
-		if size += line + side + len(file.Path); file.Before != nil && file.After != nil {
+		size += line + side + len(file.Path)
+		if file.Before != nil && file.After != nil {
 			size += side
 		}
 	}
