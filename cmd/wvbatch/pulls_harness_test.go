@@ -29,9 +29,11 @@ type trial struct {
 
 var trials atomic.Int64
 
-func newTrial(t *testing.T, forge forgetest.Forge) trial {
-	c := trial{newTestFleet(t, ""), forge, fmt.Sprintf("acme/r%03d", trials.Add(1))}
-	url := forge.CreateRepo(t, c.repo, map[string]string{"a": "old\n2\n3\n4\n5\n"})
+func newTrial(t *testing.T, forge forgetest.Forge) trial { return trialIn(newTestFleet(t, ""), forge) }
+
+func trialIn(fleet testFleet, forge forgetest.Forge) trial {
+	c := trial{fleet, forge, fmt.Sprintf("acme/r%03d", trials.Add(1))}
+	url := forge.CreateRepo(c, c.repo, map[string]string{"a": "old\n2\n3\n4\n5\n"})
 	c.shell(0, "echo "+url+" > repos.txt")
 	variable := strings.ToUpper(forge.Kind()) + "_TOKEN"
 	c.prelude = fmt.Sprintf(`unset GH_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN

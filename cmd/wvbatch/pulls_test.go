@@ -72,11 +72,21 @@ func TestTheLifeOfAPullRequest(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			forge := start(t)
+			// Each scenario has a server to itself, so that it waits for no other's pushes.
+			idle := make(chan forgetest.Forge, 4)
+			for range cap(idle) {
+				idle <- start(t)
+			}
 			for _, name := range slices.Sorted(maps.Keys(scenarios)) {
-				if kind == "gitea" || !slices.Contains(alikeEverywhere, name) {
-					t.Run(name, func(t *testing.T) { scenarios[name](newTrial(t, forge)) })
+				if kind != "gitea" && slices.Contains(alikeEverywhere, name) {
+					continue
 				}
+				t.Run(name, func(t *testing.T) {
+					fleet := newTestFleet(t, "")
+					forge := <-idle
+					t.Cleanup(func() { idle <- forge })
+					scenarios[name](trialIn(fleet, forge))
+				})
 			}
 		})
 	}
