@@ -27,7 +27,10 @@ func eachPlan(text []byte, visit func(*validate.Plan) error) error {
 			record, err := reader.Next()
 			if err == nil {
 				records = append(records, record)
-			} else if ended = errors.Is(err, io.EOF); !ended {
+				continue
+			}
+			ended = errors.Is(err, io.EOF)
+			if !ended {
 				return err
 			}
 		}

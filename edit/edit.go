@@ -31,7 +31,7 @@ func Contents(path string, before, after []byte) (plan.Modify, error) {
 	text := string(after)
 	for _, e := range diff.Edits(string(before), text) {
 		ranges = append(ranges, textedit.Range(e))
-		size = size + e.End - e.Start + len(e.Text)
+		size += e.End - e.Start + len(e.Text)
 	}
 	isText := utf8.Valid(before) && utf8.Valid(after)
 	if !isText && size > len(after) {

@@ -67,7 +67,8 @@ func (o *applyOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	spareProcessors()
 	r.options.Unchanged = rootwork.RecoverUnchanged(engine)
-	return newOutput(cmd, &o.runFlags, false, false).run(cmd.Context(), r.records, rootwork.Apply(engine, o.files, approvals, verifier), r.options)
+	apply := rootwork.Apply(engine, o.files, approvals, verifier)
+	return newOutput(cmd, &o.runFlags, outputOptions{}).run(cmd.Context(), r.records, apply, r.options)
 }
 
 // readFlagFile reads the file that a flag names.

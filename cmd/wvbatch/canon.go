@@ -58,13 +58,17 @@ func (o *canonOptions) run(cmd *cobra.Command, args []string) error {
 		if cut.Err != nil {
 			return &exitError{exitFailed, fmt.Errorf("%s: %w", cut.Source, cut.Err)}
 		}
-		if err := o.write(out, cut.Record, limits); errors.Is(err, plan.ErrNothingToChange) {
-			continue
-		} else if errors.As(err, new(*plan.Error)) {
+		err := o.write(out, cut.Record, limits)
+		_, isInvalid := errors.AsType[*plan.Error](err)
+		switch {
+		case errors.Is(err, plan.ErrNothingToChange):
+		case isInvalid:
 			failed++
 			fmt.Fprintln(cmd.ErrOrStderr(), words.Line(fmt.Sprintf("wvbatch: %s:%d: %v", cut.Source, cut.Line, err)))
-		} else if err := errors.Join(err, out.WriteByte('\n'), out.Flush()); err != nil {
-			return &exitError{exitFailed, fmt.Errorf("%s: %w", cut.Source, err)}
+		default:
+			if err := errors.Join(err, out.WriteByte('\n'), out.Flush()); err != nil {
+				return &exitError{exitFailed, fmt.Errorf("%s: %w", cut.Source, err)}
+			}
 		}
 	}
 	switch {

@@ -57,7 +57,7 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 		check = trials.After(check)
 		r.options.MaxRoots = o.workers
 	}
-	out := newOutput(cmd, &o.runFlags, o.diff, false)
+	out := newOutput(cmd, &o.runFlags, outputOptions{diff: o.diff})
 	if o.json && o.diff { // and so one to review
 		applying := commandWithFlags(cmd, typedFlags(cmd), "apply").without("json", "shard", "workers", "verify", "verify-timeout")
 		out.summary.Next = applying.withInputs(namesOrStdin(args)...).arguments()

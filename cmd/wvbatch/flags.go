@@ -45,7 +45,9 @@ func (f *limitFlags) limits() (limits plan.Limits, err error) {
 			return limits, usageErrorf("--limit %q: there is no such limit; use NAME=VALUE with one of %v", override, all)
 		}
 		value, err := strconv.ParseInt(text, 10, 64)
-		if size, sizeErr := humanize.ParseBytes(text); err != nil && sizeErr == nil && strings.HasSuffix(name, "-bytes") {
+		size, sizeErr := humanize.ParseBytes(text)
+		isSizeWithUnit := err != nil && sizeErr == nil && strings.HasSuffix(name, "-bytes")
+		if isSizeWithUnit {
 			value = int64(min(size, 1<<62))
 			err = nil
 		}

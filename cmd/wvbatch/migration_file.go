@@ -68,7 +68,8 @@ func (m *migrationFlags) readAgain() (*migrationFlags, error) {
 
 func (m *migrationFlags) unknownKey(setting specfile.Setting) error {
 	hasFlag := func(cmd *cobra.Command) bool { return cmd.Flag("file") != nil && cmd.Flag(setting.Key) != nil }
-	if setting.Key != "file" && setting.Key != "help" && slices.ContainsFunc(m.cmd.Root().Commands(), hasFlag) {
+	isBuiltIn := setting.Key == "file" || setting.Key == "help"
+	if !isBuiltIn && slices.ContainsFunc(m.cmd.Root().Commands(), hasFlag) {
 		return m.file.Errorf(setting.Line, "%s is no key, since the file alone never acts; give --%[1]s on the command line", setting.Key)
 	}
 	return m.file.UnknownKey(setting, append(namesOf(m.keys.Flags()), specfile.VersionKey, specfile.StepsKey))
@@ -80,7 +81,8 @@ func (m *migrationFlags) isOverridden(key string) bool {
 	case "repos", "org": // another source is meant instead, and not in addition
 		return m.isTyped("repos", "org")
 	case "topic":
-		return m.isTyped(key) || m.isTyped("repos") && !m.isTyped("org")
+		replacesOrg := m.isTyped("repos") && !m.isTyped("org")
+		return m.isTyped(key) || replacesOrg
 	case "if", "branch", "message", "body-file": // these are about the change that is taken back
 		return m.isTyped(key, "revert")
 	}
@@ -90,7 +92,8 @@ func (m *migrationFlags) isOverridden(key string) bool {
 // withPlaceInFile adds the place in the file to an error about a flag that a key has set.
 func (m *migrationFlags) withPlaceInFile(err error) error {
 	exit, hasStatus := errors.AsType[*exitError](err)
-	if err == nil || m.file == nil || hasStatus && exit.status != exitUsage {
+	isNotAboutUsage := hasStatus && exit.status != exitUsage
+	if err == nil || m.file == nil || isNotAboutUsage {
 		return err
 	}
 	flag := regexp.MustCompile(`^--([a-z-]+)`).FindStringSubmatch(err.Error())

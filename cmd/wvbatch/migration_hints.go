@@ -73,7 +73,9 @@ func (h *hints) withNewReportFile(command commandLine) commandLine {
 
 func (h *hints) addFailureHints() {
 	s := h.summary
-	if left := s.Counts[report.Failed] + s.Counts[report.Skipped] - s.Failures[plan.ErrNotApproved] - s.Failures[plan.ErrOutdatedRun] - h.failedBefore; left > 0 {
+	unfinished := s.Counts[report.Failed] + s.Counts[report.Skipped]
+	needAnotherCommand := s.Failures[plan.ErrNotApproved] + s.Failures[plan.ErrOutdatedRun] + h.failedBefore
+	if unfinished > needAnotherCommand {
 		command := h.sameCommand()
 		// A file's steps may be corrected before the command is pasted, and then --retry would be refused.
 		if h.savedReport != "" && h.cmd.Name() == "run" && h.file == nil {
@@ -81,7 +83,9 @@ func (h *hints) addFailureHints() {
 		}
 		h.add("To try the failures again:", h.withNewReportFile(command))
 	}
-	if s.Failures[plan.ErrNotApproved] > 0 && h.spec.Approvals == nil && h.failedBefore < s.Counts[report.Failed] {
+	awaitReview := s.Failures[plan.ErrNotApproved] > 0 && h.spec.Approvals == nil
+	hasNewFailures := h.failedBefore < s.Counts[report.Failed]
+	if awaitReview && hasNewFailures {
 		h.add("To approve what is new:", h.reviewCommand())
 	}
 	switch {

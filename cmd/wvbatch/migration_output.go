@@ -47,7 +47,7 @@ func (m *migrationFlags) runFleet(ctx context.Context, work fleetWork, services 
 	// Results go by the repository's name, without the workspace in front.
 	shown := m.runFlags
 	shown.root = "."
-	out := newOutput(m.cmd, &shown, m.diff, false)
+	out := newOutput(m.cmd, &shown, outputOptions{diff: m.diff})
 	m.notices.to, services.Enter = out.stderr, out.meter.Enter
 	tasks, step := work.Tasks(services)
 

@@ -19,6 +19,10 @@ import (
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
+func lacksValue(values []string) bool {
+	return len(values) == 0 || slices.ContainsFunc(values, isBlank)
+}
+
 // hasSources reports whether the settings say where the repositories come from.
 func (m *migrationFlags) hasSources() bool { return m.isGiven("repos") || m.isGiven("org") }
 
@@ -36,9 +40,9 @@ func (m *migrationFlags) chooseRepositories(ctx context.Context, otherRemotes []
 	case m.isGiven("topic") && !m.isGiven("org"):
 		return nil, usageErrorf("--topic needs --org")
 	// An empty value, as from an unset variable, must not widen the choice.
-	case m.isGiven("topic") && (len(from.Topics) == 0 || slices.ContainsFunc(from.Topics, isBlank)):
+	case m.isGiven("topic") && lacksValue(from.Topics):
 		return nil, usageErrorf("--topic is empty; name one, or leave it out")
-	case m.isGiven("org") && (len(from.Owners) == 0 || slices.ContainsFunc(from.Owners, isBlank)):
+	case m.isGiven("org") && lacksValue(from.Owners):
 		return nil, usageErrorf("--org is empty; name an organisation, a user or a group")
 	}
 	if err := cmp.Or(from.Filter.Check(), m.readList(ctx)); err != nil {
@@ -149,7 +153,8 @@ func (m *migrationFlags) completeWork(ctx context.Context, isPublishing bool) (e
 		return usageErrorf("--logs is empty; name a directory, or leave the flag out")
 	}
 	// An empty value must not turn a safeguard off. The file's approvals are made from a run that only looks.
-	if m.isTyped("approved") || m.isGiven("approved") && isPublishing {
+	needsApprovals := m.isTyped("approved") || m.isGiven("approved") && isPublishing
+	if needsApprovals {
 		m.spec.Approvals, err = readFlagFile("--approved", m.approved, report.ReadApprovals)
 		if err != nil {
 			return err

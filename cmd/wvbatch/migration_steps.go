@@ -77,7 +77,8 @@ func groupSteps(settings []specfile.Setting) (steps []stepSettings) {
 		}
 		at, hasOne := latest[kindOf(s)]
 		joinsCommands := hasOne && s.Key == "exec" && at == len(steps)-1
-		if !hasOne || startsStep(s) && slices.ContainsFunc(steps[at], startsStep) && !joinsCommands {
+		startsAnother := hasOne && !joinsCommands && startsStep(s) && slices.ContainsFunc(steps[at], startsStep)
+		if !hasOne || startsAnother {
 			at = len(steps)
 			steps = append(steps, nil)
 			latest[kindOf(s)] = at

@@ -31,21 +31,27 @@ type output struct {
 	toRecover []string
 }
 
-// newOutput starts the report of a command. With diff, diffs alone go to
-// standard output. buffered suits results that cost less than a write each.
-func newOutput(cmd *cobra.Command, flags *runFlags, diff, buffered bool) *output {
+type outputOptions struct {
+	// diff gives standard output to the diffs alone.
+	diff bool
+	// buffered suits results that cost less than a write each.
+	buffered bool
+}
+
+// newOutput starts the report of a command.
+func newOutput(cmd *cobra.Command, flags *runFlags, options outputOptions) *output {
 	o := &output{flags: flags, meter: progress.Start(cmd.ErrOrStderr())}
 	o.summary = report.NewSummary(cmd.CommandPath()[len(cmd.Root().Name())+1:])
 	o.stdout = o.meter.Writer(cmd.OutOrStdout())
 	o.stderr = o.meter.Writer(cmd.ErrOrStderr())
-	if buffered && flags.json {
+	if options.buffered && flags.json {
 		o.buffer = &lineBuffer{to: o.stdout}
 		o.stdout = o.buffer
 	}
 	if flags.json {
 		o.printer = report.NewJSON(o.stdout)
 	} else {
-		o.printer = text.New(o.stdout, text.Options{Diff: diff, Stderr: o.stderr})
+		o.printer = text.New(o.stdout, text.Options{Diff: options.diff, Stderr: o.stderr})
 	}
 	return o
 }
@@ -60,7 +66,8 @@ func (o *output) emit(t *scheduler.Task) error {
 	if t.NeedsRecovery() && t.Dir != "" {
 		o.toRecover = append(o.toRecover, t.Dir)
 	}
-	if o.flags.json || o.flags.root == "." || t.Root == "" || filepath.IsAbs(t.Root) {
+	isBelowOtherRoot := o.flags.root != "." && t.Root != "" && !filepath.IsAbs(t.Root)
+	if o.flags.json || !isBelowOtherRoot {
 		return o.printer.Result(&t.Result)
 	}
 	// A line of a log must name its repository without the command line at hand.
@@ -118,12 +125,12 @@ func (f *streamFlags) validate(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	r.records.Base = ""
-	return newOutput(cmd, &f.runFlags, false, true).run(cmd.Context(), r.records, nil, r.options)
+	return newOutput(cmd, &f.runFlags, outputOptions{buffered: true}).run(cmd.Context(), r.records, nil, r.options)
 }
 
 // runTasks runs a step for each task, and reports them.
 func runTasks(cmd *cobra.Command, flags *runFlags, tasks []scheduler.Task, step scheduler.Work) error {
-	return newOutput(cmd, flags, false, false).run(cmd.Context(), scheduler.Tasks(tasks), step, scheduler.Options{FailFast: flags.failFast})
+	return newOutput(cmd, flags, outputOptions{}).run(cmd.Context(), scheduler.Tasks(tasks), step, scheduler.Options{FailFast: flags.failFast})
 }
 
 // lineBuffer joins writes and, unlike bufio.Writer, never splits one.

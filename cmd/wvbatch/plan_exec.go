@@ -47,10 +47,10 @@ func newPlanExecCommand(shared *planOptions) *cobra.Command {
 }
 
 func (o *planExecOptions) run(cmd *cobra.Command, _ []string) error {
-	switch blank := func(line string) bool { return strings.TrimSpace(line) == "" }; {
+	switch {
 	case len(o.codemod.Commands) == 0:
 		return usageErrorf("give the command with --run; see %s --help", cmd.CommandPath())
-	case slices.ContainsFunc(o.codemod.Commands, blank):
+	case slices.ContainsFunc(o.codemod.Commands, isBlank):
 		return usageErrorf("--run is empty; give a command")
 	case o.codemod.Timeout < 0:
 		return usageErrorf("--timeout must not be negative")

@@ -45,15 +45,24 @@ func (o *reportOptions) formats() map[string]reportFormat {
 
 func (o *reportOptions) writePage(w io.Writer, r *report.Report) error {
 	run := review.OfReport(r)
-	// A report may be anyone's, so it must not have people paste a command that runs another.
-	if next := r.Summary.Next; len(next) > 1 && (next[0] == "publish" || next[0] == "apply" && !slices.ContainsFunc(next, runsCommand)) {
+	if next := r.Summary.Next; isSafeToSuggest(next) {
 		run.Next = commandLine{name: next[0]}.with(next[1:]...).String()
 	}
 	return page.Write(w, run, cmp.Or(o.decisions, run.Decisions()))
 }
 
-// runsCommand is true of the flag with which apply does. publish only compares its own.
-func runsCommand(argument string) bool { return strings.HasPrefix(argument, "--verify") }
+// isSafeToSuggest keeps a report, which may be anyone's, from having people paste a command
+// that runs another. apply runs its --verify, while publish only compares that.
+func isSafeToSuggest(arguments []string) bool {
+	if len(arguments) < 2 {
+		return false
+	}
+	isVerifyFlag := func(argument string) bool { return strings.HasPrefix(argument, "--verify") }
+	if arguments[0] == "apply" {
+		return !slices.ContainsFunc(arguments, isVerifyFlag)
+	}
+	return arguments[0] == "publish"
+}
 
 func newReportCommand() *cobra.Command {
 	options := reportOptions{format: "text"}

@@ -63,10 +63,11 @@ func newReviewCommand() *cobra.Command {
 
 func (o *reviewOptions) review(ctx context.Context, moreImports []string) (err error) {
 	o.imports = append(o.imports, moreImports...) // from a shell's pattern
+	serves := !o.html && len(o.imports) == 0
 	switch {
 	case o.file == nil && !o.isGiven("root"):
 		return usageErrorf("give -f with a migration file, or --root with the workspace of a run; see %s --help", o.cmd.CommandPath())
-	case o.isTyped("port") && (o.html || len(o.imports) > 0):
+	case o.isTyped("port") && !serves:
 		return usageErrorf("--port is for serving the page, which --html and --import do not")
 	case o.html && terminal.Is(o.cmd.OutOrStdout()):
 		return usageErrorf("--html writes the page to standard output; add > review.html")
@@ -97,7 +98,7 @@ func (o *reviewOptions) review(ctx context.Context, moreImports []string) (err e
 			return &exitError{exitFailed, err}
 		}
 		return nil
-	case len(o.imports) == 0:
+	case serves:
 		catalog, err = o.serve(ctx, catalog)
 		if err != nil {
 			return err

@@ -48,7 +48,8 @@ func newRunCommand() *cobra.Command {
 }
 
 func (o *runOptions) run(ctx context.Context, _ []string) error {
-	if o.file == nil && (!o.hasSources() || !o.isGiven("root")) {
+	worksWithoutFile := o.hasSources() && o.isGiven("root")
+	if o.file == nil && !worksWithoutFile {
 		return usageErrorf("give -f with a migration file, or --repos with a list of remotes and --root with a directory for their checkouts; see %s --help", o.cmd.CommandPath())
 	}
 	if err := o.requireOneStdin(); err != nil {

@@ -55,8 +55,8 @@ func (o *statusOptions) actions() (actions []track.Action) {
 		method = ""
 	}
 	for _, wanted := range []struct {
-		is     bool
-		action track.Action
+		isGiven bool
+		action  track.Action
 	}{
 		{o.reopen, track.Reopen(o.quota)},
 		{o.ready, track.MarkReady()},
@@ -65,7 +65,7 @@ func (o *statusOptions) actions() (actions []track.Action) {
 		{o.isTyped("comment"), track.Comment(o.comment)},
 		{o.close, track.Close()},
 	} {
-		if wanted.is {
+		if wanted.isGiven {
 			actions = append(actions, wanted.action)
 		}
 	}

@@ -79,18 +79,21 @@ func (o *undoOptions) run(cmd *cobra.Command, ids []string) error {
 		return err
 	}
 	roots, err := o.roots.tasks(o.root)
-	switch byReport := cmd.Flags().Changed("report"); {
+	byReport := cmd.Flags().Changed("report")
+	hasOneID := len(ids) == 1 && ids[0] != ""
+	meansAllReceipts := len(ids) == 0 && roots != nil && o.takesAll
+	switch {
 	case err != nil:
 		return err
 	case byReport && len(ids) == 0:
 		return o.runReport(cmd, engine, roots)
-	case byReport || len(ids) > 1 || slices.Contains(ids, "") || len(ids) == 0 && (roots == nil || !o.takesAll):
+	case byReport, !hasOneID && !meansAllReceipts:
 		return usageErrorf("give %s; see %s --help", o.choices, cmd.CommandPath())
 	case roots == nil:
 		task := namedTask(o.root, ".")
 		task.UndoID = ids[0]
 		return runTasks(cmd, &o.runFlags, []scheduler.Task{task}, o.work(engine, false))
-	case len(ids) == 0:
+	case meansAllReceipts:
 		return runTasks(cmd, &o.runFlags, rootwork.ReceiptTasks(cmd.Context(), engine, roots, ""), o.work(engine, true))
 	}
 	tasks := rootwork.ReceiptTasks(cmd.Context(), engine, roots, ids[0])

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,7 +23,7 @@ func (f *verifyFlags) register(cmd *cobra.Command, usage string) {
 func (f *verifyFlags) verifier(cmd *cobra.Command, workers int) (*proc.Verifier, error) {
 	// An empty value, as from an unset variable, must not turn a safeguard off.
 	switch verifying := cmd.Flags().Changed("verify"); {
-	case verifying && strings.TrimSpace(f.command) == "":
+	case verifying && isBlank(f.command):
 		return nil, usageErrorf("--verify is empty; give a command, or leave the flag out")
 	case f.timeout < 0:
 		return nil, usageErrorf("--verify-timeout cannot be negative")

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"wvbatch/internal/git"
+	"wvbatch/internal/report"
 	"wvbatch/plan"
 )
 
@@ -35,7 +36,13 @@ func (o *Outcome) checkedPlans(name string) []rootPlan {
 func (s *session) approve(ctx context.Context, repo *git.Repo, name string, o *Outcome, checked []rootPlan) error {
 	approvals := s.spec.Approvals
 	id := o.repoID()
-	if approvals == nil || s.isTurnedDownInApprovals(o, checked) || approvals.AllowsChange(id, o.Change.Digest) {
+	if approvals == nil {
+		return nil
+	}
+	if s.isTurnedDownInApprovals(o, checked) {
+		o.whyTurnedDown = report.TurnedDownInApprovals
+	}
+	if o.whyTurnedDown != "" || approvals.AllowsChange(id, o.Change.Digest) {
 		return nil
 	}
 	isUnchecked := func(p rootPlan) bool { return !approvals.AllowsChecked(p.root, p.fingerprint) }
@@ -44,6 +51,13 @@ func (s *session) approve(ctx context.Context, repo *git.Repo, name string, o *O
 		return notApproved(approvals.WhyNotChange(name, id, o.Change.Digest))
 	}
 	return requireAsPlanned(ctx, repo, o.Change)
+}
+
+// isTurnedDownInApprovals takes the plans that a report of check may have.
+func (s *session) isTurnedDownInApprovals(o *Outcome, checked []rootPlan) bool {
+	approvals := s.spec.Approvals
+	isTurnedDown := func(p rootPlan) bool { return approvals.TurnsDownChecked(p.root, p.fingerprint) }
+	return approvals.TurnsDownChange(o.repoID(), o.Change.Digest, seriesFingerprint(o.Work.Plans)) || slices.ContainsFunc(checked, isTurnedDown)
 }
 
 // requireAsPlanned refuses a change that was reviewed as a plan, if the commit has

@@ -75,7 +75,8 @@ func (s *session) openUnfetched(ctx context.Context, clones *workspace.Clones, r
 
 // FindingOf returns what a result says about its repository's change.
 func FindingOf(r *report.Result) lifecycle.Finding {
-	isHeldBack := r.Status == report.TurnedDown || r.Error != nil && (r.Error.Code == plan.ErrPartialChange || r.Error.Code == plan.ErrNotApproved)
+	isRefused := r.Error != nil && (r.Error.Code == plan.ErrPartialChange || r.Error.Code == plan.ErrNotApproved)
+	isHeldBack := r.Status == report.TurnedDown || isRefused
 	switch {
 	case hasChange(r) && !isHeldBack:
 		return lifecycle.Change

@@ -116,21 +116,23 @@ func (r *repoRun) migrateAndStore(ctx context.Context) (err error) {
 	return cmp.Or(err, keepErr)
 }
 
-func stepsFor(steps []Step, name string, proposes bool) (edits []*repoStep, err error) {
+// stepsFor leaves out the steps that have nothing to do in the repository of that name.
+func stepsFor(steps []Step, name string, proposes bool) (own []*repoStep, err error) {
 	for i, step := range steps {
-		edit, err := step.forRepository(name)
+		prepared, err := step.forRepository(name)
 		if err != nil {
 			return nil, err
 		}
-		if edit == nil || edit == emptyStep && !proposes {
+		isIdle := prepared == nil || prepared == emptyStep && !proposes
+		if isIdle {
 			continue
 		}
-		if len(steps) > 1 && edit != emptyStep {
-			edit.label = fmt.Sprintf("step %d (%s)", i+1, edit.kind)
+		if len(steps) > 1 && prepared != emptyStep {
+			prepared.label = fmt.Sprintf("step %d (%s)", i+1, prepared.kind)
 		}
-		edits = append(edits, edit)
+		own = append(own, prepared)
 	}
-	return edits, nil
+	return own, nil
 }
 
 func (r *repoRun) shell() *shell {
@@ -165,7 +167,7 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 			o.Work.Notes = append(o.Work.Notes, nothingToCommit)
 		}
 		// What was missing for a partial change may be there the next time.
-		if !r.spec.runsCommands() && !r.spec.reverts() && !o.Work.isPartial() {
+		if r.spec.isRepeatable() && !o.Work.isPartial() {
 			o.Inputs = r.inputsDigest()
 		}
 	}
@@ -188,7 +190,8 @@ func (r *repoRun) inputsDigest() string {
 func (r *repoRun) recentRefs() *git.Refs {
 	hasBranch := r.refs.Branches[r.branch()] != ""
 	hasWaited := r.spec.Verifier != nil || r.spec.Publication.Pace > 0
-	if hasWaited || hasBranch && r.spec.runsCommands() {
+	mayHaveMoved := hasBranch && r.spec.runsCommands()
+	if hasWaited || mayHaveMoved {
 		return nil
 	}
 	return r.refs

@@ -187,7 +187,8 @@ func firstDifferenceFromBase(ctx context.Context, base *treeBuilder, files ondis
 	for _, name := range files.Paths() {
 		before, mode := files[name].Before, stored[name].Mode
 		onlyModeDiffers := mode != "" && before.Exists()
-		if mode != before.Mode && (base.repo.KeepsModes() || !onlyModeDiffers) {
+		modeCounts := base.repo.KeepsModes() || !onlyModeDiffers
+		if mode != before.Mode && modeCounts {
 			return name, nil
 		}
 	}

@@ -49,7 +49,7 @@ func FromReports(ctx context.Context, spec *Spec, dir string, reports []*report.
 		switch {
 		case r.Summary == nil:
 			return nil, fmt.Errorf("%s has no summary, so it was cut short; run the command that wrote it again", r.Name)
-		case r.Summary.Command == "apply" && (r.Summary.Interrupted || r.Summary.Error != ""):
+		case r.Summary.Command == "apply" && len(r.Summary.Gaps()) > 0:
 			return nil, fmt.Errorf("%s does not cover all of its input, so a root may have only some of its plans; run apply again", r.Name)
 		case r.Summary.Command == "apply":
 			ofApply++

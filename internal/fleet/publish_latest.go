@@ -47,7 +47,8 @@ func FromWorkspace(spec *Spec, dir string) (_ *PublishCommand, notRun []string, 
 func (r *PublishCommand) addLatest(repository roster.Repository, o *Outcome, present presentRecipe) bool {
 	result := &report.Result{Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base, Status: report.Unchanged}
 	// A run keeps no outcome where ready-made jobs leave nothing to fetch.
-	if edits, err := stepsFor(r.spec.Steps, repository.Name, false); len(r.spec.Steps) > 0 && len(edits) == 0 {
+	steps, err := stepsFor(r.spec.Steps, repository.Name, false)
+	if len(r.spec.Steps) > 0 && len(steps) == 0 {
 		task := scheduler.Task{Result: *result}
 		if err != nil {
 			task.Fail(err)
@@ -157,8 +158,12 @@ func latestOf(w *workspace.Workspace, repository roster.Repository) (latest *Out
 		if err != nil {
 			return nil, err
 		}
-		isOfBase := o != nil && (o.Base == repository.Base || repository.Base == "" && o.DefaultBase)
-		if isOfBase && (latest == nil || o.Started > latest.Started) {
+		if o == nil {
+			continue
+		}
+		isOfBase := o.Base == repository.Base || repository.Base == "" && o.DefaultBase
+		isLater := latest == nil || o.Started > latest.Started
+		if isOfBase && isLater {
 			latest = o
 		}
 	}

@@ -52,7 +52,8 @@ func unpublishedTask(result *report.Result) scheduler.Task {
 	task.Action = ""
 	task.BaseCommit = cmp.Or(result.OwnBaseCommit, result.BaseCommit)
 	task.OwnBaseCommit = ""
-	if result.Action != "" || result.IsDeclined() || result.Status == report.Waiting || result.Status == report.TurnedDown {
+	wasHeldBack := result.IsDeclined() || result.Status == report.Waiting || result.Status == report.TurnedDown
+	if result.Action != "" || wasHeldBack {
 		task.Message = ""
 	}
 	return task
@@ -87,24 +88,25 @@ func (k *storedChange) publish(ctx context.Context, s *session, result *report.R
 	}
 
 	latest, extent, err := loadOutcome(clones, result.Base)
-	isKept := latest != nil && latest.Ready
+	isStored := latest != nil && latest.Ready
 	applied := folder.Applied()
 	values := s.valuesOf(&Outcome{Remote: result.Remote, Base: result.Base, Variables: result.Variables})
+	wasFinished := s.spec.Publication.needsNoRetry(k.reviewed, values) || k.reviewed.IsDeclined()
 	switch {
 	case err != nil:
 		return err
 	// The report may be the only place that has the decision.
-	case k.reviewed.Status == report.TurnedDown && isKept && latest.Change.Digest == result.ChangeDigest:
+	case k.reviewed.Status == report.TurnedDown && isStored && latest.Change.Digest == result.ChangeDigest:
 		latest.whyTurnedDown = "its report has it as turned down"
 		return publishOutcome(ctx, s, storedOutcome{latest, clones, extent, folder}, result, log)
 	case k.reviewed.Status == report.TurnedDown:
 		*result = copiedResult(k.reviewed)
 		return nil
-	case isKept:
+	case isStored:
 		return publishOutcome(ctx, s, storedOutcome{latest, clones, extent, folder}, result, log)
 	case latest == nil && applied != nil && remote.ID(applied.Remote, applied.Base) == result.RepoID():
 		return publishApplied(ctx, s, folder, result, log)
-	case latest == nil && (s.spec.Publication.needsNoRetry(k.reviewed, values) || k.reviewed.IsDeclined()): // and then discarded
+	case latest == nil && wasFinished: // and then discarded
 		*result = copiedResult(k.reviewed)
 		return nil
 	}

@@ -117,7 +117,8 @@ func (p *publisher) publish(ctx context.Context) error {
 			err = p.decideAndAct(ctx, facts)
 		}
 		const mostTries = 4
-		if !git.LostRace(err) && !errors.Is(err, errOvertaken) || tries == mostTries {
+		wasOvertaken := git.LostRace(err) || errors.Is(err, errOvertaken)
+		if !wasOvertaken || tries == mostTries {
 			return err
 		}
 		// The other push may be of the same change, and not have ended yet.
@@ -157,7 +158,8 @@ func (p *publisher) releaseReservation(ctx context.Context) {
 	case d == nil || d.Branch == "":
 		p.session.quota.Release(false)
 	default:
-		p.session.quota.Release(d.PullRequest != nil || p.findPulls(ctx) != nil || p.pullRequestIs(forge.Open))
+		mayBeOpen := d.PullRequest != nil || p.findPulls(ctx) != nil || p.pullRequestIs(forge.Open)
+		p.session.quota.Release(mayBeOpen)
 	}
 }
 

@@ -28,7 +28,8 @@ func (p *publisher) stopIfOutdated(ctx context.Context, facts lifecycle.Facts) {
 	tag, isRevoked := p.contents.Recipe(pr.LastRun())
 	isOfTheseSteps := tag != "" && tag == p.outcome.RecipeTag
 	isNews := p.outcome.Started > seal.RevokedAt(pr.LastRun())
-	if named.Obstacle == string(lifecycle.Outdated) && (isOfTheseSteps || isRevoked) && isNews {
+	needsMark := isOfTheseSteps || isRevoked
+	if named.Obstacle == string(lifecycle.Outdated) && needsMark && isNews {
 		if err := p.forge.SetLastRun(ctx, pr, p.contents.Revoke(p.outcome.Started)); err != nil {
 			p.outcome.note(err.Error())
 		}
@@ -39,7 +40,8 @@ func (p *publisher) stopIfOutdated(ctx context.Context, facts lifecycle.Facts) {
 func (p *publisher) checkLaterRun() error {
 	pr, started := p.pulls.IntoBase, p.outcome.Started
 	isKeptChange := p.change != nil && p.session.publishesStored && started != 0
-	if !isKeptChange || pr == nil || pr.State == forge.Merged || seal.RevokedAt(pr.LastRun()) <= started {
+	wasRevokedSince := pr != nil && pr.State != forge.Merged && seal.RevokedAt(pr.LastRun()) > started
+	if !isKeptChange || !wasRevokedSince {
 		return nil
 	}
 	return &plan.Error{Code: plan.ErrOutdatedRun, Phase: plan.PhaseValidate,

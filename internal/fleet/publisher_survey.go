@@ -119,7 +119,8 @@ func (p *publisher) requestState(ctx context.Context) lifecycle.Request {
 // retargeted returns the pull request that we opened into the base, if it now goes elsewhere.
 func (p *publisher) retargeted() *forge.PullRequest {
 	began := cmp.Or(p.contents.Ours, p.contents.Altered)
-	if p.pullRequestIs(forge.Open) || began == nil || began.Base != "" && began.Base != p.outcome.Base {
+	isForThisBase := began != nil && (began.Base == "" || began.Base == p.outcome.Base)
+	if p.pullRequestIs(forge.Open) || !isForThisBase {
 		return nil
 	}
 	return p.pulls.Moved
@@ -142,10 +143,11 @@ func (p *publisher) examinePull(ctx context.Context, pr *forge.PullRequest) (sea
 // examineBranch takes any change of ours for another one, until it has been compared.
 func (p *publisher) examineBranch(ctx context.Context) (_ lifecycle.Branch, err error) {
 	p.contents = seal.Branch{}
+	wasMergedAsItIs := p.pullRequestIs(forge.Merged) && p.pulls.IntoBase.Commit == p.tip.Commit
 	switch {
 	case p.tip.Commit == "":
 		return lifecycle.NoBranch, nil
-	case p.pullRequestIs(forge.Merged) && p.pulls.IntoBase.Commit == p.tip.Commit && p.wasOurs(ctx, p.pulls.IntoBase):
+	case wasMergedAsItIs && p.wasOurs(ctx, p.pulls.IntoBase):
 		return lifecycle.AllMerged, nil
 	case p.change != nil && p.tip.Commit == p.change.BaseCommit && !p.pullRequestIs(forge.Open):
 		return lifecycle.NoBranch, nil

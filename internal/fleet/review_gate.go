@@ -6,10 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"wvbatch/internal/fleet/workspace"
-	"wvbatch/internal/report"
 	"wvbatch/internal/review/changes"
 	"wvbatch/internal/review/decision"
 	"wvbatch/plan"
@@ -23,7 +21,8 @@ func (s *migrationScope) openReview(ctx context.Context) (err error) {
 	case s.spec.ReviewFile != "":
 		s.review = decision.NewStore(s.spec.ReviewFile)
 	}
-	if s.spec.Publication == nil && (err == nil || errors.Is(err, workspace.ErrReviewGone)) {
+	canDoWithout := err == nil || errors.Is(err, workspace.ErrReviewGone)
+	if s.spec.Publication == nil && canDoWithout {
 		return nil
 	}
 	if err != nil {
@@ -32,16 +31,6 @@ func (s *migrationScope) openReview(ctx context.Context) (err error) {
 	decisions, err := s.review.Load(ctx)
 	s.hadReview = decisions != nil
 	return err
-}
-
-// isTurnedDownInApprovals takes the plans that a report of check may have.
-func (s *session) isTurnedDownInApprovals(o *Outcome, checked []rootPlan) bool {
-	approvals := s.spec.Approvals
-	isTurnedDown := func(p rootPlan) bool { return approvals.TurnsDownChecked(p.root, p.fingerprint) }
-	if approvals.TurnsDownChange(o.repoID(), o.Change.Digest, seriesFingerprint(o.Work.Plans)) || slices.ContainsFunc(checked, isTurnedDown) {
-		o.whyTurnedDown = report.TurnedDownInApprovals
-	}
-	return o.whyTurnedDown != ""
 }
 
 // consultReview returns an error for a change that awaits approval, and marks one that is

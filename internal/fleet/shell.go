@@ -87,7 +87,8 @@ func (s *shell) withPathHint(err error, lines []string) error {
 	for _, line := range lines {
 		words := strings.Fields(line)
 		for _, script := range words[:min(len(words), 2)] { // a program, or what an interpreter runs
-			if isFile(s.spec.Dir, script) && !isFile(s.checkout.Dir, script) && strings.Contains(failed.Output, script) {
+			isOnlyBesideMigration := isFile(s.spec.Dir, script) && !isFile(s.checkout.Dir, script)
+			if isOnlyBesideMigration && strings.Contains(failed.Output, script) {
 				return fmt.Errorf(`commands run in the checkout, so name the script as "$WVBATCH_DIR/%s": %w`, strings.TrimPrefix(script, "./"), failed)
 			}
 		}

@@ -81,6 +81,10 @@ func (s *Spec) runsCommands() bool { return s.Condition != "" || hasStep[*comman
 
 func (s *Spec) reverts() bool { return hasStep[*revertStep](s) }
 
+// isRepeatable reports whether the same recipe on the same base is sure to give the same
+// change, so that a rerun may take the stored one.
+func (s *Spec) isRepeatable() bool { return !s.runsCommands() && !s.reverts() }
+
 func hasStep[Kind Step](s *Spec) bool {
 	return slices.ContainsFunc(s.Steps, func(step Step) bool {
 		_, isOfKind := step.(Kind)

@@ -160,7 +160,8 @@ func (j *Jobs) failJobsWithoutRepository(repositories []roster.Repository) []sch
 	var tasks []scheduler.Task
 	for _, root := range j.roots {
 		s := j.series[root]
-		if listed[root] || s.err == nil && len(s.spans) == 0 {
+		hasNothingToDo := s.err == nil && len(s.spans) == 0
+		if listed[root] || hasNothingToDo {
 			continue
 		}
 		advice := "add its remote to the list"

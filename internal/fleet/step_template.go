@@ -115,7 +115,8 @@ func (s *templateStep) filesFor(values variable.Values, exists func(path string)
 		}
 		sources[path], files[i] = file.Path, file
 		files[i].Path = path
-		if !s.hasVariables[i] || s.onlyMissing && exists(path) {
+		needsValues := s.hasVariables[i] && (!s.onlyMissing || !exists(path))
+		if !needsValues {
 			continue
 		}
 		text, err := values.Expand(string(file.Data))

@@ -46,7 +46,8 @@ func (d *Descriptor) isCloud(host string) bool { return d.IsCloud != nil && d.Is
 // Where groups nest, only the forge's own address can tell the two apart.
 func (a address) splitRepo(nestsGroups bool) (prefix, repo string) {
 	parts := strings.Split(a.path, "/")
-	if len(parts) <= 2 || nestsGroups && a.host != "" {
+	mayBeAllGroups := nestsGroups && a.host != ""
+	if len(parts) <= 2 || mayBeAllGroups {
 		return "", a.path
 	}
 	return strings.Join(parts[:len(parts)-2], "/"), strings.Join(parts[len(parts)-2:], "/")

@@ -18,6 +18,7 @@ func (r *Repo) AutoMerge(ctx context.Context, pr *Status, method MergeMethod) (*
 			return pr, err
 		}
 		obstacle := now.Obstacle()
+		mayRetry := isTransient(lastErr) && failures < attempts
 		switch {
 		case now.State != Open, now.differsFrom(pr), now.MergesByItself:
 			return now, nil
@@ -28,7 +29,7 @@ func (r *Repo) AutoMerge(ctx context.Context, pr *Status, method MergeMethod) (*
 		case !now.AwaitsCheck && !now.LacksApproval:
 			pending := strings.Join(obstacle.Details, ", ")
 			return now, r.explain(action, Refusal("no rule makes the forge wait for %s, so it would merge at once; use --merge when that has passed", pending))
-		case lastErr != nil && (!isTransient(lastErr) || failures == attempts):
+		case lastErr != nil && !mayRetry:
 			return now, r.explain(action, lastErr)
 		}
 		lastErr = r.client.AutoMerge(perishable(ctx), now, method)

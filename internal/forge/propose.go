@@ -71,7 +71,8 @@ func (r *Repo) Open(ctx context.Context, p Proposal, after *PullRequest) (*Propo
 			}
 			pr = found.IntoBase
 		}
-		if pr != nil && (after == nil || pr.Number > after.Number || pr.State == Open) {
+		isOpened := pr != nil && (after == nil || pr.Number > after.Number || pr.State == Open)
+		if isOpened {
 			proposed, err := r.Update(ctx, pr, p)
 			proposed.IsNew = isOurs
 			return proposed, err

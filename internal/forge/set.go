@@ -68,6 +68,10 @@ type server struct {
 	listed sync.Map
 }
 
+func (s *server) serves(remote address) bool {
+	return s.web.sameServer(remote) || s.alias != nil && s.alias.sameServer(remote)
+}
+
 // New finds the forges of remotes, which must be all of a run's, before any
 // sharding. It makes no connection. An error is about the flags.
 func New(config Config, remotes []string) (*Set, error) {
@@ -145,7 +149,8 @@ func (s *Set) siteOf(remote address) forgeSite {
 
 // addSite adds a remote's server to those that could own a token.
 func (s *Set) addSite(p forgeSite) {
-	if p.Descriptor == nil || p.host == "" && s.namedAddress == nil {
+	isOnNoServer := p.host == "" && s.namedAddress == nil
+	if p.Descriptor == nil || isOnNoServer {
 		return
 	}
 	p.path, _ = p.splitRepo(p.NestsGroups)
@@ -183,14 +188,15 @@ func (s *Set) Repo(remote string) (*Repo, error) {
 	a := parseAddress(remote)
 	p := s.siteOf(a)
 	srv := s.servers[p.variable]
+	hasAlias := srv != nil && srv.alias != nil
 	switch {
-	case a.host == "" && (srv == nil || srv.alias == nil):
+	case a.host == "" && !hasAlias:
 		return nil, errors.New("a local remote has no pull requests; only push to it, without --pull-request or that key, or name its forge with --forge and --forge-url")
 	case p.Descriptor == nil:
 		return nil, fmt.Errorf("%s is not a known forge; add --forge %s", a.host, s.kinds())
 	case srv == nil:
 		return nil, p.ambiguousTokenError()
-	case !srv.web.sameServer(p.address) && (srv.alias == nil || !srv.alias.sameServer(p.address)):
+	case !srv.serves(p.address):
 		return nil, fmt.Errorf("%s is not the forge at %s, which %s is for; run once for each host", p.origin(), srv.web.origin(), p.variable)
 	case srv.token == "":
 		return nil, srv.lacksToken()

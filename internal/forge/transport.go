@@ -193,7 +193,8 @@ func rateLimit(resp *http.Response, reply []byte, earlierWaits int) (wait time.D
 	if status == http.StatusOK && isGraphQLLimit(reply) {
 		status = http.StatusTooManyRequests
 	}
-	if status != http.StatusTooManyRequests && status != http.StatusForbidden && status != http.StatusServiceUnavailable {
+	mayBeLimit := status == http.StatusTooManyRequests || status == http.StatusForbidden || status == http.StatusServiceUnavailable
+	if !mayBeLimit {
 		return 0, false
 	}
 	now, err := http.ParseTime(header.Get("Date"))

@@ -7,9 +7,11 @@ import (
 
 // ValidBranch reports whether git accepts name for a branch.
 func ValidBranch(name string) bool {
-	if name == "HEAD" || name == "@" || strings.HasPrefix(name, "-") || strings.HasSuffix(name, ".") ||
-		strings.Contains(name, "..") || strings.Contains(name, "@{") || !utf8.ValidString(name) ||
-		strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || strings.ContainsRune("~^:?*[\\\x7f", r) }) {
+	isForbidden := func(r rune) bool { return r <= ' ' || strings.ContainsRune("~^:?*[\\\x7f", r) }
+	switch {
+	case name == "HEAD", name == "@", strings.HasPrefix(name, "-"), strings.HasSuffix(name, "."):
+		return false
+	case strings.Contains(name, ".."), strings.Contains(name, "@{"), strings.ContainsFunc(name, isForbidden), !utf8.ValidString(name):
 		return false
 	}
 	for part := range strings.SplitSeq(name, "/") {

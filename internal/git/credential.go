@@ -69,7 +69,10 @@ func (c *Credential) settings() Settings {
 // urlFor returns the URL by which git is sure to use the credential in place of the
 // login that a URL has, or the same URL if that is another. c may be nil.
 func (c *Credential) urlFor(url string) string {
-	if own := credentialIn(url); c == nil || c.IsFallback || own != nil && *own != *c {
+	if c == nil || c.IsFallback {
+		return url
+	}
+	if own := credentialIn(url); own != nil && *own != *c {
 		return url
 	}
 	plain := withoutPassword(url)

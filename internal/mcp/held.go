@@ -67,7 +67,7 @@ func (h *heldPlans) hold(p *heldPlan) {
 		h.drop(p)
 	})
 	h.plans = append(h.plans, p)
-	h.bytes = h.bytes + p.size
+	h.bytes += p.size
 }
 
 // take uses a token up, unless accept returns an error for its plan.
@@ -90,6 +90,6 @@ func (h *heldPlans) drop(p *heldPlan) {
 	if i := slices.Index(h.plans, p); i >= 0 {
 		p.timer.Stop()
 		h.plans = slices.Delete(h.plans, i, i+1)
-		h.bytes = h.bytes - p.size
+		h.bytes -= p.size
 	}
 }

@@ -92,7 +92,9 @@ func (s *Server) findTransaction(in undoArguments) (transaction, error) {
 		return transaction{}, err
 	}
 	for _, own := range slices.Backward(s.applied) {
-		if (in.UndoID == "" || in.UndoID == own.undoID) && (in.Root == "" || where == own.root) {
+		fitsID := in.UndoID == "" || in.UndoID == own.undoID
+		fitsRoot := in.Root == "" || where == own.root
+		if fitsID && fitsRoot {
 			// The name is resolved again, since a link may have taken a directory's place.
 			own.root, err = s.resolve(own.root.name)
 			return own, err

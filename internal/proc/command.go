@@ -103,8 +103,9 @@ func (c Command) Run(ctx context.Context) error {
 	<-p.done
 	copyErr := copied()
 
+	didNotSucceed := p.terminated || p.Err() != nil
 	switch {
-	case ctx.Err() != nil && (p.terminated || p.Err() != nil):
+	case ctx.Err() != nil && didNotSucceed:
 		return c.interrupted(ctx)
 	case timedOut:
 		cause := fmt.Sprintf("%s did not end within %s", c.name(), c.Timeout)

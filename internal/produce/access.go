@@ -12,7 +12,8 @@ const othersMayRead = 0o004
 func (t *Tree) Openness(path string) (mode fs.FileMode, err error) {
 	err = t.visit(path, func(e entry) error {
 		mode = e.info.Mode
-		if mode&othersMayRead == 0 || !mode.IsRegular() && !mode.IsDir() {
+		isSpecial := !mode.IsRegular() && !mode.IsDir()
+		if mode&othersMayRead == 0 || isSpecial {
 			return nil
 		}
 		attributes, _ := e.dir.Attributes(e.name) // where the ACL cannot be read, the mode has to do

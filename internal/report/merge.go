@@ -55,8 +55,12 @@ func mergeShards(reports []*Report) *Report {
 // NextOf returns [Summary.Next] for the merge of some reports: that of the last which speaks for all of it.
 func NextOf(reports []*Report, merged *Report) []string {
 	for _, r := range slices.Backward(reports) {
-		if s := r.Summary; s != nil && s.Next != nil && (s.Shard != nil || len(r.Results) == len(merged.Results)) {
-			return s.Next
+		if r.Summary == nil || r.Summary.Next == nil {
+			continue
+		}
+		speaksForAll := r.Summary.Shard != nil || len(r.Results) == len(merged.Results)
+		if speaksForAll {
+			return r.Summary.Next
 		}
 	}
 	return nil

@@ -70,7 +70,8 @@ func (r *Result) Detail() (line, more string) {
 	if pr := r.PullRequest; pr != nil {
 		parts = append(parts, fmt.Sprintf("%s (%s)", pr.URL, pr.State))
 	}
-	if r.Action != "" && r.Action != Closed && (r.Branch != "" || r.PullRequest != nil) {
+	isPublished := r.Branch != "" || r.PullRequest != nil
+	if r.Action != "" && r.Action != Closed && isPublished {
 		parts[len(parts)-1] += " " + string(r.Action)
 	}
 	if r.UndoID != "" {

@@ -43,7 +43,8 @@ func (v *View) Piece(name string) (any, error) {
 // indexed returns nil unless a repository of that number has a diff.
 func (v *View) indexed(number string) *Repository {
 	i, err := strconv.Atoi(number)
-	if err != nil || i < 0 || i >= len(v.run.Repositories) || v.run.Repositories[i].Index == nil {
+	exists := err == nil && i >= 0 && i < len(v.run.Repositories)
+	if !exists || v.run.Repositories[i].Index == nil {
 		return nil
 	}
 	return v.run.Repositories[i]

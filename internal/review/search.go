@@ -99,7 +99,8 @@ func (s *search) isInChangedLine(entry string) bool {
 		if oldPath, isRename := strings.CutPrefix(line, "rename from "); isRename && s.isIn(oldPath) {
 			return true
 		}
-		if line != "" && (line[0] == '-' || line[0] == '+') && !isName && s.isIn(line[1:]) {
+		isChanged := strings.HasPrefix(line, "-") || strings.HasPrefix(line, "+")
+		if isChanged && !isName && s.isIn(line[1:]) {
 			return true
 		}
 	}

@@ -49,7 +49,8 @@ func newDispatcher(ctx, starting context.Context, options Options, out Output) *
 
 // start is called for each task in order, from one goroutine.
 func (s *dispatcher) start(t *Task, step Work) {
-	if step == nil || t.Dir == "" && !t.needsWork() && !s.failFast {
+	needsNoTurn := t.Dir == "" && !t.needsWork() && !s.failFast
+	if step == nil || needsNoTurn {
 		s.run(t, nil)
 		return
 	}
@@ -116,7 +117,8 @@ func (s *dispatcher) run(t *Task, step Work) {
 			}
 		}()
 	}
-	if t.Status == report.Failed && (t.Dir != "" && !t.failsAlone || s.failFast) {
+	holdsUpOthers := s.failFast || t.Dir != "" && !t.failsAlone
+	if t.Status == report.Failed && holdsUpOthers {
 		s.noteFailure(t)
 	}
 }

@@ -139,7 +139,8 @@ func (f *feeder) makeRoom(weight int64) bool {
 func (f *feeder) admit(t Task, record *stream.Record, weight int64) *Task {
 	// A batch is hashed side by side, so it should fill the lanes.
 	const mostRecords, mostBytes = 32, 1 << 20
-	if b := f.pending; b != nil && (len(b.tasks) == mostRecords || b.weight >= mostBytes) {
+	isFull := f.pending != nil && (len(f.pending.tasks) == mostRecords || f.pending.weight >= mostBytes)
+	if isFull {
 		f.flush()
 	}
 	if f.pending == nil {
@@ -151,7 +152,7 @@ func (f *feeder) admit(t Task, record *stream.Record, weight int64) *Task {
 	b := f.pending
 	b.tasks = append(b.tasks, t)
 	b.records = append(b.records, record)
-	b.weight = b.weight + weight
+	b.weight += weight
 	return &b.tasks[len(b.tasks)-1]
 }
 

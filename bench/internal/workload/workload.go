@@ -109,7 +109,7 @@ func (f File) Edits() []Edit {
 	for start := range matches(f.Text) {
 		passed := f.Text[counted:start]
 		if last := bytes.LastIndexByte(passed, '\n'); last >= 0 {
-			line = line + bytes.Count(passed, []byte("\n"))
+			line += bytes.Count(passed, []byte("\n"))
 			char = 0
 			passed = passed[last+1:]
 		}

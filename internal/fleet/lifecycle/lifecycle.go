@@ -110,6 +110,7 @@ const (
 
 // Decide has all the rules for the life of a pull request.
 func Decide(f Facts) Decision {
+	hasOurCommit := f.IsOurs() || f.Branch == AddedWork
 	switch {
 	case f.Request == Retargeted:
 		return retargeted(f)
@@ -119,7 +120,7 @@ func Decide(f Facts) Decision {
 		return Decision{Leave, Ignore, "the branch holds a change for another base, and stays", OtherWork}
 	case f.Finding == NoChange:
 		return withoutChange(f)
-	case f.Request == Open && (f.IsOurs() || f.Branch == AddedWork):
+	case f.Request == Open && hasOurCommit:
 		return Decision{Leave, Mention, "its pull request is left open, and is outdated", Outdated}
 	}
 	return Decision{Hold: OtherWork}

@@ -97,7 +97,8 @@ func (p listParser) parseLine(line string) (listed Repository, err error) {
 func (p listParser) split(line string) (place, pairs string) {
 	start := 0
 	for end := 1; end <= len(line); end++ {
-		if (end == len(line) || line[end] == ' ' || line[end] == '\t') && p.exists(line[:end]) {
+		endsWord := end == len(line) || line[end] == ' ' || line[end] == '\t'
+		if endsWord && p.exists(line[:end]) {
 			start = end
 		}
 	}

@@ -33,7 +33,10 @@ func subjectOf(hash string) string { return fmt.Sprintf("%.16s.", hash) }
 // Confirm returns the word of a run whose steps give what a branch of ours holds. It is
 // empty if the commit says so itself.
 func (b Branch) Confirm(tag string) string {
-	if tag == "" || tag == b.began().recipe && !b.isAdopted {
+	if tag == "" {
+		return ""
+	}
+	if isInCommit := tag == b.began().recipe && !b.isAdopted; isInCommit {
 		return ""
 	}
 	return b.subject() + tag

@@ -66,15 +66,17 @@ func (f *File) Fill(flag *pflag.Flag, s Setting) error {
 	if len(s.Values) == 0 && has(flag, Narrows) {
 		return f.Errorf(s.Line, "%s has an empty list; give a value, or leave the key out to take all", s.Key)
 	}
-	if s.cutOff != "" && (has(flag, Text) || has(flag, Command)) {
+	mayHoldHash := has(flag, Text) || has(flag, Command)
+	if s.cutOff != "" && mayHoldHash {
 		return f.Errorf(s.Line, "YAML takes %s for a comment; put the value of %s in quotes, or a space after the #", words.Quote(s.cutOff), s.Key)
 	}
 	for _, value := range s.Values {
+		isScript := has(flag, Command) && strings.Contains(strings.TrimSpace(value), "\n")
 		switch {
 		case s.Line == 0:
 		case has(flag, Path):
 			value = f.resolvePath(value)
-		case has(flag, Command) && strings.Contains(strings.TrimSpace(value), "\n") && runtime.GOOS != "windows":
+		case isScript && runtime.GOOS != "windows":
 			value = "set -e; " + value
 		}
 		if err := set(flag, value); err != nil {
@@ -91,7 +93,8 @@ func (f *File) resolvePath(name string) string {
 			return filepath.Join(home, rest)
 		}
 	}
-	if name == "" || name == input.Stdin || filepath.IsAbs(name) || strings.Contains(name, "://") {
+	isNoPath := name == "" || name == input.Stdin || strings.Contains(name, "://")
+	if isNoPath || filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(filepath.Dir(f.Name), name)

@@ -79,7 +79,9 @@ func Read(name string) (*File, error) {
 
 func readText(name string) ([]byte, error) {
 	// Later commands must find it again, and the workspace goes by its name.
-	if info, err := os.Stat(name); name == input.Stdin || err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(name)
+	isSpecial := err == nil && !info.Mode().IsRegular()
+	if name == input.Stdin || isSpecial {
 		return nil, fmt.Errorf("--file %s is not a plain file; name one such as migration.yaml", name)
 	}
 	file, err := os.Open(name)

@@ -66,7 +66,8 @@ func (k KeptDiff) open() (*diffFile, error) {
 	f.indexStart = int64(len(heading))
 	f.diffStart = int64(len(heading)) + indexSize
 	f.end, _ = file.Seek(0, io.SeekEnd)
-	if err != nil || digest != k.digest || indexSize < 0 || f.diffStart > f.end {
+	indexFits := indexSize >= 0 && f.diffStart <= f.end
+	if err != nil || digest != k.digest || !indexFits {
 		file.Close()
 		return nil, ErrNoDiff
 	}

@@ -81,7 +81,8 @@ func (f *Folder) Applied() *Applied { return f.note.Applied }
 // nil if it does not show that change.
 func (f *Folder) ShownFiles(repo remote.RepoID, digest string) ondisk.Files {
 	s := f.note.Shown
-	if s == nil || s.Repo != repo || s.Digest != digest || !exists(filepath.Join(f.Dir, ".git")) {
+	isShown := s != nil && s.Repo == repo && s.Digest == digest
+	if !isShown || !exists(filepath.Join(f.Dir, ".git")) {
 		return nil
 	}
 	return s.Files
@@ -117,7 +118,9 @@ func (f *Folder) claim() error {
 		return err
 	}
 	// A command may also have put a file or a link in the place of its directory.
-	if info, err := os.Lstat(f.Dir); top != f.Name || err == nil && !info.IsDir() {
+	info, statErr := os.Lstat(f.Dir)
+	isReplaced := statErr == nil && !info.IsDir()
+	if top != f.Name || isReplaced {
 		if err := tempdir.RemoveAll(w.pathOf(top)); err != nil {
 			return err
 		}

@@ -19,7 +19,8 @@ import (
 func (c *Checkout) Verbatim(ctx context.Context) (map[string]fs.FileMode, error) {
 	// An earlier step may have changed the attributes by which git wrote the files.
 	hasAttributes := c.HasAttributes()
-	if !c.clone.TakesFilesAsTheyLie() || hasAttributes && c.wasShown {
+	mayHaveOtherAttributes := hasAttributes && c.wasShown
+	if !c.clone.TakesFilesAsTheyLie() || mayHaveOtherAttributes {
 		return nil, nil
 	}
 	unconverted := maps.Keys(c.stamps)

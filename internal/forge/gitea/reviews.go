@@ -54,11 +54,12 @@ func judgeReviews(status *forge.Status, reviews []review, rules rules) {
 		if verdict, isVerdict := meaning[review.State]; isVerdict && !review.Dismissed {
 			verdicts[review.User] = verdict
 		}
+		hasExpired := review.Stale && rules.IgnoreStale
 		switch {
 		case !review.Official, review.Dismissed:
 		case review.State == requested && rules.BlockOnRequests:
 			status.LacksApproval = true
-		case review.State == "APPROVED" && (!review.Stale || !rules.IgnoreStale):
+		case review.State == "APPROVED" && !hasExpired:
 			approvals++
 		}
 	}

@@ -135,7 +135,8 @@ func (c *commitChecks) latest() (checks []forge.Check) {
 		// Each installed app gets a suite, which stays queued or goes stale unless it has work to do.
 		isIdleApp := (s.Conclusion == "" || s.Conclusion == "STALE") && s.WorkflowRun.Workflow.ID == ""
 		isCovered := hasRuns[s.ID] && s.Conclusion != ""
-		if !isIdleApp && !isCovered && stateOf(s.Conclusion) != forge.ChecksPassed && !c.isRepeated(s) {
+		addsNothing := isIdleApp || isCovered || stateOf(s.Conclusion) == forge.ChecksPassed
+		if !addsNothing && !c.isRepeated(s) {
 			checks = append(checks, s.asCheck())
 		}
 	}
@@ -158,7 +159,7 @@ func (s suite) follows(earlier suite) bool {
 func (s suite) asCheck() forge.Check {
 	check := forge.Check{Name: cmp.Or(s.WorkflowRun.Workflow.Name, s.App.Name), URL: cmp.Or(s.WorkflowRun.URL, s.URL), State: stateOf(s.Conclusion)}
 	if s.Conclusion == "ACTION_REQUIRED" {
-		check.Name = check.Name + " (waits for approval)"
+		check.Name += " (waits for approval)"
 		check.State = forge.ChecksPending
 	}
 	return check

@@ -78,7 +78,8 @@ func (c client) statusOf(ctx context.Context, repo *repositoryStatus, problems [
 	for _, p := range problems {
 		isOfChecks := slices.Contains(p.Path, "last")
 		isOfRules := slices.Contains(p.Path, "branchProtectionRule") || slices.Contains(p.Path, "rules")
-		if p.Type != "FORBIDDEN" || !isOfChecks && !isOfRules {
+		canDoWithout := p.Type == "FORBIDDEN" && (isOfChecks || isOfRules)
+		if !canDoWithout {
 			return nil, p.err()
 		}
 		hidesChecks = hidesChecks || isOfChecks
@@ -132,7 +133,8 @@ func (p *pullStatus) judge(status *forge.Status, rules rules) {
 	status.Reviews = status.Reviews.And(forge.Reviews(strings.ToLower(p.ReviewDecision)))
 	status.LacksApproval = p.ReviewDecision == "REVIEW_REQUIRED" || approvals < rules.approvals
 	// A queue tests each pull request on the latest base by itself.
-	status.IsBehind = !p.IsMergeQueueEnabled && (p.MergeStateStatus == "BEHIND" || rules.upToDate && !p.hasLatestBase())
+	breaksUpToDateRule := rules.upToDate && !p.hasLatestBase()
+	status.IsBehind = !p.IsMergeQueueEnabled && (p.MergeStateStatus == "BEHIND" || breaksUpToDateRule)
 
 	switch {
 	case p.Mergeable == "CONFLICTING", p.MergeStateStatus == "DIRTY":

@@ -60,7 +60,7 @@ func (s *span) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	s.end = offset + int64(len(p))
-	s.size = s.size + int64(len(p))
+	s.size += int64(len(p))
 	return len(p), nil
 }
 

@@ -89,7 +89,8 @@ func Location(remote string) string {
 	bare := strings.TrimSuffix(place, ".git")
 	// On a disk, api and api.git can be two repositories. The second keeps its
 	// location when someone clones it beside itself.
-	if a.Host == "" && place == bare && exists(bare) && exists(bare+".git") {
+	liesBesideBare := a.Host == "" && place == bare && exists(bare) && exists(bare+".git")
+	if liesBesideBare {
 		return place + "/"
 	}
 	return a.Server() + bare

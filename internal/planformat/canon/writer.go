@@ -101,7 +101,7 @@ func (w *Writer) write(data []byte) {
 		if w.err == nil {
 			_, w.err = w.out.Write(piece)
 		}
-		w.written = w.written + int64(len(piece))
+		w.written += int64(len(piece))
 		data = data[len(piece):]
 		if w.written%releaseEvery == 0 && w.Release != nil {
 			w.Release()

@@ -30,7 +30,7 @@ func (p *parser) base64Size(name string, text scan.Text, buffer *[]byte) (size i
 		n := len(both) - len(encoded)
 		// The library skips line ends, and cannot see padding in an earlier piece.
 		sound = err == nil && base64.StdEncoding.EncodedLen(n) == whole && size%3 == 0
-		size = size + int64(n)
+		size += int64(n)
 		encoded = append(both[:0], encoded[whole:]...)
 		p.Reached(text.End - len(raw))
 	}

@@ -88,7 +88,7 @@ func (r *operationReader) readUsualModify() bool {
 	op.seen = 1 << source
 	if r.Literal(`,"sha256":"`) {
 		op.texts[sourceHash] = r.openedText()
-		op.seen = op.seen | 1<<sourceHash
+		op.seen |= 1 << sourceHash
 		if r.Literal(`,"edits":`) {
 			op.seen |= 1 << edits
 			r.readEdits()

@@ -27,7 +27,7 @@ func (r *extensionReader) read(name []byte, nameOffset, level int) extension {
 		return r.readAny(name, nameOffset, level)
 	}
 	r.Pos = end
-	r.values = r.values + int64(values)
+	r.values += int64(values)
 	return extension{Name: name, NameOffset: nameOffset, Start: start, End: end, Canonical: text}
 }
 

@@ -147,7 +147,10 @@ func (m *comparison) signatures(ctx context.Context) (_ []Signature, err error) 
 	for i, name := range m.files {
 		if before := m.signatureBefore(name); before != 0 && m.isUntouched(name) {
 			signatures[i] = before
-		} else if toRead[i], err = m.isSpelled(name); err != nil {
+			continue
+		}
+		toRead[i], err = m.isSpelled(name)
+		if err != nil {
 			return nil, m.unreadable(name, err)
 		}
 	}

@@ -106,8 +106,9 @@ func (m *comparison) doubtUnseen() {
 // refuse notes a change that the root must not get, and reports whether it did.
 func (m *comparison) refuse(pair produce.Pair) bool {
 	note := produce.Note{Path: pair.Path()}
+	endsOutside := pair.After != nil && IsOutside(pair.After.Path)
 	switch {
-	case IsOutside(pair.Path()) || pair.After != nil && IsOutside(pair.After.Path):
+	case IsOutside(pair.Path()) || endsOutside:
 		note.Reason = "the command changes files outside the root; name a directory above them with --root"
 	case m.hasTelltale(pair.After) && !m.hasTelltale(pair.Before):
 		note.Reason = "the command wrote the path of the directory that it ran in, or of the copy that a link led to, into it; have it write a relative path"

@@ -20,22 +20,25 @@ func (m *comparison) refuseOnlyStaged(ctx context.Context, pairs []produce.Pair)
 	for _, name := range m.files {
 		old, now := m.Listing.index[name], m.now.index[name]
 		isUnstaged := now.mode == ""
-		if old == now || isUnstaged && m.now.Repositories[old.dir] == nil {
+		wentWithRepository := isUnstaged && m.now.Repositories[old.dir] == nil
+		if old == now || wentWithRepository {
 			continue
 		}
 		info, err := m.tree.Lstat(name)
 		if spelled, _ := m.isSpelled(name); !spelled || err != nil || info.IsDir() {
-			if now.sparse && (old.mode != now.mode || old.object != now.object) {
+			isRestaged := old.mode != now.mode || old.object != now.object
+			if now.sparse && isRestaged {
 				m.refuseStaged(name)
 			}
 			continue
 		}
 		executable := now.mode == git.ModeExecutable
 		setsMode := !isUnstaged && info.Mode()&fs.ModeSymlink == 0 && executable != (old.mode == git.ModeExecutable)
+		isOnlyInIndex := isUnstaged || !changed[m.FromRoot(name)]
 		switch {
 		case setsMode && executable != (info.Mode()&0o100 != 0):
 			m.refuseStaged(name)
-		case old.mode != "" && old.object != now.object && (isUnstaged || !changed[m.FromRoot(name)]):
+		case old.mode != "" && old.object != now.object && isOnlyInIndex:
 			restaged[old.dir] = append(restaged[old.dir], name)
 		}
 	}
@@ -47,7 +50,8 @@ func (m *comparison) refuseOnlyStaged(ctx context.Context, pairs []produce.Pair)
 		}
 		for _, name := range names {
 			isUnstaged := m.now.index[name].mode == ""
-			if statuses[name] == "" || isUnstaged && statuses[name] != "A" {
+			removesCommitted := isUnstaged && statuses[name] != "A"
+			if statuses[name] == "" || removesCommitted {
 				m.refuseStaged(name)
 			}
 		}

@@ -52,7 +52,10 @@ func Watch(ctx context.Context, tree *produce.Tree, runner git.Runner, originals
 		if mode, isVerbatim := b.verbatim[name]; isVerbatim {
 			b.Signatures[i] = signObject(mode, listing.index[name].object)
 			b.Modes[i] = mode
-		} else if b.Signatures[i], b.Modes[i], err = signatureAt(tree, name); err != nil {
+			return nil
+		}
+		b.Signatures[i], b.Modes[i], err = signatureAt(tree, name)
+		if err != nil {
 			return fmt.Errorf("cannot read %q: %w", name, err)
 		}
 		return nil

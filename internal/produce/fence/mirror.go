@@ -103,8 +103,8 @@ func (m *mirror) walk(top string, visit func(path string, info fs.FileInfo) erro
 func (m *mirror) admits(top string) bool {
 	entries, bytes := m.entries, m.bytes
 	err := m.walk(top, func(_ string, info fs.FileInfo) error {
-		entries = entries + 1
-		bytes = bytes + info.Size()
+		entries++
+		bytes += info.Size()
 		if entries > mostEntries || bytes > mostBytes {
 			return ErrTooLarge
 		}

@@ -113,8 +113,8 @@ func (f *fitting) all(hunkLines []int) error {
 
 func (f *fitting) pass() string {
 	text := f.file[f.line]
-	f.line = f.line + 1
-	f.offset = f.offset + len(text)
+	f.line++
+	f.offset += len(text)
 	return text
 }
 

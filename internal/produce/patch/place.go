@@ -44,7 +44,7 @@ func (p *placer) place(h diff.Hunk) (start int, err error) {
 	if err == nil {
 		p.shifted = start != h.Skipped()
 		p.moved = p.moved || p.shifted
-		p.matched = p.matched + len(old)
+		p.matched += len(old)
 	}
 	return start, err
 }

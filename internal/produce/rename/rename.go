@@ -84,9 +84,12 @@ func (p *planner) plan(ctx context.Context, server *Server) (result *Result, err
 	}
 	if err := p.checkEntries(); err != nil {
 		return nil, err
-	} else if p.census, err = takeCensus(ctx, p.tree, p.tasks, p.language); err != nil {
+	}
+	p.census, err = takeCensus(ctx, p.tree, p.tasks, p.language)
+	if err != nil {
 		return nil, err
-	} else if err := p.checkDestinations(); err != nil {
+	}
+	if err := p.checkDestinations(); err != nil {
 		return nil, err
 	}
 	moves, err := p.pythonMoves()
@@ -103,9 +106,12 @@ func (p *planner) plan(ctx context.Context, server *Server) (result *Result, err
 	}
 	if err := p.countLeftovers(ctx, s); err != nil {
 		return nil, err
-	} else if p.draft.Origin.SyntaxCheck, err = p.checkSyntax(ctx, s); err != nil {
+	}
+	p.draft.Origin.SyntaxCheck, err = p.checkSyntax(ctx, s)
+	if err != nil {
 		return nil, err
-	} else if err := p.checkNames(ctx, s); err != nil {
+	}
+	if err := p.checkNames(ctx, s); err != nil {
 		return nil, err
 	}
 	return p.finish(ctx)

@@ -38,10 +38,10 @@ func secondBytes(source []byte, isFirst func(byte) bool) (places []int, isWellFo
 		switch rest := source[at+1:]; {
 		case len(rest) >= 1 && rest[0] >= '@':
 			places = append(places, at+1)
-			at = at + 1
+			at++
 		case len(rest) >= 3 && isDigit(rest[0]) && rest[1] > 0x80 && isDigit(rest[2]): // GB 18030 has four
 			places = append(places, at+1, at+2, at+3)
-			at = at + 3
+			at += 3
 		default:
 			return nil, false
 		}

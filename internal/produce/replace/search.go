@@ -79,7 +79,7 @@ func (p *pattern) doubts(ctx context.Context, s *subject, source []byte, edits [
 	note := func(starts []int, reason string) {
 		line, passed := 1, 0
 		for _, start := range starts {
-			line = line + bytes.Count(source[passed:start], []byte("\n"))
+			line += bytes.Count(source[passed:start], []byte("\n"))
 			passed = start
 			if _, edited := slices.BinarySearchFunc(edits, start, func(e produce.Edit, start int) int { return e.Start - start }); !edited {
 				notes = append(notes, produce.Note{Line: line, Kind: "UNKNOWN_ENCODING", Reason: "the file is not UTF-8, and " + reason})

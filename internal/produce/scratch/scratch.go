@@ -171,7 +171,8 @@ func (c *Copy) copyFile(source *produce.Tree, name string) (_ detect.Signature, 
 		return 0, 0, err
 	case !isLink(info):
 		mode, err := from.Openness(inside)
-		if err == nil && (c.HasStrictUmask || mode != info.Mode()) {
+		needsOtherMode := c.HasStrictUmask || mode != info.Mode()
+		if err == nil && needsOtherMode {
 			err = os.Chmod(c.host(name), mode.Perm()|c.closedByHabit&detect.ReadBits)
 		}
 		return hash.Signature(), mode, errors.Join(err, os.Chtimes(c.host(name), info.ModTime(), info.ModTime()))

@@ -62,7 +62,8 @@ func failedChecks(checks []report.Check) string {
 // link gives the text alone unless the address is a web page's, since any CI can name one.
 func link(text, address string) string {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || len(address) > longestRow {
+	isWebPage := err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http")
+	if !isWebPage || len(address) > longestRow {
 		return cell(text)
 	}
 	inert := strings.NewReplacer("<", "%3C", ">", "%3E", "|", "%7C", `\`, "%5C", "`", "%60", " ", "%20")

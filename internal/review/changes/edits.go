@@ -87,7 +87,9 @@ func (e editing) spacingChanges(changed spacing, isAllThereIs bool) (found []Cha
 	if meaningful&gap != 0 {
 		found = append(found, worded("Add or remove a space, which may have a meaning here", e.place, "gap"))
 	}
-	if changed&^(spacingInQuotes|endOfComment|meaningful) != 0 || isAllThereIs && found == nil {
+	changesLayout := changed&^(spacingInQuotes|endOfComment|meaningful) != 0
+	lacksChange := isAllThereIs && found == nil
+	if changesLayout || lacksChange {
 		layout := worded("Change white space", e.place, "white space")
 		layout.isLayout = e.place == ""
 		found = append(found, layout)

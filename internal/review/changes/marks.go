@@ -82,9 +82,11 @@ func (m *marker) markBlank(i, j int) {
 	after = withPlainEnds(after, isLast)
 	oldIndent, oldStartsLine := indentIn(before, i == 0)
 	newIndent, newStartsLine := indentIn(after, j == 0)
+	isReindented := oldStartsLine && newStartsLine && oldIndent != newIndent
+	comesOrGoes := before == "" || after == ""
 	switch {
 	case before == after:
-	case !isLast && oldStartsLine && newStartsLine && oldIndent != newIndent:
+	case !isLast && isReindented:
 		m.spacing |= indentation
 	case !isLast && oldStartsLine != newStartsLine && m.reader.settingAt(m.a.endBefore(i)) == inComment:
 		m.spacing |= endOfComment
@@ -92,7 +94,7 @@ func (m *marker) markBlank(i, j int) {
 		m.spacing |= spacingInQuotes
 	case !isLast && oldStartsLine != newStartsLine:
 		m.spacing |= lineBreak
-	case !isLast && !oldStartsLine && (before == "" || after == ""):
+	case !isLast && !oldStartsLine && comesOrGoes:
 		m.spacing |= gap
 	default:
 		m.spacing |= otherSpacing

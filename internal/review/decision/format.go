@@ -96,12 +96,14 @@ func checkSchema(schema string) error {
 
 // Check refuses a decision that would silently apply to nothing.
 func (d *Decision) Check() error {
+	namesRepository := d.Repository != "" && d.Digest != ""
+	turnsChangeDown := d.Change.IsValid() && d.Kind == TurnedDown && d.Subject == Subject{}
 	switch {
 	case !slices.Contains([]Kind{Approved, TurnedDown, TurnedDownWithAll, LetThrough}, d.Kind):
 		return fmt.Errorf("the decision %s is not known", words.Quote(string(d.Kind)))
-	case d.Change == "" && (d.Repository == "" || d.Digest == ""):
+	case d.Change == "" && !namesRepository:
 		return errors.New("the decision names neither a change, nor a repository and a digest")
-	case d.Change != "" && (!d.Change.IsValid() || d.Kind != TurnedDown || d.Subject != Subject{}):
+	case d.Change != "" && !turnsChangeDown:
 		return errors.New("a decision about a change needs its key, is turned_down, and names no repository")
 	}
 	return nil

@@ -25,7 +25,8 @@ func (s *Set) Contradicted(news []Decision, known *Set) (approvals []Decision) {
 	for _, d := range s.All() {
 		refused := refusedDigests[d.anyChange()]
 		isOfOtherChange := refused != nil && !slices.Contains(refused, d.Digest)
-		if d.Kind == Approved && !d.TakenBack && isOfOtherChange && known.standing(Approved, d.Subject) == nil {
+		approves := d.Kind == Approved && !d.TakenBack
+		if approves && isOfOtherChange && known.standing(Approved, d.Subject) == nil {
 			approvals = append(approvals, d)
 		}
 	}

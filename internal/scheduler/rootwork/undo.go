@@ -23,7 +23,9 @@ func UndoTasks(base string, results []*report.Result) []scheduler.Task {
 	for _, result := range results {
 		transaction := [2]string{result.Root, result.UndoID}
 		interrupted := result.Error != nil && result.Error.RecoveryRequired && result.Error.TransactionID != ""
-		if result.Status != report.Applied && result.Status != report.AlreadyApplied && !interrupted || result.UndoID != "" && seen[transaction] {
+		hasTransaction := result.Status == report.Applied || result.Status == report.AlreadyApplied || interrupted
+		isRepeat := result.UndoID != "" && seen[transaction]
+		if !hasTransaction || isRepeat {
 			continue
 		}
 		seen[transaction] = true

@@ -45,8 +45,8 @@ func compareFile(before, after []byte, large int) (hunks []Hunk) {
 			changes[i] = Change{c.Start + head, c.End + head, c.NewStart + head, c.NewEnd + head}
 		}
 		for _, h := range Hunks(a, b, changes) {
-			h.OldStart = h.OldStart + passed.a
-			h.NewStart = h.NewStart + passed.b
+			h.OldStart += passed.a
+			h.NewStart += passed.b
 			hunks = append(hunks, h)
 		}
 	}

@@ -35,7 +35,7 @@ func Delta(oldSize int, edits []diff.Edit) Block {
 			steps = append(append(steps, byte(len(piece))), piece...)
 		}
 		done = edit.End
-		newSize = newSize + len(edit.Text) - (edit.End - edit.Start)
+		newSize += len(edit.Text) - (edit.End - edit.Start)
 	}
 	copyUpTo(oldSize)
 	sizes := binary.AppendUvarint(binary.AppendUvarint(nil, uint64(oldSize)), uint64(newSize))

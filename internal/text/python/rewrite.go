@@ -204,7 +204,7 @@ func (r *rewriter) relative(module, absolute string) string {
 	shared, dots := r.newDir, "."
 	for module != shared && !below(module, shared) {
 		shared = path.Dir(shared)
-		dots = dots + "."
+		dots += "."
 	}
 	rest := nameFrom(shared, module)
 	if shared == "." || len(rest) >= len(absolute) {

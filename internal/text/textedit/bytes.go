@@ -51,7 +51,7 @@ func RevertBytes(out, result []byte, edits []ByteEdit) ([]byte, bool) {
 		}
 		out = append(append(out, result[copied:start]...), edit.Before...)
 		copied = int(start) + len(edit.After)
-		growth = growth + int64(len(edit.After)-len(edit.Before))
+		growth += int64(len(edit.After) - len(edit.Before))
 	}
 	return append(out, result[copied:]...), true
 }

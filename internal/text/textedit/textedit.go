@@ -139,9 +139,9 @@ func (c *cursor) skipLines(lines int) bool {
 		if found >= lines {
 			break
 		}
-		c.offset = c.offset + block
-		line = line + uint32(found)
-		lines = lines - found
+		c.offset += block
+		line += uint32(found)
+		lines -= found
 	}
 	for ; lines > 0; lines-- {
 		i := bytes.IndexByte(c.text[c.offset:], '\n')

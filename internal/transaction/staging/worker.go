@@ -135,8 +135,8 @@ func (w *worker) deliver(p *pending) error {
 	if op.Symlink {
 		w.noteLinks(p)
 	}
-	slot.read = slot.read + read
-	slot.written = slot.written + written
+	slot.read += read
+	slot.written += written
 	if w.read.Add(read) > min(w.Limits.Get(plan.MaxPlanSourceBytes), w.Limits.Get(plan.MaxBackupBytes)) || w.written.Add(written) > w.Limits.Get(plan.MaxPlanOutputBytes) {
 		w.stop()
 	}
