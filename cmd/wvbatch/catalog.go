@@ -35,7 +35,7 @@ func newCatalogCommand() *cobra.Command {
 }
 
 func runCatalog(cmd *cobra.Command, _ []string) error {
-	loose, err := json.Marshal(catalogPayload(cmd.Root()))
+	loose, err := json.Marshal(newCatalog(cmd.Root()))
 	if err != nil {
 		return err
 	}
@@ -50,44 +50,70 @@ func runCatalog(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func catalogPayload(root *cobra.Command) any {
-	type object = map[string]any
-	producers := []string{}
+type catalog struct {
+	Version string `json:"version"`
+	Commit  string `json:"commit,omitempty"`
+	Schemas struct {
+		Plan   []string `json:"plan"`
+		Report []string `json:"report"`
+	} `json:"schemas"`
+	FingerprintAlgorithm string `json:"fingerprintAlgorithm"`
+	// FingerprintAlgorithms are by schema.
+	FingerprintAlgorithms map[string]string        `json:"fingerprintAlgorithms"`
+	OperationKinds        []plan.Kind              `json:"operationKinds"`
+	Profiles              []validate.Profile       `json:"profiles"`
+	Producers             []string                 `json:"producers"`
+	Forges                []string                 `json:"forges"`
+	Tools                 []string                 `json:"tools"`
+	Limits                []catalogLimit           `json:"limits"`
+	Statuses              []report.Status          `json:"statuses"`
+	ErrorCodes            []catalogCode[plan.Code] `json:"errorCodes"`
+	ExitCodes             []catalogCode[int]       `json:"exitCodes"`
+}
+
+type catalogLimit struct {
+	Name      string `json:"name"`
+	Default   int64  `json:"default"`
+	Reference int64  `json:"reference"`
+}
+
+type catalogCode[Code plan.Code | int] struct {
+	Code    Code   `json:"code"`
+	Meaning string `json:"meaning"`
+}
+
+func newCatalog(root *cobra.Command) *catalog {
+	c := &catalog{
+		Version:              version.Number,
+		Commit:               version.Commit(),
+		FingerprintAlgorithm: plan.FingerprintAlgorithm,
+		FingerprintAlgorithms: map[string]string{
+			plan.Schema:         plan.FingerprintAlgorithm,
+			plan.LegacySchema:   plan.FingerprintAlgorithm,
+			plan.ExtendedSchema: plan.ExtendedFingerprintAlgorithm,
+		},
+		OperationKinds: plan.Kinds(),
+		Profiles:       validate.Profiles(),
+		Forges:         forge.Kinds(known.Forges()),
+		Tools:          mcp.ToolNames(),
+		Statuses:       report.Statuses(),
+	}
+	c.Schemas.Plan = []string{plan.Schema, plan.LegacySchema, plan.ExtendedSchema}
+	c.Schemas.Report = []string{report.Schema}
 	planCommand, _, _ := root.Find([]string{"plan"})
 	for _, producer := range planCommand.Commands() {
-		producers = append(producers, producer.Name())
+		c.Producers = append(c.Producers, producer.Name())
 	}
-	var limits, errorCodes, exitCodes []object
-	standard := plan.Limits{}
+	var standard plan.Limits
 	reference := plan.ReferenceLimits()
 	for _, limit := range plan.AllLimits() {
-		limits = append(limits, object{"name": limit.String(), "default": standard.Get(limit), "reference": reference.Get(limit)})
+		c.Limits = append(c.Limits, catalogLimit{limit.String(), standard.Get(limit), reference.Get(limit)})
 	}
 	for _, code := range plan.Codes() {
-		errorCodes = append(errorCodes, object{"code": code, "meaning": code.Meaning()})
+		c.ErrorCodes = append(c.ErrorCodes, catalogCode[plan.Code]{code, code.Meaning()})
 	}
 	for _, row := range exitStatuses {
-		exitCodes = append(exitCodes, object{"code": row.status, "meaning": row.meaning})
+		c.ExitCodes = append(c.ExitCodes, catalogCode[int]{row.status, row.meaning})
 	}
-	payload := object{
-		"version":              version.Number,
-		"schemas":              object{"plan": []string{plan.Schema, plan.LegacySchema, plan.ExtendedSchema}, "report": []string{report.Schema}},
-		"fingerprintAlgorithm": plan.FingerprintAlgorithm,
-		"fingerprintAlgorithms": object{
-			plan.Schema: plan.FingerprintAlgorithm, plan.LegacySchema: plan.FingerprintAlgorithm, plan.ExtendedSchema: plan.ExtendedFingerprintAlgorithm,
-		},
-		"operationKinds": plan.Kinds(),
-		"profiles":       validate.Profiles(),
-		"producers":      producers,
-		"forges":         forge.Kinds(known.Forges()),
-		"tools":          mcp.ToolNames(),
-		"limits":         limits,
-		"statuses":       report.Statuses(),
-		"errorCodes":     errorCodes,
-		"exitCodes":      exitCodes,
-	}
-	if commit := version.Commit(); commit != "" {
-		payload["commit"] = commit
-	}
-	return payload
+	return c
 }

@@ -76,3 +76,10 @@ func exitStatusHelp() string {
 	}
 	return help.String()
 }
+
+func aboutFlag(flag string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", flag, err)
+}

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"wvbatch/internal/forge"
 	"wvbatch/internal/forge/known"
+	"wvbatch/internal/secret"
 )
 
 // forgeFlags name a forge that is not one of the public ones.
@@ -23,4 +26,13 @@ func (f *forgeFlags) add(cmd *cobra.Command) {
 
 func (f *forgeFlags) config(notice func(string)) forge.Config {
 	return forge.Config{Known: known.Forges(), Kind: f.kind, URL: f.url, Notice: notice}
+}
+
+// tokenVariables names those of all forges, for the help.
+func tokenVariables() string {
+	var ofEach []string
+	for _, d := range known.Forges() {
+		ofEach = append(ofEach, strings.Join(secret.TokensOf(d.Kind).Read, " or "))
+	}
+	return english.OxfordWordSeries(ofEach, "or")
 }

@@ -49,7 +49,7 @@ func (m *migrationFlags) runFleet(ctx context.Context, work fleetWork, services 
 	shown.root = "."
 	out := newOutput(m.cmd, &shown, outputOptions{diff: m.diff})
 	m.notices.to, services.Enter = out.stderr, out.meter.Enter
-	tasks, step := work.Tasks(services)
+	tasks, workOnTask := work.Tasks(services)
 
 	own, hasForge := 0, false
 	for i := range tasks {
@@ -64,7 +64,7 @@ func (m *migrationFlags) runFleet(ctx context.Context, work fleetWork, services 
 		out.summary.Next = hints.afterApproval(services.Shard)
 	}
 	out.meter.Expect(own, work.Stages()...)
-	err := out.run(ctx, tasks, step, scheduler.Options{FailFast: m.failFast, Shard: services.Shard, MaxRoots: m.spec.MaxRoots()})
+	err := out.run(ctx, tasks, workOnTask, scheduler.Options{FailFast: m.failFast, Shard: services.Shard, MaxRoots: m.spec.MaxRoots()})
 	if m.json {
 		_ = text.New(m.cmd.ErrOrStderr(), text.Options{}).Summary(out.summary) // a message, like the progress
 	}

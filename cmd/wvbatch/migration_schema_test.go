@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,8 +45,10 @@ func migrationSchema() schemaObject {
 		}
 	})
 	var kinds []schemaObject
-	for _, key := range stepStarters {
-		kinds = append(kinds, schemaObject{"required": []string{key}})
+	for _, kind := range stepKinds {
+		for _, key := range kind.starters {
+			kinds = append(kinds, schemaObject{"required": []string{key}})
+		}
 	}
 	top[specfile.VersionKey] = schemaObject{"enum": []any{json.Number(specfile.Version), specfile.Version}}
 	top[specfile.StepsKey] = schemaObject{
@@ -99,4 +102,15 @@ func TestMigrationSchema(t *testing.T) {
 // withAllKeys takes the # from the keys that a file only suggests.
 func withAllKeys(file string) string {
 	return regexp.MustCompile(`(?m)# ((?:- )?[a-z-]+: )`).ReplaceAllString(file, "$1")
+}
+
+func TestEachFlagOfAStepBelongsToAKind(t *testing.T) {
+	var ofKinds []string
+	for _, kind := range stepKinds {
+		ofKinds = slices.Concat(ofKinds, kind.starters, kind.options)
+	}
+	defined := namesOf(newStepFlags().set)
+	if !slices.Equal(slices.Sorted(slices.Values(ofKinds)), slices.Sorted(slices.Values(defined))) {
+		t.Errorf("stepKinds has %v, and newStepFlags defines %v", ofKinds, defined)
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/forge"
 	"wvbatch/internal/fs/vfs"
+	"wvbatch/internal/git/remote"
 	"wvbatch/internal/input"
 	"wvbatch/internal/report"
 )
@@ -94,7 +95,7 @@ func (m *migrationFlags) readList(ctx context.Context) error {
 	if !m.isGiven("repos") {
 		return nil
 	}
-	if strings.Contains(m.repos, "://") { // not shown, since it may have a password
+	if remote.HasScheme(m.repos) { // not shown, since it may have a password
 		return usageErrorf("--repos takes the name of a file, and not a URL; put the URL into a file, or use --org")
 	}
 	text, err := input.ReadFile(ctx, m.repos)

@@ -2,67 +2,40 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"slices"
-	"sync"
+	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/dustin/go-humanize/english"
 
-	"wvbatch/internal/fleet"
 	"wvbatch/internal/fleet/specfile"
-	"wvbatch/validate"
 )
 
-// stepFlags describe one step.
-type stepFlags struct {
-	set                     *pflag.FlagSet
-	commands                []string
-	replace                 replaceFlags
-	template, plans, revert string
-	onlyMissing             bool
-}
+// From the flags and keys of steps to the steps of a fleet.Spec.
 
-func newStepFlags() *stepFlags {
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.SortFlags = false
-	f := &stepFlags{set: flags}
-	flags.StringArrayVar(&f.commands, "exec", nil, "a step: what this shell `COMMAND` does in the checkout (repeatable)")
-	f.replace.register(flags)
-	flags.StringVar(&f.template, "template", "", "a step: to have the files of this `DIR`")
-	flags.BoolVar(&f.onlyMissing, "only-missing", false, "add only those files of --template that are missing")
-	flags.StringVar(&f.plans, "plans", "", "a step: the jobs in this `FILE`, whose roots are the repositories' names")
-	flags.StringVar(&f.revert, "revert", "", "a step: to take back what the pull requests from this `BRANCH` have merged")
-	specfile.Mark(flags, specfile.Path, "template", "plans")
-	specfile.Mark(flags, specfile.Narrows, "include", "exec")
-	specfile.Mark(flags, specfile.Text, "literal", "regex", "with")
-	specfile.Mark(flags, specfile.Command, "exec")
-	return f
-}
-
-var stepKeys = sync.OnceValue(func() []string { return namesOf(newStepFlags().set) })
-
-func isStepKey(key string) bool { return slices.Contains(stepKeys(), key) }
-
-// stepStarters are the keys that make a step. The others refine one.
-var stepStarters = []string{"exec", "literal", "regex", "template", "plans", "revert"}
-
-const stepChoices = "exec, literal or regex, template, plans or revert"
-
-func startsStep(s specfile.Setting) bool { return slices.Contains(stepStarters, s.Key) }
-
-// kindOf returns the kind of step that a key belongs to.
-func kindOf(s specfile.Setting) string {
-	switch s.Key {
-	case "exec", "template", "plans", "revert":
-		return s.Key
-	case "only-missing":
-		return "template"
+// kindOf returns nil for a key that belongs to no step.
+func kindOf(key string) *stepKind {
+	for _, kind := range stepKinds {
+		if slices.Contains(kind.starters, key) || slices.Contains(kind.options, key) {
+			return kind
+		}
 	}
-	return "replacement"
+	return nil
+}
+
+func isStepKey(key string) bool { return kindOf(key) != nil }
+
+func startsStep(s specfile.Setting) bool {
+	return isStepKey(s.Key) && slices.Contains(kindOf(s.Key).starters, s.Key)
+}
+
+// stepChoices names the flags that make a step, for a message.
+func stepChoices() string {
+	var choices []string
+	for _, kind := range stepKinds {
+		choices = append(choices, strings.Join(kind.starters, " or "))
+	}
+	return english.WordSeries(choices, "or")
 }
 
 // stepSettings are those of one step.
@@ -70,18 +43,18 @@ type stepSettings = []specfile.Setting
 
 // groupSteps takes the steps from a row of settings. Commands in a row are one step.
 func groupSteps(settings []specfile.Setting) (steps []stepSettings) {
-	latest := map[string]int{}
+	latest := map[*stepKind]int{}
 	for _, s := range settings {
 		if !isStepKey(s.Key) {
 			continue
 		}
-		at, hasOne := latest[kindOf(s)]
+		at, hasOne := latest[kindOf(s.Key)]
 		joinsCommands := hasOne && s.Key == "exec" && at == len(steps)-1
 		startsAnother := hasOne && !joinsCommands && startsStep(s) && slices.ContainsFunc(steps[at], startsStep)
 		if !hasOne || startsAnother {
 			at = len(steps)
 			steps = append(steps, nil)
-			latest[kindOf(s)] = at
+			latest[kindOf(s.Key)] = at
 		}
 		steps[at] = append(steps[at], s)
 	}
@@ -106,8 +79,8 @@ func (m *migrationFlags) stepsOfFile() ([]stepSettings, error) {
 			case !isStepKey(s.Key) && m.keys.Flags().Lookup(s.Key) != nil:
 				return nil, m.file.Errorf(s.Line, "%s is for the whole migration; write it at the start of a line, outside steps", s.Key)
 			case !isStepKey(s.Key):
-				return nil, m.file.UnknownKey(s, stepKeys())
-			case kindOf(s) != kindOf(step[0]):
+				return nil, m.file.UnknownKey(s, namesOf(newStepFlags().set))
+			case kindOf(s.Key) != kindOf(step[0].Key):
 				return nil, m.file.Errorf(s.Line, "%s does not go with %s; start another step with a dash", s.Key, step[0].Key)
 			}
 		}
@@ -119,7 +92,7 @@ func (m *migrationFlags) stepsOfFile() ([]stepSettings, error) {
 // a step, such as --include, then wins in each step of its kind.
 func (m *migrationFlags) chosenSteps() ([]stepSettings, error) {
 	typed := groupSteps(m.typed)
-	if m.isTyped(stepStarters...) {
+	if slices.ContainsFunc(m.typed, startsStep) {
 		return typed, nil
 	}
 	ofFile, err := m.stepsOfFile()
@@ -127,7 +100,7 @@ func (m *migrationFlags) chosenSteps() ([]stepSettings, error) {
 	for _, refinement := range typed {
 		isUsed := false
 		for i, step := range ofFile {
-			if kindOf(step[0]) == kindOf(refinement[0]) {
+			if kindOf(step[0].Key) == kindOf(refinement[0].Key) {
 				kept := slices.DeleteFunc(slices.Clone(step), func(s specfile.Setting) bool { return m.isTyped(s.Key) })
 				steps[i] = append(kept, refinement...)
 				isUsed = true
@@ -170,7 +143,8 @@ func (m *migrationFlags) completeSteps(ctx context.Context, use stepUse) (err er
 				return err
 			}
 		}
-		step, err := m.makeStep(ctx, f, use)
+		from := stepSource{flags: f, cmd: m.cmd, spec: &m.spec, use: use}
+		step, err := kindOf(settings[0].Key).build(ctx, from)
 		if err != nil && settings[0].Line > 0 {
 			return m.file.Errorf(settings[0].Line, "%v", err)
 		}
@@ -188,59 +162,4 @@ func (m *migrationFlags) closeSteps() {
 			jobs.Close()
 		}
 	}
-}
-
-func (m *migrationFlags) makeStep(ctx context.Context, f *stepFlags, use stepUse) (step fleet.Step, err error) {
-	given := f.set.Changed
-	mayDoWithout := func(name string) bool {
-		_, err := os.Stat(name)
-		return use == toCompareLoosely && errors.Is(err, fs.ErrNotExist)
-	}
-	switch {
-	case given("exec"):
-		step, err = fleet.Commands(f.commands, m.spec.Dir)
-		return step, aboutFlag("--exec", err)
-	case given("revert"):
-		return fleet.Revert(f.revert)
-	case given("plans") && mayDoWithout(f.plans):
-		return fleet.UnreadJobs(f.plans), nil
-	case given("plans"):
-		return m.readJobs(ctx, f.plans)
-	case given("template") && f.template == "":
-		return nil, errors.New("--template cannot be empty")
-	case given("template") && mayDoWithout(f.template):
-		return fleet.UnreadTemplate(f.template, f.onlyMissing), nil
-	case given("template"):
-		step, err = fleet.Template(f.template, f.onlyMissing, m.spec.Limits)
-		return step, aboutFlag("--template", err)
-	case given("only-missing"):
-		return nil, errors.New("--only-missing needs --template")
-	}
-	hints := io.Discard
-	if use == toRun {
-		hints = m.cmd.ErrOrStderr()
-	}
-	if err := f.replace.check(f.set, m.cmd.CommandPath(), hints); err != nil {
-		return nil, err
-	}
-	return fleet.Replacement(f.replace.options)
-}
-
-func aboutFlag(flag string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", flag, err)
-}
-
-func (m *migrationFlags) readJobs(ctx context.Context, name string) (fleet.Step, error) {
-	inputs, err := recordInputs(m.cmd, []string{name})
-	if err != nil {
-		return nil, aboutFlag("--plans", err)
-	}
-	jobs, err := fleet.ReadJobs(ctx, inputs[0], validate.Options{Limits: m.spec.Limits})
-	if err != nil {
-		return nil, aboutFlag("--plans "+name, err)
-	}
-	return jobs, nil
 }

@@ -113,9 +113,9 @@ func (o *output) finish(err error) error {
 	return nil
 }
 
-// run reports on a step for each task of a source, and returns the command's error.
-func (o *output) run(ctx context.Context, source scheduler.Source, step scheduler.Work, options scheduler.Options) error {
-	return o.finish(scheduler.Run(ctx, source, step, options, o.forScheduler(), o.summary))
+// run reports on the work for each task of a source, and returns the command's error.
+func (o *output) run(ctx context.Context, source scheduler.Source, work scheduler.Work, options scheduler.Options) error {
+	return o.finish(scheduler.Run(ctx, source, work, options, o.forScheduler(), o.summary))
 }
 
 // validate reports on the records that args name, and opens no root.
@@ -128,9 +128,9 @@ func (f *streamFlags) validate(cmd *cobra.Command, args []string) error {
 	return newOutput(cmd, &f.runFlags, outputOptions{buffered: true}).run(cmd.Context(), r.records, nil, r.options)
 }
 
-// runTasks runs a step for each task, and reports them.
-func runTasks(cmd *cobra.Command, flags *runFlags, tasks []scheduler.Task, step scheduler.Work) error {
-	return newOutput(cmd, flags, outputOptions{}).run(cmd.Context(), scheduler.Tasks(tasks), step, scheduler.Options{FailFast: flags.failFast})
+// runTasks runs the work for each task, and reports them.
+func runTasks(cmd *cobra.Command, flags *runFlags, tasks []scheduler.Task, work scheduler.Work) error {
+	return newOutput(cmd, flags, outputOptions{}).run(cmd.Context(), scheduler.Tasks(tasks), work, scheduler.Options{FailFast: flags.failFast})
 }
 
 // lineBuffer joins writes and, unlike bufio.Writer, never splits one.

@@ -65,11 +65,7 @@ func TestTheLifeOfAPullRequest(t *testing.T) {
 	alikeEverywhere := []string{
 		"added-work", "failure", "file-review", "file-revoked", "resolved", "rewritten-base", "stale-publish", "withdrawn-jobs", "withdrawn-own", "withdrawn-publish",
 	}
-	for kind, start := range map[string]func(testing.TB) forgetest.Forge{
-		"github": func(t testing.TB) forgetest.Forge { return forgetest.StartGitHub(t) },
-		"gitlab": func(t testing.TB) forgetest.Forge { return forgetest.StartGitLab(t) },
-		"gitea":  func(t testing.TB) forgetest.Forge { return forgetest.StartGitea(t) },
-	} {
+	for kind, start := range forgetest.Starters() {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			// Each scenario has a server to itself, so that it waits for no other's pushes.

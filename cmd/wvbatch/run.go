@@ -73,7 +73,7 @@ func (o *runOptions) run(ctx context.Context, _ []string) error {
 		return err
 	}
 	if len(o.spec.Steps) == 0 {
-		return usageErrorf("the migration has no step; give one of the flags or keys %s, and see %s --help", stepChoices, o.cmd.CommandPath())
+		return usageErrorf("the migration has no step; give one of the flags or keys %s, and see %s --help", stepChoices(), o.cmd.CommandPath())
 	}
 	forges, err := o.chooseRepositories(ctx, nil)
 	if err != nil {

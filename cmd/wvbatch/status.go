@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,7 +37,7 @@ func newStatusCommand() *cobra.Command {
 			"back what other steps than the file's have made. If the run had flags for its steps or --if\n" +
 			"beside the file, give the same here.\n\n" +
 			"Actions ask first, and can be combined. They run in the order listed below.\n\n" +
-			"The token comes from GH_TOKEN or GITHUB_TOKEN, GITLAB_TOKEN, or GITEA_TOKEN.",
+			"The token comes from " + tokenVariables() + ".",
 		Example: "  wvbatch status -f migration.yaml\n" +
 			"  wvbatch status -f migration.yaml --merge --comment 'Please review this by Friday.' --yes\n" +
 			"  wvbatch status --forge gitea --merge --yes published.jsonl",
@@ -152,29 +151,31 @@ func (o *statusOptions) readReports(ctx context.Context, names []string, recipe 
 	if err != nil {
 		return nil, err
 	}
-	subjects := report.SubjectsOf(reports)
-	lacking := map[report.Subject]bool{}
-	for _, r := range reports {
-		for _, result := range r.Results {
-			subject := subjects.Of(result)
-			if was, seen := lacking[subject]; was || !seen {
-				lacking[subject] = result.PullRequest == nil && !result.Status.Succeeded()
-			}
-		}
-		if r.IsCutShort() || r.Summary.Interrupted {
-			o.notices.print(fmt.Sprintf("warning: %s is of a run that did not finish, so it may lack pull requests", r.Name))
-		}
-	}
-	maps.DeleteFunc(lacking, func(_ report.Subject, is bool) bool { return !is })
-	if len(lacking) > 0 {
-		details := commandLine{name: "report"}.withInputs(namesOrStdin(names)...).String()
-		o.notices.print(strings.TrimSuffix(fmt.Sprintf("warning: this leaves out %s that failed; see %s", report.Count(len(lacking), "repository"), details), "; see "))
-	}
+	o.warnOfGaps(reports, names)
 	choice, _, err := o.chooseFromReports(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	return track.FromReports(reports, o.forgeConfig(), choice, recipe)
+}
+
+// warnOfGaps tells of repositories whose pull requests the reports cannot name.
+func (o *statusOptions) warnOfGaps(reports []*report.Report, names []string) {
+	for _, r := range reports {
+		if r.IsCutShort() || r.Summary.Interrupted {
+			o.notices.print(fmt.Sprintf("warning: %s is of a run that did not finish, so it may lack pull requests", r.Name))
+		}
+	}
+	failed := report.CountUnproposed(reports)
+	if failed == 0 {
+		return
+	}
+	warning := fmt.Sprintf("warning: this leaves out %s that failed", report.Count(failed, "repository"))
+	details := commandLine{name: "report"}.withInputs(namesOrStdin(names)...).String()
+	if details != "" {
+		warning += "; see " + details
+	}
+	o.notices.print(warning)
 }
 
 func (o *statusOptions) withProgress(total int, work func(done func(*report.Result))) {

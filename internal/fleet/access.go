@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"sync"
 
 	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/forge"
@@ -20,29 +19,33 @@ func (s *session) access(r roster.Repository, log io.Writer) git.Access {
 	return git.Access{Credential: credential, Timeout: s.spec.Timeout, Log: log, MaySkipLFS: s.spec.AllowPartial}
 }
 
-// listReader returns the repositories of a list by their locations.
-type listReader func() map[string]roster.Repository
-
 // repositoryWithLogin returns an outcome's remote with its login, if the list of its run still has that.
 func (s *session) repositoryWithLogin(ctx context.Context, o *Outcome) roster.Repository {
-	withoutLogin := roster.Repository{URL: o.Remote}
-	if o.List == "" {
-		return withoutLogin
-	}
-	read, _ := s.lists.LoadOrStore(o.List, listReader(sync.OnceValue(func() map[string]roster.Repository {
-		// Where it is gone or broken, git may get in otherwise, and else says that it cannot.
-		text, _ := input.ReadFile(ctx, o.List)
-		repositories, _ := roster.ParseList(string(text), "")
-		byLocation := map[string]roster.Repository{}
-		for _, r := range repositories {
-			byLocation[remote.Location(r.URL)] = r
-		}
-		return byLocation
-	})))
-	if listed, isListed := read.(listReader)()[o.repoID().Location]; isListed {
+	if listed, isListed := s.readList(ctx, o.List)[o.repoID().Location]; isListed {
 		return listed
 	}
-	return withoutLogin
+	return roster.Repository{URL: o.Remote}
+}
+
+// readList returns a list's repositories by their locations, and reads it only once.
+func (s *session) readList(ctx context.Context, name string) map[string]roster.Repository {
+	if name == "" {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if byLocation, isRead := s.lists[name]; isRead {
+		return byLocation
+	}
+	// Where it is gone or broken, git may get in otherwise, and else says that it cannot.
+	text, _ := input.ReadFile(ctx, name)
+	repositories, _ := roster.ParseList(string(text), "")
+	byLocation := map[string]roster.Repository{}
+	for _, r := range repositories {
+		byLocation[remote.Location(r.URL)] = r
+	}
+	s.lists[name] = byLocation
+	return byLocation
 }
 
 // explainDenial tells why git was not let in. The forge, which may be nil, knows whether

@@ -57,11 +57,11 @@ func (r *repoRun) neededExtent() (git.Extent, []string) {
 		return git.Extent{Depth: min(r.spec.Depth, git.WholeHistory-1) + 1}, nil
 	}
 	var paths []string
-	for _, edit := range r.steps {
-		if edit.paths == nil {
+	for _, step := range r.steps {
+		if step.paths == nil {
 			return git.Extent{Depth: 1}, nil
 		}
-		paths = append(paths, edit.paths...)
+		paths = append(paths, step.paths...)
 	}
 	if !workspace.FitsSparse(paths) {
 		return git.Extent{Depth: 1}, nil

@@ -56,10 +56,7 @@ func (r *repoRun) migrate(ctx context.Context) error {
 	if err := r.verify(ctx); err != nil {
 		return r.followUp(ctx, err)
 	}
-	r.outcome.Verified = r.spec.Verifier != nil
-	r.outcome.Ready = true
-	r.outcome.PartialAllowed = r.spec.AllowPartial
-	r.outcome.Verifier = r.verifierDigest
+	r.markReady()
 	if r.spec.Publication == nil {
 		return nil
 	}
@@ -67,6 +64,13 @@ func (r *repoRun) migrate(ctx context.Context) error {
 		return err
 	}
 	return r.session.publish(ctx, publishSource{r.Name, r.clone, r.forge, r.recentRefs()}, r.outcome)
+}
+
+func (r *repoRun) markReady() {
+	r.outcome.Ready = true
+	r.outcome.Verified = r.spec.Verifier != nil
+	r.outcome.Verifier = r.verifierDigest
+	r.outcome.PartialAllowed = r.spec.AllowPartial
 }
 
 const emptyRemote = "the remote has no commit, and gets no branch, since that would become its default one; push a first commit"
@@ -111,28 +115,9 @@ func (r *repoRun) migrateAndStore(ctx context.Context) (err error) {
 	if r.checkout == nil || ctx.Err() != nil || errors.Is(err, plan.ErrCloneFailed) {
 		return err
 	}
-	keepErr := r.storeOutcome(ctx, err)
-	r.isStored = keepErr == nil
-	return cmp.Or(err, keepErr)
-}
-
-// stepsFor leaves out the steps that have nothing to do in the repository of that name.
-func stepsFor(steps []Step, name string, proposes bool) (own []*repoStep, err error) {
-	for i, step := range steps {
-		prepared, err := step.forRepository(name)
-		if err != nil {
-			return nil, err
-		}
-		isIdle := prepared == nil || prepared == emptyStep && !proposes
-		if isIdle {
-			continue
-		}
-		if len(steps) > 1 && prepared != emptyStep {
-			prepared.label = fmt.Sprintf("step %d (%s)", i+1, prepared.kind)
-		}
-		own = append(own, prepared)
-	}
-	return own, nil
+	storeErr := r.storeOutcome(ctx, err)
+	r.isStored = storeErr == nil
+	return cmp.Or(err, storeErr)
 }
 
 func (r *repoRun) shell() *shell {
@@ -150,29 +135,40 @@ func (r *repoRun) makeChange(ctx context.Context) (err error) {
 	if err := r.applyCondition(ctx); err != nil {
 		return err
 	}
-	o := r.outcome
 	blobs := r.clone.NewBlobCache()
-	if o.Change == nil {
-		tree := newTreeBuilder(r.clone, r.checkout.Dir, r.base.Commit, r.base.Tree)
-		defer tree.close()
-		tree.mayHaveFilters = r.checkout.HasAttributes()
-		runner := &stepRunner{shell: r.shell(), engine: r.engine, forges: r.session.Forges, announce: r.progress.announce, tree: tree, work: &o.Work, blobs: blobs}
-		o.Change, err = runner.runSteps(ctx, r.steps)
-		if err != nil {
-			o.Change = nil
+	if r.outcome.Change == nil {
+		if err := r.runSteps(ctx, blobs); err != nil {
 			return err
 		}
-		r.filesMatchChange = !o.Work.isPartial()
-		if len(tree.files) > 0 && o.Change.isEmpty() {
-			o.Work.Notes = append(o.Work.Notes, nothingToCommit)
-		}
-		// What was missing for a partial change may be there the next time.
-		if r.spec.isRepeatable() && !o.Work.isPartial() {
-			o.Inputs = r.inputsDigest()
-		}
 	}
-	o.diff, err = o.Change.diff(ctx, blobs, r.Name)
+	r.outcome.diff, err = r.outcome.Change.diff(ctx, blobs, r.Name)
 	return err
+}
+
+// runSteps gives the outcome its change.
+func (r *repoRun) runSteps(ctx context.Context, blobs *git.BlobCache) error {
+	o := r.outcome
+	tree := newTreeBuilder(r.clone, r.checkout.Dir, r.base.Commit, r.base.Tree)
+	defer tree.close()
+	tree.mayHaveFilters = r.checkout.HasAttributes()
+	runner := &stepRunner{
+		shell: r.shell(), engine: r.engine, forges: r.session.Forges,
+		announce: r.progress.announce, tree: tree, work: &o.Work, blobs: blobs,
+	}
+	change, err := runner.runAll(ctx, r.steps)
+	if err != nil {
+		return err
+	}
+	o.Change = change
+	r.filesMatchChange = !o.Work.isPartial()
+	if len(tree.files) > 0 && change.isEmpty() {
+		o.Work.Notes = append(o.Work.Notes, nothingToCommit)
+	}
+	// What was missing for a partial change may be there the next time.
+	if r.spec.isRepeatable() && !o.Work.isPartial() {
+		o.Inputs = r.inputsDigest()
+	}
+	return nil
 }
 
 const nothingToCommit = "git finds nothing to commit"
@@ -195,58 +191,4 @@ func (r *repoRun) recentRefs() *git.Refs {
 		return nil
 	}
 	return r.refs
-}
-
-// storeOutcome stores the outcome, and leaves the checkout showing the change.
-func (r *repoRun) storeOutcome(ctx context.Context, failed error) error {
-	o := r.outcome
-	isDone := failed == nil && o.Delivery != nil && o.whyTurnedDown == ""
-	awaitsPublishing := o.Ready && !isDone
-	if r.spec.Discard && !awaitsPublishing {
-		if err := errors.Join(r.clones.RemoveOutcome(o.Base), r.folder.Discard()); err != nil {
-			o.note("the checkout could not be deleted: " + err.Error())
-		}
-		return nil
-	}
-	if failed != nil && !o.Ready {
-		o.fail(failed)
-	}
-	if err := o.save(r.clones, r.extent); err != nil {
-		return err
-	}
-	if o.Change != nil && !isDone {
-		storeDiff(r.workspace.DiffOf(o.repoID(), o.Change.Digest), o.diff, r.Name)
-	}
-	holdsSecret := errors.Is(failed, plan.ErrSecretAdded) || r.checkout.HoldsNewSecret()
-	if holdsSecret {
-		r.filesMatchChange = false
-		if err := r.checkout.Reset(ctx, r.base.Commit, r.base.Tree); err != nil {
-			o.note("the checkout still holds a secret: " + err.Error())
-		}
-	}
-	// Without a change, the files stay as the failure left them, for people to find its cause.
-	if o.Change == nil {
-		return nil
-	}
-	if err := r.showChangeInCheckout(ctx); err != nil {
-		o.note("the checkout does not show the change: " + err.Error())
-	}
-	return nil
-}
-
-func (r *repoRun) showChangeInCheckout(ctx context.Context) error {
-	change := r.outcome.Change
-	if !r.filesMatchChange {
-		if r.checkout.StillShows(change.Digest) {
-			return nil
-		}
-		if err := r.checkout.Reset(ctx, change.BaseCommit, change.Tree); err != nil {
-			return err
-		}
-	}
-	err := r.checkout.Show(ctx, change.Digest, change.differences)
-	if mayBeReused := r.outcome.Inputs != ""; err == nil && mayBeReused {
-		return r.checkout.NoteAsShown()
-	}
-	return err
 }

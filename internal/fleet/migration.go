@@ -94,8 +94,13 @@ func (m *Migration) makeTasks(earlier []*report.Report) {
 	}
 	for _, repository := range m.spec.Chosen {
 		// A shard is chosen before the default branch is known, so all the bases of a remote share one.
-		task := scheduler.Task{ShardKey: remote.Location(repository.URL), Content: strings.Join(append([]string{repository.Base, m.recipe.Digest}, variable.Env(repository.Variables)...), " ")}
-		task.Result = report.Result{Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base, Variables: repository.Variables, Recipe: m.recipe.Digest}
+		task := scheduler.Task{ShardKey: remote.Location(repository.URL)}
+		content := append([]string{repository.Base, m.recipe.Digest}, variable.Env(repository.Variables)...)
+		task.Content = strings.Join(content, " ")
+		task.Result = report.Result{
+			Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base,
+			Variables: repository.Variables, Recipe: m.recipe.Digest,
+		}
 		for _, result := range byLocation[task.ShardKey] {
 			switch {
 			case !m.spec.needsNoRetry(result, repository):
@@ -148,35 +153,44 @@ func (m *Migration) Stages() []string {
 	return stages
 }
 
-// Tasks returns a task for each repository, and the step to run for it.
+// Tasks returns a task for each repository, and the work to do for it.
 func (m *Migration) Tasks(services Services) (scheduler.Tasks, scheduler.Work) {
 	s := m.newSession(services)
-	return m.tasks, func(ctx context.Context, t *scheduler.Task) error {
-		if s.skipIfStopped(&t.Result) {
-			return nil
-		}
-		repository := m.spec.Chosen[t.Index]
-		return s.withLog(ctx, t.Root, os.O_TRUNC, func(log io.Writer) error {
-			r := &repoRun{Migration: m, session: s, Repository: repository, log: log, progress: s.newProgress(t.Root)}
-			if earlier := m.carryIfDefaultBase[t.Index]; earlier != nil && !r.hasOtherDefault(ctx, earlier.Base) {
-				index := t.Index
-				t.Result = copiedResult(earlier)
-				t.Index = index
-				return m.workspace.Finish(repository.ID())
-			}
-			r.outcome = &Outcome{
-				Name: t.Root, Remote: t.Remote, Base: t.Base, DefaultBase: t.Base == "", Variables: repository.Variables,
-				Recipe: m.recipe.Digest, RecipeTag: m.recipe.tag(repository.Values("")), Started: time.Now().Unix(),
-			}
-			if repository.Login.Exists() {
-				r.outcome.List = m.spec.List
-			}
-			err := r.migrateAndStore(ctx)
-			if err == nil || r.isStored {
-				err = cmp.Or(err, m.workspace.Finish(repository.ID()))
-			}
-			r.outcome.describe(&t.Result)
-			return errors.Join(err, setDetailsAside(&t.Result))
-		})
+	return m.tasks, s.withLog(os.O_TRUNC, m.runRepository)
+}
+
+// runRepository migrates the repository of a task, and writes its result.
+func (m *Migration) runRepository(ctx context.Context, s *session, t *scheduler.Task, log io.Writer) error {
+	repository := m.spec.Chosen[t.Index]
+	r := &repoRun{Migration: m, session: s, Repository: repository, log: log, progress: s.newProgress(t.Root)}
+	if earlier := m.carryIfDefaultBase[t.Index]; earlier != nil && !r.hasOtherDefault(ctx, earlier.Base) {
+		index := t.Index
+		t.Result = copiedResult(earlier)
+		t.Index = index
+		return m.workspace.Finish(repository.ID())
 	}
+	r.outcome = m.newOutcome(repository)
+	err := r.migrateAndStore(ctx)
+	if err == nil || r.isStored {
+		err = cmp.Or(err, m.workspace.Finish(repository.ID()))
+	}
+	r.outcome.describe(&t.Result)
+	return errors.Join(err, setDetailsAside(&t.Result))
+}
+
+func (m *Migration) newOutcome(repository roster.Repository) *Outcome {
+	o := &Outcome{
+		Name:        repository.Name,
+		Remote:      repository.ShownURL(),
+		Base:        repository.Base,
+		DefaultBase: repository.Base == "",
+		Variables:   repository.Variables,
+		Recipe:      m.recipe.Digest,
+		RecipeTag:   m.recipe.tag(repository.Values("")),
+		Started:     time.Now().Unix(),
+	}
+	if repository.Login.Exists() {
+		o.List = m.spec.List
+	}
+	return o
 }

@@ -146,27 +146,6 @@ func (o *Outcome) describe(r *report.Result) {
 	o.describeDelivery(r)
 }
 
-func (w *Work) describe(r *report.Result) {
-	r.Ignored = w.Ignored
-	if len(w.Plans) == 0 {
-		return
-	}
-	r.Fingerprint = seriesFingerprint(w.Plans)
-	r.Operations = w.Operations
-	if w.Operations > 0 {
-		r.Edits = new(w.Edits)
-	}
-	r.Completeness = w.Completeness
-	r.Unproven = w.Unproven
-	r.Uncertainties = w.Uncertainties
-	r.Omissions = w.Omissions
-	r.BeforeDigest = w.BeforeDigest
-	r.AfterDigest = w.AfterDigest
-	r.OutsideLinks = w.OutsideLinks
-	r.Changes = w.Changes
-	r.Files, r.Bytes = w.files, w.bytes
-}
-
 // describeDelivery adds what this command has done and noted to a result.
 func (o *Outcome) describeDelivery(r *report.Result) {
 	for _, note := range append([]string{o.whyTurnedDown}, o.notes...) {

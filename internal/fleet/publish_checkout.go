@@ -97,16 +97,6 @@ func (o *userCheckout) publish(ctx context.Context, s *session, result *report.R
 	return s.publishApproved(ctx, publishSource{name: result.Root, repo: o.repo, refs: refs}, outcome, checked)
 }
 
-// countApplied is like count, for a plan that a report of apply tells of.
-func (w *Work) countApplied(r *report.Result) {
-	w.Plans = append(w.Plans, r.Fingerprint)
-	if r.IsPartial() {
-		w.Completeness = plan.Partial
-	}
-	w.Uncertainties += r.Uncertainties
-	w.Omissions += r.Omissions
-}
-
 // findBase takes the last commit of the checkout that the remote has as well, so
 // that the user's unpushed commits stay where they are.
 func (o *userCheckout) findBase(ctx context.Context, refs *git.Refs, branch string) (*git.Base, error) {

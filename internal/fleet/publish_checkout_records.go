@@ -5,7 +5,6 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -45,7 +44,7 @@ func (r *PublishCommand) addUserCheckouts(ctx context.Context, base string, repo
 	var checkouts []*userCheckout
 	incomplete := lacksShards(reports)
 	byTop := map[string]*userCheckout{}
-	for _, result := range latestRecords(reports) {
+	for _, result := range report.LatestOfEachPlan(reports) {
 		if result.Root == "" {
 			return fmt.Errorf("record %d of the report is too broken to name its root, so some root has only part of its change; fix it and run apply again", result.Index)
 		}
@@ -105,32 +104,6 @@ func lacksShards(reports []*report.Report) bool {
 		}
 	}
 	return false
-}
-
-// latestRecords joins reports of apply. A plan that a later report tried again
-// keeps its place in the series, and takes the later result.
-func latestRecords(reports []*report.Report) []*report.Result {
-	type key struct {
-		root, fingerprint string
-		repeat            int
-	}
-	var records []*report.Result
-	at := map[key]int{}
-	for _, r := range reports {
-		repeats := map[key]int{}
-		for _, result := range r.Results {
-			first := key{path.Clean(result.Root), result.Fingerprint, 0}
-			k := key{first.root, first.fingerprint, repeats[first]}
-			repeats[first]++
-			if i, seen := at[k]; seen && k.fingerprint != "" {
-				records[i] = result
-			} else {
-				at[k] = len(records)
-				records = append(records, result)
-			}
-		}
-	}
-	return records
 }
 
 // task is final unless every record succeeded, and one changed something.

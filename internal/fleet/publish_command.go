@@ -187,7 +187,7 @@ func (r *PublishCommand) FailedBefore() (n int) {
 // Stages returns those that a repository may go through.
 func (r *PublishCommand) Stages() []string { return []string{stagePublish} }
 
-// Tasks returns a task for each repository, and the step that publishes it.
+// Tasks returns a task for each repository, and the work that publishes it.
 func (r *PublishCommand) Tasks(services Services) (scheduler.Tasks, scheduler.Work) {
 	s := r.newSession(services)
 	s.publishesStored = true
@@ -195,15 +195,12 @@ func (r *PublishCommand) Tasks(services Services) (scheduler.Tasks, scheduler.Wo
 	for i, p := range r.pending {
 		tasks[i] = p.task
 	}
-	return tasks, func(ctx context.Context, t *scheduler.Task) error {
-		if s.skipIfStopped(&t.Result) {
-			return nil
-		}
-		return s.withLog(ctx, t.Root, os.O_APPEND, func(log io.Writer) error {
-			err := r.pending[t.Index].candidate.publish(ctx, s, &t.Result, log)
-			return errors.Join(err, setDetailsAside(&t.Result))
-		})
-	}
+	return tasks, s.withLog(os.O_APPEND, r.publishRepository)
+}
+
+func (r *PublishCommand) publishRepository(ctx context.Context, s *session, t *scheduler.Task, log io.Writer) error {
+	err := r.pending[t.Index].candidate.publish(ctx, s, &t.Result, log)
+	return errors.Join(err, setDetailsAside(&t.Result))
 }
 
 // publishApproved is the way that every candidate's change goes, once it is found.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"wvbatch/internal/fleet/lifecycle"
@@ -13,7 +12,6 @@ import (
 	"wvbatch/internal/git"
 	"wvbatch/internal/git/remote"
 	"wvbatch/internal/proc"
-	"wvbatch/internal/report"
 	"wvbatch/plan"
 )
 
@@ -201,7 +199,7 @@ func (p *publisher) chooseDestination(ctx context.Context) error {
 		}
 	}
 	// Two checkouts of one remote would each take the other's commit for an old one of their own.
-	if other, _ := p.session.destinations.LoadOrStore(remote.ID(destination, p.Branch), p.name); other != p.name {
+	if other := p.session.claimDestination(remote.ID(destination, p.Branch), p.name); other != p.name {
 		return fmt.Errorf("%s goes to the same branch of the same remote; publish this one with another --branch", other)
 	}
 	return nil
@@ -242,33 +240,4 @@ func (p *publisher) forkInUse(ctx context.Context) (*forge.Fork, error) {
 		return nil, err
 	}
 	return fork, nil
-}
-
-// forgeOf returns nil unless pull requests are wanted. It makes no connection.
-func (s *session) forgeOf(url string) (*forge.Repo, error) {
-	if !s.spec.proposes() {
-		return nil, nil
-	}
-	repo, err := s.Forges.Repo(url)
-	return repo, forgeFailed(err)
-}
-
-// skipIfStopped spares a repository all work once its forge takes no more requests.
-func (s *session) skipIfStopped(result *report.Result) (isSkipped bool) {
-	repo, _ := s.forgeOf(result.Remote) // the work tells of an error
-	if repo == nil || repo.Stopped() == nil {
-		return false
-	}
-	result.Status = report.Skipped
-	result.Message = repo.Stopped().Error()
-	return true
-}
-
-func forgeFailed(err error) error { return withCode(plan.ErrForgeFailed, plan.PhaseCommit, err) }
-
-// failedOnlyToPublish reports whether a change was verified, and failed only later.
-func failedOnlyToPublish(r *report.Result) bool {
-	later := []plan.Code{plan.ErrNotApproved, plan.ErrCommandFailed, plan.ErrPartialChange, plan.ErrPushRejected, plan.ErrBranchDiverged, plan.ErrForgeFailed, plan.ErrInvalidVariable}
-	namesChange := r.ChangeDigest != "" || r.Recipe == "" && r.Fingerprint != ""
-	return r.Error != nil && namesChange && r.Error.Phase == plan.PhaseCommit && slices.Contains(later, r.Error.Code)
 }

@@ -2,12 +2,6 @@ package fleet
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,11 +11,10 @@ import (
 	"wvbatch/internal/fleet/roster"
 	"wvbatch/internal/fleet/variable"
 	"wvbatch/internal/forge"
+	"wvbatch/internal/git/remote"
 	"wvbatch/internal/proc"
 	"wvbatch/internal/report"
 	"wvbatch/internal/review/decision"
-	"wvbatch/internal/secret"
-	"wvbatch/plan"
 )
 
 // The stages that a repository goes through, as the progress display names them.
@@ -51,22 +44,43 @@ type session struct {
 	publishesStored    bool
 	quota              *census.Quota // nil without a limit
 	network, processor *semaphore.Weighted
-	destinations       sync.Map // the name of what pushes to each branch of a remote
-	lists              sync.Map // a listReader for each list of an earlier run, by its name
 	pacing             *semaphore.Weighted
 	nextPush           time.Time // guarded by pacing
+
+	mu sync.Mutex
+	// destinations has the name of what pushes to each branch of a remote.
+	destinations map[remote.RepoID]string
+	// lists has those of earlier runs by their names, and in each the repositories by location.
+	lists map[string]map[string]roster.Repository
 }
 
 func (s *migrationScope) newSession(services Services) *session {
 	spec := s.spec
 	shared := &session{
-		Services: services, spec: spec, review: s.review, hadReview: s.hadReview, pacing: semaphore.NewWeighted(1),
-		network: semaphore.NewWeighted(int64(spec.Connections)), processor: semaphore.NewWeighted(int64(spec.Workers)),
+		Services:     services,
+		spec:         spec,
+		review:       s.review,
+		hadReview:    s.hadReview,
+		network:      semaphore.NewWeighted(int64(spec.Connections)),
+		processor:    semaphore.NewWeighted(int64(spec.Workers)),
+		pacing:       semaphore.NewWeighted(1),
+		destinations: map[remote.RepoID]string{},
+		lists:        map[string]map[string]roster.Repository{},
 	}
 	if spec.proposes() && spec.Publication.MaxOpen != nil {
 		shared.quota = census.NewQuota(*spec.Publication.MaxOpen, s.query(services), s.wholeRoster(services), services.Shard)
 	}
 	return shared
+}
+
+// claimDestination returns the name of the first repository that was to push to a branch.
+func (s *session) claimDestination(branch remote.RepoID, name string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, isClaimed := s.destinations[branch]; !isClaimed {
+		s.destinations[branch] = name
+	}
+	return s.destinations[branch]
 }
 
 // progress is the stage that one repository is in. Each has room for only so many.
@@ -129,48 +143,22 @@ func (s *session) awaitPace(ctx context.Context, prepare func() error) error {
 	return err
 }
 
-// withLog runs the work for one repository with its log, and returns its error in
-// the form that a report may show.
-func (s *session) withLog(ctx context.Context, name string, mode int, work func(log io.Writer) error) error {
-	if s.spec.Logs == "" {
-		return asResultError(ctx, work(nil))
+// forgeOf returns nil unless pull requests are wanted. It makes no connection.
+func (s *session) forgeOf(url string) (*forge.Repo, error) {
+	if !s.spec.proposes() {
+		return nil, nil
 	}
-	// A root of apply may be absolute, or "."; its log stays in the directory.
-	path := filepath.Join(s.spec.Logs, strings.ReplaceAll(filepath.Clean("/"+name), ":", "_")+".log")
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o666)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	err = asResultError(ctx, work(file))
-	if err != nil {
-		cause, _, _ := strings.Cut(secret.Mask(err.Error()), "\n") // the output is above
-		fmt.Fprintln(file, "wvbatch:", strings.TrimSuffix(cause, "; its output ends:"))
-	}
-	return err
+	repo, err := s.Forges.Repo(url)
+	return repo, forgeFailed(err)
 }
 
-func asResultError(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
+// skipIfStopped spares a repository all work once its forge takes no more requests.
+func (s *session) skipIfStopped(result *report.Result) (isSkipped bool) {
+	repo, _ := s.forgeOf(result.Remote) // the work tells of an error
+	if repo == nil || repo.Stopped() == nil {
+		return false
 	}
-	if ctx.Err() != nil {
-		return &plan.Error{Code: plan.ErrCancelled, Phase: plan.PhaseOpen, Message: "the work was interrupted; run the same command again to finish"}
-	}
-	return withCode(plan.ErrIO, plan.PhaseOpen, err)
-}
-
-// withCode gives err a code, unless it is nil or has one.
-func withCode(code plan.Code, phase plan.Phase, err error) error {
-	if _, hasCode := errors.AsType[*plan.Error](err); hasCode || err == nil {
-		return err
-	}
-	return &plan.Error{Code: code, Phase: phase, Message: err.Error(), Err: err}
-}
-
-func invalidRoot(format string, args ...any) error {
-	return &plan.Error{Code: plan.ErrInvalidRoot, Phase: plan.PhaseOpen, Message: fmt.Sprintf(format, args...)}
+	result.Status = report.Skipped
+	result.Message = repo.Stopped().Error()
+	return true
 }

@@ -5,6 +5,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,9 +42,28 @@ type repoStep struct {
 	apply func(context.Context, *stepRunner) error
 }
 
-// emptyStep is the edit of a step that knows beforehand that there is none. It is carried
-// out only so that a pull request can follow. Naming one path keeps the fetch small.
+// emptyStep stands for a step that knows beforehand that it changes nothing. It is
+// run only so that a pull request can follow. Naming one path keeps the fetch small.
 var emptyStep = &repoStep{paths: []string{".gitattributes"}, apply: func(context.Context, *stepRunner) error { return nil }}
+
+// stepsFor leaves out the steps that have nothing to do in the repository of that name.
+func stepsFor(steps []Step, name string, proposes bool) (own []*repoStep, err error) {
+	for i, step := range steps {
+		prepared, err := step.forRepository(name)
+		if err != nil {
+			return nil, err
+		}
+		isIdle := prepared == nil || prepared == emptyStep && !proposes
+		if isIdle {
+			continue
+		}
+		if len(steps) > 1 && prepared != emptyStep {
+			prepared.label = fmt.Sprintf("step %d (%s)", i+1, prepared.kind)
+		}
+		own = append(own, prepared)
+	}
+	return own, nil
+}
 
 // drafter makes a plan from what it reads in the checkout.
 type drafter func(context.Context, *produce.Tree) (*produce.Draft, error)
@@ -70,10 +90,6 @@ func planOf(ctx context.Context, e *stepRunner, makeDraft drafter) (*validate.Pl
 		return nil, err
 	}
 	return e.finish(draft)
-}
-
-func variableFailed(err error) error {
-	return withCode(plan.ErrInvalidVariable, plan.PhasePrepare, err)
 }
 
 // applyPlans runs a series in the checkout, without the plans that the base has.

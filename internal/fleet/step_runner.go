@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"wvbatch/commit"
@@ -15,7 +14,6 @@ import (
 	"wvbatch/internal/report"
 	"wvbatch/internal/scheduler"
 	"wvbatch/internal/scheduler/rootwork"
-	"wvbatch/plan"
 	"wvbatch/validate"
 )
 
@@ -33,39 +31,25 @@ type stepRunner struct {
 	blobs *git.BlobCache
 }
 
-// runSteps leaves the files of the checkout as the steps left them.
-func (e *stepRunner) runSteps(ctx context.Context, edits []*repoStep) (*Change, error) {
-	for i, edit := range edits {
+// runAll leaves the files of the checkout as the steps left them.
+func (e *stepRunner) runAll(ctx context.Context, steps []*repoStep) (*Change, error) {
+	for i, step := range steps {
 		if i > 0 {
 			if err := e.showEarlierSteps(ctx); err != nil {
 				return nil, err
 			}
 		}
 		e.files = ondisk.Files{}
-		e.announce(cmp.Or(edit.label, edit.kind))
-		if err := edit.apply(ctx, e); err != nil {
-			return nil, withLabel(edit.label, err)
+		e.announce(cmp.Or(step.label, step.kind))
+		if err := step.apply(ctx, e); err != nil {
+			return nil, withLabel(step.label, err)
 		}
 		if err := e.tree.add(ctx, e.files); err != nil {
-			return nil, withLabel(edit.label, err)
+			return nil, withLabel(step.label, err)
 		}
 		e.blobs.Learn(e.checkout.Dir, e.files.Where(ondisk.IsWritten))
 	}
 	return e.tree.finish(ctx, e.spec.AllowDeleteAll)
-}
-
-// withLabel says where an error comes from, and keeps its code.
-func withLabel(label string, err error) error {
-	if label == "" {
-		return err
-	}
-	problem, hasCode := errors.AsType[*plan.Error](err)
-	if !hasCode {
-		return fmt.Errorf("%s: %w", label, err)
-	}
-	named := *problem
-	named.Message = label + ": " + problem.Message
-	return &named
 }
 
 // showEarlierSteps lets the next step find their new files, also ignored ones.
@@ -129,43 +113,3 @@ func contentOfState(file *report.FileState) ondisk.Content {
 	}
 	return ondisk.Content{SHA256: file.SHA256, Mode: ondisk.GitMode(file.Symlink, file.Executable)}
 }
-
-// Work is what the plans of the steps say about themselves.
-type Work struct {
-	// Plans holds the fingerprint of each.
-	Plans []string `json:"plans,omitempty"`
-	// Drafted says that a step has made one of them, so that not all were ready-made.
-	Drafted bool `json:"drafted,omitempty"`
-
-	Operations    int               `json:"operations,omitempty"`
-	Edits         int               `json:"edits,omitempty"`
-	Completeness  plan.Completeness `json:"completeness,omitempty"`
-	Unproven      bool              `json:"unproven,omitempty"`
-	Uncertainties int               `json:"uncertainties,omitempty"`
-	Omissions     int               `json:"omissions,omitempty"`
-
-	BeforeDigest string          `json:"beforeDigest,omitempty"`
-	AfterDigest  string          `json:"afterDigest,omitempty"`
-	OutsideLinks []string        `json:"outsideLinks,omitempty"`
-	Changes      []report.Change `json:"changes,omitempty"`
-	Ignored      []string        `json:"ignored,omitempty"`
-	Notes        []string        `json:"notes,omitempty"`
-
-	files int // for the progress display
-	bytes int64
-}
-
-func (w *Work) count(p *validate.Plan) {
-	summary := p.Summary()
-	w.Plans = append(w.Plans, p.Fingerprint())
-	if !w.isPartial() {
-		w.Completeness = summary.Completeness
-	}
-	w.Operations += summary.Operations
-	w.Edits += summary.Edits
-	w.Uncertainties += summary.Uncertainties
-	w.Omissions += summary.Omissions
-	w.Unproven = w.Unproven || summary.Unproven
-}
-
-func (w *Work) isPartial() bool { return w.Completeness == plan.Partial }

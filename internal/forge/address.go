@@ -18,7 +18,7 @@ type address struct {
 func parseAddress(url string) address {
 	parsed := remote.Parse(url)
 	a := address{host: parsed.Host, path: strings.TrimSuffix(strings.Trim(parsed.Path, "/"), ".git")}
-	if parsed.Scheme == "http" || parsed.Scheme == "https" {
+	if parsed.IsHTTP() {
 		a.scheme, a.port = parsed.Scheme, parsed.Port
 	}
 	return a

@@ -14,15 +14,12 @@ import (
 
 // Descriptor is a family of forges with one API.
 type Descriptor struct {
-	// Kind is the value for --forge.
+	// Kind is the value for --forge. Package secret knows the names of its tokens by it.
 	Kind string
 	// PublicHosts need no --forge. Each is mapped to the host of its web pages.
 	PublicHosts map[string]string
 	// DefaultHost is where an owner is looked for without --forge-url. It may be empty.
 	DefaultHost string
-	// Tokens names the variables that may hold the token, the preferred one first.
-	// OwnHostTokens come before them for a server that someone hosts for themselves.
-	Tokens, OwnHostTokens []string
 	// GitUser goes with the token when git logs in.
 	GitUser string
 	// APIPath leads from the web address to the API.

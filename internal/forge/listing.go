@@ -82,9 +82,22 @@ func (s *Set) List(ctx context.Context, owner string) ([]Listed, error) {
 	for i, repo := range owned {
 		all[i] = repo.Listed
 		all[i].URL = srv.cloneURL(repo.Path)
-		srv.listed.Store(strings.ToLower(repo.Path), &Repository{ID: repo.ID, Path: repo.Path, DefaultBranch: repo.DefaultBranch})
+		srv.addListed(&Repository{ID: repo.ID, Path: repo.Path, DefaultBranch: repo.DefaultBranch})
 	}
 	slices.SortFunc(all, func(a, b Listed) int { return strings.Compare(a.Path, b.Path) })
 	// One that moves in while the pages are read can push another onto a second page.
 	return slices.CompactFunc(all, func(a, b Listed) bool { return a.Path == b.Path }), nil
+}
+
+func (s *server) addListed(repo *Repository) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.listed[strings.ToLower(repo.Path)] = repo
+}
+
+// findListed returns nil if no listing had the path.
+func (s *server) findListed(path string) *Repository {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.listed[strings.ToLower(path)]
 }

@@ -33,14 +33,13 @@ func (r *Repo) lookUp(ctx context.Context) error {
 // lookUpOrListed is lookUp for those who need only the ID, the path or the default branch,
 // which a listing may have told.
 func (r *Repo) lookUpOrListed(ctx context.Context) (*Repository, error) {
-	listed, isListed := r.server.listed.Load(strings.ToLower(r.path))
-	if r.found != nil || !isListed {
+	listed := r.server.findListed(r.path)
+	if r.found != nil || listed == nil {
 		err := r.lookUp(ctx)
 		return r.found, err
 	}
-	repo := listed.(*Repository)
-	r.path = repo.Path
-	return repo, nil
+	r.path = listed.Path
+	return listed, nil
 }
 
 // DefaultBranch may return "" for an empty repository.

@@ -64,8 +64,10 @@ type server struct {
 	variable, token string
 	client          Client
 	stop            atomic.Pointer[stoppedError]
-	// listed has a *Repository for each path that a listing gave, in lower case.
-	listed sync.Map
+
+	mu sync.Mutex
+	// listed has what listings gave, by path in lower case.
+	listed map[string]*Repository
 }
 
 func (s *server) serves(remote address) bool {
@@ -176,7 +178,7 @@ func (s *Set) addNamedServer() {
 }
 
 func (s *Set) newServer(d *Descriptor, given address, variable string) *server {
-	srv := &server{Descriptor: d, variable: variable, token: s.token(variable)}
+	srv := &server{Descriptor: d, variable: variable, token: s.token(variable), listed: map[string]*Repository{}}
 	srv.web, srv.api = d.webAndAPIAddress(given)
 	srv.client = d.NewClient(&API{Root: srv.api, http: newHTTPClient(srv, &s.config)})
 	return srv

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"wvbatch/internal/git"
+	"wvbatch/internal/secret"
 )
 
 // ErrNoToken says that no variable has a token for a forge.
@@ -24,10 +25,11 @@ func (p forgeSite) ambiguousTokenError() error {
 
 // tokenVariables are those that a host's token may come from, the preferred one first.
 func (d *Descriptor) tokenVariables(host string) []string {
+	tokens := secret.TokensOf(d.Kind)
 	if d.isCloud(host) {
-		return d.Tokens
+		return tokens.Read
 	}
-	return slices.Concat(d.OwnHostTokens, d.Tokens)
+	return slices.Concat(tokens.ReadForOwnHost, tokens.Read)
 }
 
 // tokenVariable returns the one of them that is set, or else all their names, for a message.

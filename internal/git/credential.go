@@ -81,7 +81,7 @@ func (c *Credential) urlFor(url string) string {
 		return plain
 	}
 	// Curl would log in as the user of ~/.netrc, before git is asked, unless the URL has one.
-	return strings.Replace(plain, "://", "://git@", 1)
+	return remote.WithUser(plain, "git")
 }
 
 func netrcNames(host string) bool {

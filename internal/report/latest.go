@@ -99,10 +99,11 @@ func MayLackResults(reports []*Report) bool {
 	whole := func(r *Report) bool {
 		return !r.IsCutShort() && r.Summary.Error == ""
 	}
-	repeated := map[approval]bool{}
+	repeated := map[planKey]bool{}
 	for _, r := range slices.Backward(reports) {
 		for _, result := range r.Results {
-			if key := (approval{root: result.Root, fingerprint: result.Fingerprint}); whole(r) {
+			key := planKey{root: result.Root, fingerprint: result.Fingerprint}
+			if whole(r) {
 				repeated[key] = true
 			} else if !repeated[key] {
 				return true
@@ -115,40 +116,6 @@ func MayLackResults(reports []*Report) bool {
 	return false
 }
 
-// resultsAfterRetry returns a root's results after one more attempt. The result of a plan that
-// the attempt lacks stays if that plan was applied, since undo and publish need it.
-// Any other stays unless the root was planned anew, so that retrying one plan does
-// not hide those that never ran.
-func resultsAfterRetry(earlier, later []*Result) (joined []*Result) {
-	known := map[string]bool{}
-	again := map[string][]*Result{}
-	for _, r := range earlier {
-		known[r.Fingerprint] = r.Fingerprint != ""
-	}
-	plannedAnew := false
-	for _, r := range later {
-		if known[r.Fingerprint] {
-			again[r.Fingerprint] = append(again[r.Fingerprint], r)
-		} else {
-			plannedAnew = true
-		}
-	}
-	for _, r := range earlier {
-		if queue := again[r.Fingerprint]; len(queue) > 0 {
-			joined = append(joined, queue[0])
-			again[r.Fingerprint] = queue[1:]
-		} else if !plannedAnew || r.Fingerprint != "" && (r.Status == Applied || r.Status == AlreadyApplied) {
-			joined = append(joined, r)
-		}
-	}
-	for _, r := range later {
-		if !known[r.Fingerprint] || slices.Contains(again[r.Fingerprint], r) {
-			joined = append(joined, r)
-		}
-	}
-	return joined
-}
-
 // firstRun returns, for each shard of the first run, its last attempt that took
 // all the roots of the earlier ones. One that was cut short does not replace one
 // that was not.
@@ -158,17 +125,21 @@ func firstRun(reports []*Report, subjects *Subjects) (shards []*Report) {
 		return reports
 	}
 	shardOf := func(r *Report) Shard { return *cmp.Or(r.Summary.Shard, new(Shard)) }
+	isLikeFirst := func(r *Report) bool {
+		return r.Summary.Command == reports[first].Summary.Command && shardOf(r).Count == shardOf(reports[first]).Count
+	}
 	for _, r := range reports {
-		if r.Summary != nil && (r.Summary.Command != reports[first].Summary.Command || shardOf(r).Count != shardOf(reports[first]).Count) {
+		if r.Summary != nil && !isLikeFirst(r) {
 			continue
 		}
 		taken := subjects.group(r.Results)
+		isLeftOut := func(result *Result) bool { return result.Root != "" && taken[subjects.Of(result)] == nil }
 		isNew := true
 		shards = slices.DeleteFunc(shards, func(earlier *Report) bool {
 			if r.Summary != nil && earlier.Summary != nil && shardOf(r) != shardOf(earlier) {
 				return false
 			}
-			covered := !slices.ContainsFunc(earlier.Results, func(result *Result) bool { return result.Root != "" && taken[subjects.Of(result)] == nil })
+			covered := !slices.ContainsFunc(earlier.Results, isLeftOut)
 			// A record that names no root may have been for one that the retry leaves out.
 			if r.Summary != nil && r.Summary.Shard == nil && len(r.Results) < len(earlier.Results) {
 				covered = covered && subjects.group(earlier.Results)[Subject{}] == nil

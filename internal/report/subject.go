@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"wvbatch/internal/git/remote"
 )
 
@@ -84,21 +86,13 @@ func (s *Subjects) group(results []*Result) map[Subject][]*Result {
 	return grouped
 }
 
-// LatestOfEach returns the last result for each subject of reports of run and
-// publish, in the order in which the subjects first appear.
-func LatestOfEach(reports []*Report) (latest []*Result) {
-	subjects := SubjectsOf(reports)
-	places := map[Subject]int{}
-	for _, r := range reports {
-		for _, result := range r.Results {
-			subject := subjects.Of(result)
-			if place, seen := places[subject]; seen {
-				latest[place] = result
-			} else {
-				places[subject] = len(latest)
-				latest = append(latest, result)
-			}
+// CountUnproposed returns the number of subjects that have only failed in some reports, with no pull request.
+func CountUnproposed(reports []*Report) (n int) {
+	gotFurther := func(r *Result) bool { return r.PullRequest != nil || r.Status.Succeeded() }
+	for _, results := range SubjectsOf(reports).group(slices.Concat(resultsOfEach(reports)...)) {
+		if !slices.ContainsFunc(results, gotFurther) {
+			n++
 		}
 	}
-	return latest
+	return n
 }

@@ -21,7 +21,7 @@ type dispatcher struct {
 	ctx      context.Context // ends a task that runs
 	starting context.Context // ends with ctx, and when the output fails
 	failFast bool
-	// unchanged is the step for a task with nothing to change, or nil.
+	// unchanged is the work for a task with nothing to change, or nil.
 	unchanged Work
 	progress  func(*report.Result)
 	slots     chan struct{}
@@ -48,9 +48,9 @@ func newDispatcher(ctx, starting context.Context, options Options, out Output) *
 }
 
 // start is called for each task in order, from one goroutine.
-func (s *dispatcher) start(t *Task, step Work) {
+func (s *dispatcher) start(t *Task, work Work) {
 	needsNoTurn := t.Dir == "" && !t.needsWork() && !s.failFast
-	if step == nil || needsNoTurn {
+	if work == nil || needsNoTurn {
 		s.run(t, nil)
 		return
 	}
@@ -72,7 +72,7 @@ func (s *dispatcher) start(t *Task, step Work) {
 		}
 		s.slots <- struct{}{}
 		defer func() { <-s.slots }()
-		s.run(t, step)
+		s.run(t, work)
 	}()
 }
 
@@ -96,7 +96,7 @@ func (s *dispatcher) predecessors(t *Task) (earlier []chan struct{}) {
 	return earlier
 }
 
-func (s *dispatcher) run(t *Task, step Work) {
+func (s *dispatcher) run(t *Task, work Work) {
 	if s.progress != nil {
 		defer s.progress(&t.Result)
 	}
@@ -105,14 +105,14 @@ func (s *dispatcher) run(t *Task, step Work) {
 		return
 	}
 	if t.Status == report.Unchanged && t.Dir != "" && s.starting.Err() == nil {
-		step = s.unchanged
+		work = s.unchanged
 	} else if !t.needsWork() {
-		step = nil
+		work = nil
 	}
-	if step != nil {
+	if work != nil {
 		func() {
 			defer t.survivePanic(plan.PhaseCommit)
-			if err := step(s.ctx, t); err != nil {
+			if err := work(s.ctx, t); err != nil {
 				t.Fail(err)
 			}
 		}()

@@ -36,7 +36,6 @@ func (e *emitter) emit(t *Task) {
 	e.summary.Add(&t.Result)
 	// The task itself lives as long as its group.
 	t.Plan = nil
-	t.Value = nil
 	t.link = nil
 	t.Changes = nil
 	t.Patch = nil

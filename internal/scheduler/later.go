@@ -12,7 +12,7 @@ import (
 // Later yields the plans that follow the task's own for the same directory, and
 // waits for the input as far as the caller goes. If it ends with an error, more
 // plans may have been meant to follow: a record was broken, or the run was
-// interrupted. Only the task's step may call it.
+// interrupted. Only the task's work may call it.
 func (t *Task) Later(yield func(*validate.Plan, error) bool) {
 	if t.link == nil {
 		return
@@ -62,7 +62,7 @@ func (l *link) describe(t *Task) {
 	}
 }
 
-// chain lets steps see the records that come after their own, and tells the
+// chain lets tasks see the records that come after their own, and tells the
 // feeder when one of them has seen all that were read.
 type chain struct {
 	reload func(*parked) (*validate.Plan, error)
@@ -72,7 +72,7 @@ type chain struct {
 	last    *link
 	ended   bool
 	err     error // why the chain ended early
-	// wanted ends when a step waits for a link after the last.
+	// wanted ends when a task waits for a link after the last.
 	wanted context.Context
 	want   context.CancelFunc
 }
@@ -114,7 +114,7 @@ func (c *chain) end(err error) {
 	}
 }
 
-// untilWanted returns a context that ends when a step waits for the next link.
+// untilWanted returns a context that ends when a task waits for the next link.
 // The chain may be nil.
 func (c *chain) untilWanted() context.Context {
 	if c == nil {

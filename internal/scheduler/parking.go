@@ -74,7 +74,7 @@ func (s *parking) store(p *parked, record *stream.Record) error {
 }
 
 // admitParked lets parked records into the window, until there are none or a
-// step waits for one that is not yet read.
+// task waits for one that is not yet read.
 func (f *feeder) admitParked() {
 	for len(f.parking.queue) > 0 && f.makeRoom(f.parking.queue[0].parked.weight) {
 		l := f.parking.queue[0]

@@ -125,7 +125,7 @@ func (f *feeder) add(cut Cut) {
 }
 
 // makeRoom waits for room in the window. It gives up, and reports false, if a
-// step needs to see a record that has not been read: that step may be what
+// task needs to see a record that has not been read: that task may be what
 // keeps the window full.
 func (f *feeder) makeRoom(weight int64) bool {
 	if f.window.TryAcquire(weight) {

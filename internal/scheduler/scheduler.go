@@ -1,8 +1,8 @@
-// Package scheduler takes tasks from a [Source], runs a [Work]
+// Package scheduler takes tasks from a [Source], does some [Work]
 // for each, those of different roots at the same time, and hands on the results
 // in the order of the source.
 //
-//	source ─▶ dispatch ─▶ step ─▶ emit
+//	source ─▶ dispatch ─▶ work ─▶ emit
 //	          (in order)  (by root)  (in order)
 //
 // Each source bounds what lies between itself and the output, so a slow consumer
@@ -24,7 +24,7 @@ type Source interface {
 	feed(ctx context.Context, options Options, send func(*group)) (warnings []string, err error)
 }
 
-// Work works on one task, and sets its status or returns why it failed.
+// Work is what is done for one task. It sets its status, or returns why it failed.
 type Work func(context.Context, *Task) error
 
 // Options shape a run. The zero Options run every task.
@@ -33,13 +33,13 @@ type Options struct {
 	FailFast bool
 	// Shard, if set, drops the tasks of other shards.
 	Shard *report.Shard
-	// MaxRoots, if positive, lowers the number of steps that run at once. The limit
+	// MaxRoots, if positive, lowers the number of tasks that run at once. The limit
 	// on open files allows at most 64.
 	MaxRoots int
 	// Ahead, if positive, bounds the [Tasks] that are started and not yet emitted.
 	// The default is about a thousand, so that one slow task holds up few others.
 	Ahead int
-	// Unchanged, if set, is the step for a task that has a directory and nothing to
+	// Unchanged, if set, is the work for a task that has a directory and nothing to
 	// change there.
 	Unchanged Work
 }
@@ -70,12 +70,12 @@ type group struct {
 // mostGroups bounds the groups that wait at each stage.
 const mostGroups = 1 << 10
 
-// Run runs step for each task of source, and adds the results to summary. With
-// a nil step the tasks are only reported. When ctx ends, no new task starts,
+// Run runs work for each task of source, and adds the results to summary. With
+// nil for work, the tasks are only reported. When ctx ends, no new task starts,
 // and those that the source has given are reported as skipped.
 //
 // The error is that of out, or [ErrNoRecord]. A task's failure is in its result.
-func Run(ctx context.Context, source Source, step Work, options Options, out Output, summary *report.Summary) error {
+func Run(ctx context.Context, source Source, work Work, options Options, out Output, summary *report.Summary) error {
 	starting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	roots := newDispatcher(ctx, starting, options, out)
@@ -98,7 +98,7 @@ func Run(ctx context.Context, source Source, step Work, options Options, out Out
 			}
 			g.tasks = sharder.keepOwn(g.tasks)
 			for i := range g.tasks {
-				roots.start(&g.tasks[i], step)
+				roots.start(&g.tasks[i], work)
 			}
 			toEmit <- g
 		}

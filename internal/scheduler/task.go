@@ -14,7 +14,7 @@ import (
 
 // Task is the way of one record or root from the source to its result.
 //
-// The step is called for a task whose status is empty or valid. Any other status
+// The work is called for a task whose status is empty or valid. Any other status
 // is final, and is reported as it is.
 type Task struct {
 	report.Result
@@ -23,8 +23,8 @@ type Task struct {
 	// are the same, or lie inside each other, run in order, and after a failure the
 	// later tasks of that directory are skipped. A task without one waits for none.
 	Dir string
-	// Value carries anything else from the source to the step, and on to the output.
-	Value any
+	// WasLeftInterrupted says that the transaction to undo failed, and could not be rolled back then.
+	WasLeftInterrupted bool
 	// ShardKey decides the task's shard, in place of its root, unless it is empty.
 	ShardKey string
 	// Content stands for the task, beside its key, in the digest of a sharded input.

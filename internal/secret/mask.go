@@ -7,7 +7,8 @@ import (
 	"unsafe"
 )
 
-const stars = "***"
+// Stars stand in the place of what is masked.
+const Stars = "***"
 
 // Mask hides the secrets in a message, and the login of any URL.
 func Mask(text string) string { return MaskLogins(MaskValues(text)) }
@@ -26,7 +27,7 @@ func (s *set) mask(text string) string {
 	done := 0
 	for _, m := range matches {
 		if m.start >= done {
-			masked.WriteString(text[done:m.start] + stars)
+			masked.WriteString(text[done:m.start] + Stars)
 		}
 		done = max(done, m.end)
 	}

@@ -7,18 +7,6 @@ import (
 	"unicode"
 )
 
-// forgeTokens are the variables in which wvbatch, gh, glab, tea and the tools of
-// Forgejo look for a forge's credentials.
-var forgeTokens = []string{
-	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITHUB_PERSONAL_ACCESS_TOKEN",
-	"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN", "JOB_TOKEN",
-	"GITEA_TOKEN", "GITEA_ACCESS_TOKEN", "GITEA_SERVER_TOKEN", "GITEA_SERVER_PASSWORD",
-	"FORGEJO_TOKEN", "FORGEJO_ACCESS_TOKEN",
-}
-
-// IsForgeToken reports whether a variable is one that a user's command must not get.
-func IsForgeToken(name string) bool { return slices.Contains(forgeTokens, name) }
-
 var (
 	// secretEndings end a word of a name, as in PGPASSWORD or npm_config__authToken.
 	secretEndings = []string{

@@ -15,12 +15,12 @@ import (
 const token = `made/up+"token"-0123456789`
 
 func TestWhichVariablesAreSecret(t *testing.T) {
-	secret := slices.Concat(forgeTokens, strings.Fields(`NPM_TOKEN CLIENT_SECRET DB_PASSWORD PGPASSWORD npm_config__authToken NPM_CONFIG__AUTH
+	secret := slices.Concat(forgeTokenNames(), strings.Fields(`NPM_TOKEN CLIENT_SECRET DB_PASSWORD PGPASSWORD npm_config__authToken NPM_CONFIG__AUTH
 		AWS_SECRET_ACCESS_KEY SECRET_KEY_BASE OPENAI_API_KEY SSH_PRIVATE_KEY AZURE_DEVOPS_EXT_PAT MYSQL_PWD TOKEN TOKEN2 NPM_TOKEN_PROD`))
 	plain := strings.Fields(`PWD OLDPWD PATH SSH_AUTH_SOCK AWS_ACCESS_KEY_ID GIT_CONFIG_KEY_0 CACHE_KEY MAX_TOKENS TOKENIZERS_PARALLELISM
 		NPM_TOKEN_FILE ACTIONS_ID_TOKEN_REQUEST_URL PASSWORD_STORE_DIR SECRET_NAME GIT_ASKPASS`)
 	for _, name := range slices.Concat(secret, plain) {
-		masked := fromEnvironment([]string{name + "=" + token}).mask(token) == stars
+		masked := fromEnvironment([]string{name + "=" + token}).mask(token) == Stars
 		if masked != slices.Contains(secret, name) {
 			t.Errorf("%s: masked is %v", name, masked)
 		}
@@ -73,7 +73,7 @@ func TestMasking(t *testing.T) {
 		}
 	}
 	for _, wide := range []string{"\x00" + strings.Join(strings.Split(token, ""), "\x00"), strings.Join(strings.Split(token, ""), "\x00") + "\x00"} {
-		if got := strings.Trim(s.mask(wide), "\x00"); got != stars {
+		if got := strings.Trim(s.mask(wide), "\x00"); got != Stars {
 			t.Errorf("in UTF-16: %q", got)
 		}
 	}
@@ -88,11 +88,11 @@ func TestOtherSpellings(t *testing.T) {
 		"m%C3%A4de%21up%28%27pw%27%29%26/%2001", "m%C3%A4de!up('pw')%26%2F%2001", `m\u00e4de!up('pw')&/ 01`, `mäde!up('\''pw'\'')&/ 01`,
 		"after-the-user", "in-the-member", "further-down",
 	} {
-		if got := s.mask(text); got != stars {
+		if got := s.mask(text); got != Stars {
 			t.Errorf("%s: got %s", text, got)
 		}
 	}
-	if got := s.mask(`"type": "service_account",`); strings.Contains(got, stars) {
+	if got := s.mask(`"type": "service_account",`); strings.Contains(got, Stars) {
 		t.Errorf("got %s", got)
 	}
 	for indent := range 60 {
@@ -178,8 +178,8 @@ func TestAWriterMasksHoweverItIsFed(t *testing.T) {
 			t.Fatalf("it holds back %d bytes", len(w.line))
 		}
 		_ = w.Flush()
-		// Secrets that overlap may get stars of their own at a cut.
-		if got, want := strings.ReplaceAll(out.String(), stars, ""), strings.ReplaceAll(s.mask(text), stars, ""); got != want {
+		// Secrets that overlap may get Stars of their own at a cut.
+		if got, want := strings.ReplaceAll(out.String(), Stars, ""), strings.ReplaceAll(s.mask(text), Stars, ""); got != want {
 			t.Fatalf("round %d: %d bytes are shown, want %d", round, len(got), len(want))
 		}
 	}

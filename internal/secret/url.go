@@ -14,7 +14,7 @@ var userInfo = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func mayHoldLogin(text string) bool {
-	return strings.Contains(text, "@") && strings.Contains(text, "://")
+	return strings.Contains(text, "@") && remote.HasScheme(text)
 }
 
 // MaskLogins hides the user and password of each URL in a text, whether they are
@@ -23,7 +23,7 @@ func MaskLogins(text string) string {
 	if !mayHoldLogin(text) {
 		return text
 	}
-	return userInfo().ReplaceAllString(text, "$1$2"+stars+"@")
+	return userInfo().ReplaceAllString(text, "$1$2"+Stars+"@")
 }
 
 // loginsIn returns the logins of the URLs in a text, such as a list of proxies.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"wvbatch/internal/git/remote"
 	"wvbatch/internal/ui/words"
 )
 
@@ -26,7 +27,7 @@ func (f Filter) Check() error {
 			if strings.Contains(glob, ",") && !strings.Contains(glob, "{") {
 				return fmt.Errorf("%s %s has a comma; repeat the flag, or write a list as [a, b] in a file", flag, words.Quote(glob))
 			}
-			if glob == "" || !doublestar.ValidatePattern(glob) || strings.Contains(glob, "://") {
+			if glob == "" || !doublestar.ValidatePattern(glob) || remote.HasScheme(glob) {
 				return fmt.Errorf("%s %s is not a name or a glob; give one such as api, acme/api or 'acme/web-*'", flag, words.Quote(glob))
 			}
 		}

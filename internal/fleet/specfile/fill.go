@@ -13,6 +13,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/spf13/pflag"
 
+	"wvbatch/internal/git/remote"
 	"wvbatch/internal/input"
 	"wvbatch/internal/secret"
 	"wvbatch/internal/ui/words"
@@ -93,7 +94,7 @@ func (f *File) resolvePath(name string) string {
 			return filepath.Join(home, rest)
 		}
 	}
-	isNoPath := name == "" || name == input.Stdin || strings.Contains(name, "://")
+	isNoPath := name == "" || name == input.Stdin || remote.HasScheme(name)
 	if isNoPath || filepath.IsAbs(name) {
 		return name
 	}

@@ -68,6 +68,15 @@ type Forge interface {
 	AutoMerge(t testing.TB, repo string, number int)
 }
 
+// Starters has, by its kind, the function that starts each forge.
+func Starters() map[string]func(testing.TB) Forge {
+	return map[string]func(testing.TB) Forge{
+		"github": func(t testing.TB) Forge { return StartGitHub(t) },
+		"gitlab": func(t testing.TB) Forge { return StartGitLab(t) },
+		"gitea":  func(t testing.TB) Forge { return StartGitea(t) },
+	}
+}
+
 // AwaitAutoMerge reports a passed check of the first pull request until that is merged. Gitea
 // looks at one only after such an event, and drops an event that comes while it is busy.
 func AwaitAutoMerge(t testing.TB, f Forge, repo, check string) {

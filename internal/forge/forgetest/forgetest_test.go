@@ -56,11 +56,7 @@ func (c clone) push(branch, file string) string {
 }
 
 func TestForgesAgree(t *testing.T) {
-	for kind, start := range map[string]func(testing.TB) Forge{
-		"gitea":  func(t testing.TB) Forge { return StartGitea(t) },
-		"github": func(t testing.TB) Forge { return StartGitHub(t) },
-		"gitlab": func(t testing.TB) Forge { return StartGitLab(t) },
-	} {
+	for kind, start := range Starters() {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			f := start(t)

@@ -14,7 +14,6 @@ func Descriptor() *forge.Descriptor {
 	return &forge.Descriptor{
 		Kind:        "gitea",
 		PublicHosts: map[string]string{"gitea.com": "gitea.com", "codeberg.org": "codeberg.org"},
-		Tokens:      []string{"GITEA_TOKEN"},
 		GitUser:     "x-access-token",
 		APIPath:     "api/v1",
 		NewClient:   func(api *forge.API) forge.Client { return client{api} },

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"wvbatch/internal/forge"
+	"wvbatch/internal/git/remote"
 )
 
 func (c client) Statuses(ctx context.Context, refs []forge.Ref) []forge.Reading {
@@ -103,8 +104,8 @@ func (c client) checks(ctx context.Context, repo, commit string) (checks []forge
 
 // absolute completes the links of Gitea's own Actions, which have only a path.
 func (c client) absolute(link string) string {
-	if root, err := url.Parse(c.api.Root); err == nil && strings.HasPrefix(link, "/") {
-		return root.Scheme + "://" + root.Host + link
+	if strings.HasPrefix(link, "/") {
+		return remote.Parse(c.api.Root).Origin() + link
 	}
 	return link
 }

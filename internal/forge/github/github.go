@@ -13,17 +13,15 @@ import (
 	"wvbatch/internal/forge"
 )
 
-// Descriptor describes GitHub. Its tokens are found as gh finds them.
+// Descriptor describes GitHub.
 func Descriptor() *forge.Descriptor {
 	const web = "github.com"
 	return &forge.Descriptor{
-		Kind:          "github",
-		PublicHosts:   map[string]string{web: web, "www.github.com": web, "ssh.github.com": web, "api.github.com": web},
-		DefaultHost:   web,
-		Tokens:        []string{"GH_TOKEN", "GITHUB_TOKEN"},
-		OwnHostTokens: []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"},
-		GitUser:       "x-access-token",
-		APIPath:       "api/v3",
+		Kind:        "github",
+		PublicHosts: map[string]string{web: web, "www.github.com": web, "ssh.github.com": web, "api.github.com": web},
+		DefaultHost: web,
+		GitUser:     "x-access-token",
+		APIPath:     "api/v3",
 		IsCloud: func(host string) bool {
 			return host == web || strings.HasSuffix(host, ".github.com") || strings.HasSuffix(host, ".ghe.com")
 		},

@@ -19,18 +19,19 @@ func Descriptor() *forge.Descriptor {
 		Kind:           "gitlab",
 		PublicHosts:    map[string]string{web: web, "www.gitlab.com": web, "altssh.gitlab.com": web},
 		DefaultHost:    web,
-		Tokens:         []string{"GITLAB_TOKEN"},
 		GitUser:        "oauth2",
 		APIPath:        "api/v4",
 		NestsGroups:    true,
 		EscapeCommands: escapeQuickActions,
-		NewClient:      func(api *forge.API) forge.Client { return &client{api: api} },
+		NewClient:      func(api *forge.API) forge.Client { return &client{api: api, userIDs: map[string]int64{}} },
 	}
 }
 
 type client struct {
-	api     *forge.API
-	userIDs sync.Map // by name, since each merge request of a run asks for the same reviewers
+	api *forge.API
+
+	mu      sync.Mutex
+	userIDs map[string]int64 // by name, since each merge request of a run asks for the same reviewers
 }
 
 type object = map[string]any

@@ -56,8 +56,11 @@ func (c *client) idsOf(ctx context.Context, present []user, added []string) (ids
 }
 
 func (c *client) userID(ctx context.Context, name string) (int64, error) {
-	if id, isKnown := c.userIDs.Load(name); isKnown {
-		return id.(int64), nil
+	c.mu.Lock()
+	id, isKnown := c.userIDs[name]
+	c.mu.Unlock()
+	if isKnown {
+		return id, nil
 	}
 	var found []user
 	if err := c.api.Get(ctx, "users?username="+url.QueryEscape(name), &found); err != nil {
@@ -66,6 +69,8 @@ func (c *client) userID(ctx context.Context, name string) (int64, error) {
 	if len(found) == 0 {
 		return 0, &forge.APIError{Status: http.StatusUnprocessableEntity, Message: fmt.Sprintf("there is no user %q", name)}
 	}
-	c.userIDs.Store(name, found[0].ID)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.userIDs[name] = found[0].ID
 	return found[0].ID, nil
 }

@@ -17,11 +17,7 @@ import (
 
 // TestOnEachForge shares one server of each kind. A scenario has an organisation of its own name.
 func TestOnEachForge(t *testing.T) {
-	for kind, start := range map[string]func(testing.TB) forgetest.Forge{
-		"gitea":  func(t testing.TB) forgetest.Forge { return forgetest.StartGitea(t) },
-		"github": func(t testing.TB) forgetest.Forge { return forgetest.StartGitHub(t) },
-		"gitlab": func(t testing.TB) forgetest.Forge { return forgetest.StartGitLab(t) },
-	} {
+	for kind, start := range forgetest.Starters() {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			server := start(t)

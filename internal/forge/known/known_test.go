@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
 	"wvbatch/internal/forge"
+	"wvbatch/internal/forge/forgetest"
 	"wvbatch/internal/git"
 	"wvbatch/internal/secret"
 )
@@ -112,12 +112,13 @@ func TestGitHubsTokensAndItsGraphQLAddress(t *testing.T) {
 	}
 }
 
-func TestNoCommandGetsAToken(t *testing.T) {
+func TestEachForgeHasATokenAndATestServer(t *testing.T) {
 	for _, d := range Forges() {
-		for _, name := range slices.Concat(d.Tokens, d.OwnHostTokens) {
-			if !secret.IsForgeToken(name) {
-				t.Errorf("%s is not known as a forge's token", name)
-			}
+		if len(secret.TokensOf(d.Kind).Read) == 0 {
+			t.Errorf("package secret names no token for %s", d.Kind)
+		}
+		if forgetest.Starters()[d.Kind] == nil {
+			t.Errorf("package forgetest has no server for %s", d.Kind)
 		}
 	}
 }

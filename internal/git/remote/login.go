@@ -36,7 +36,7 @@ func CutLogin(url string) (plain string, login Login, err error) {
 	if IsPath(url) || !strings.Contains(url, "@") {
 		return url, Login{}, nil
 	}
-	scheme, rest, isURL := strings.Cut(url, "://")
+	scheme, rest, isURL := cutScheme(url)
 	if !isURL && schemelessLogin().MatchString(url) {
 		return "", Login{}, errNoScheme
 	}
@@ -71,12 +71,22 @@ func isHTTP(scheme string) bool {
 
 // WithoutUser returns a URL that [CutLogin] has returned, the same for every user of HTTP.
 func WithoutUser(url string) string {
-	scheme, rest, _ := strings.Cut(url, "://")
+	scheme, rest, _ := cutScheme(url)
 	if !isHTTP(scheme) {
 		return url
 	}
 	authority, _, _ := strings.Cut(rest, "/")
 	return scheme + "://" + withoutUser(authority) + rest[len(authority):]
+}
+
+// WithUser gives a URL a user, in place of any that it has.
+func WithUser(url, user string) string {
+	scheme, rest, isURL := cutScheme(url)
+	if !isURL {
+		return url
+	}
+	authority, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + user + "@" + withoutUser(authority) + rest[len(authority):]
 }
 
 var (

@@ -27,7 +27,7 @@ func Parse(remote string) Address {
 	if IsPath(remote) {
 		return Address{Path: filepath.ToSlash(remote)}
 	}
-	scheme, rest, isURL := strings.Cut(remote, "://")
+	scheme, rest, isURL := cutScheme(remote)
 	if !isURL {
 		login, place, _ := strings.Cut(remote, ":")
 		return Address{Scheme: "ssh", Host: strings.ToLower(withoutUser(login)), Path: place}
@@ -52,6 +52,14 @@ func Parse(remote string) Address {
 	return a
 }
 
+// HasScheme reports whether a text is a URL such as https://host/path, and not a path or user@host:path.
+func HasScheme(text string) bool {
+	_, _, isURL := cutScheme(text)
+	return isURL
+}
+
+func cutScheme(url string) (scheme, rest string, found bool) { return strings.Cut(url, "://") }
+
 func withoutUser(authority string) string {
 	return authority[strings.LastIndex(authority, "@")+1:]
 }
@@ -61,6 +69,9 @@ func IsPath(remote string) bool {
 	before, _, found := strings.Cut(remote, ":")
 	return !found || strings.Contains(before, "/") || filepath.VolumeName(remote) != ""
 }
+
+// IsHTTP reports whether git reaches the address over HTTP or HTTPS.
+func (a Address) IsHTTP() bool { return a.Scheme == "http" || a.Scheme == "https" }
 
 // Server returns the host, with its port if that is not the usual one.
 func (a Address) Server() string {

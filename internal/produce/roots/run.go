@@ -40,18 +40,17 @@ func (p Planner) Run(ctx context.Context, roots []string, out io.Writer, tell fu
 	for i, root := range roots {
 		tasks[i].Root = root
 	}
-	step := func(ctx context.Context, task *scheduler.Task) error {
-		task.Value = p.planRoot(ctx, task.Root)
+	outcomes := make([]*Outcome, len(roots))
+	work := func(ctx context.Context, task *scheduler.Task) error {
+		outcomes[task.Index] = new(p.planRoot(ctx, task.Root))
 		return nil
 	}
 	records := writer{out: out}
 	emit := func(task *scheduler.Task) error {
-		outcome, planned := task.Value.(Outcome)
+		outcome := *cmp.Or(outcomes[task.Index], &Outcome{Root: task.Root, Err: task.Error})
+		outcomes[task.Index] = nil // its plan may be large
 		if ctx.Err() != nil || records.err != nil {
 			return records.err
-		}
-		if !planned {
-			outcome = Outcome{Root: task.Root, Err: task.Error}
 		}
 		if p.AllowEmpty || !errors.Is(outcome.Err, produce.ErrNothingToChange) {
 			records.write(outcome.members()...)
@@ -63,7 +62,7 @@ func (p Planner) Run(ctx context.Context, roots []string, out io.Writer, tell fu
 	}
 	// A few roots may pass a slow one. Each holds its plan in memory until its turn.
 	options := scheduler.Options{MaxRoots: p.Workers, Ahead: 4 * p.Workers}
-	if err := scheduler.Run(ctx, tasks, step, options, scheduler.Output{Emit: emit}, report.NewSummary("plan")); err != nil {
+	if err := scheduler.Run(ctx, tasks, work, options, scheduler.Output{Emit: emit}, report.NewSummary("plan")); err != nil {
 		return err
 	}
 	if ctx.Err() != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"wvbatch/internal/secret"
 	"wvbatch/internal/text/diff"
 )
 
@@ -102,5 +103,5 @@ func isRecoded(before, after string) bool {
 
 // mayHideBytes reports whether two lines that are both spelled so may differ all the same.
 func mayHideBytes(line string) bool {
-	return strings.Contains(line, "***") || strings.Contains(line, `\x`)
+	return strings.Contains(line, secret.Stars) || strings.Contains(line, `\x`)
 }

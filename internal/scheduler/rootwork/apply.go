@@ -19,7 +19,7 @@ import (
 	"wvbatch/stage"
 )
 
-// Apply returns the step that applies each task's plan. The tasks of one run are
+// Apply returns the work that applies each task's plan. The tasks of one run are
 // one series. approvals and verifier may be nil.
 func Apply(engine *commit.Engine, listFiles bool, approvals *report.Approvals, verifier *proc.Verifier) scheduler.Work {
 	series := engine.NewSeries()

@@ -11,9 +11,9 @@ import (
 	"wvbatch/internal/text/unidiff"
 )
 
-// Check returns the step of a dry run. A diff names its paths from base.
+// Check returns the work of a dry run. A diff names its paths from base.
 func Check(preview *commit.Preview, base string, listFiles, diff bool) scheduler.Work {
-	realBase, _ := commit.ResolveRoot(base, ".") // if this fails, so does each record before its step
+	realBase, _ := commit.ResolveRoot(base, ".") // if this fails, so does each record before its work
 	return func(ctx context.Context, t *scheduler.Task) error {
 		var patch io.Writer
 		if diff {

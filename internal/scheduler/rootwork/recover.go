@@ -17,7 +17,7 @@ import (
 	"wvbatch/plan"
 )
 
-// Recover returns the step that finishes or rolls back an interrupted transaction.
+// Recover returns the work that finishes or rolls back an interrupted transaction.
 // It warns of roots inside a task's that are not among all the tasks.
 func Recover(engine *commit.Engine, all []scheduler.Task) scheduler.Work {
 	named := map[string]bool{}
@@ -43,7 +43,7 @@ func recoverRoot(ctx context.Context, engine *commit.Engine, t *scheduler.Task) 
 	return err
 }
 
-// RecoverUnchanged returns the step of apply for a root with nothing to change. The
+// RecoverUnchanged returns the work of apply for a root with nothing to change. The
 // producer saw it as recovery would leave it, so the result is true only after that.
 // A root without an interrupted transaction is not written to.
 func RecoverUnchanged(engine *commit.Engine) scheduler.Work {

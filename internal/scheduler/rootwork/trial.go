@@ -67,7 +67,7 @@ func (c *trialCopy) close() {
 	c.original.Close()
 }
 
-// After returns a step that runs check, and tries each plan that is ready.
+// After returns the work that runs check, and tries each plan that is ready.
 func (tr *Trials) After(check scheduler.Work) scheduler.Work {
 	return func(ctx context.Context, t *scheduler.Task) error {
 		if err := check(ctx, t); err != nil || t.Status != report.Ready {

@@ -12,10 +12,6 @@ import (
 	"wvbatch/plan"
 )
 
-// leftInterrupted is the value of a task whose transaction failed, and could not be
-// rolled back at the time.
-type leftInterrupted struct{}
-
 // UndoTasks returns a task for each transaction of a run, newest first.
 func UndoTasks(base string, results []*report.Result) []scheduler.Task {
 	var tasks []scheduler.Task
@@ -30,9 +26,7 @@ func UndoTasks(base string, results []*report.Result) []scheduler.Task {
 		}
 		seen[transaction] = true
 		t := scheduler.Task{Result: report.Result{Root: result.Root, ID: result.ID, Fingerprint: result.Fingerprint, UndoID: result.UndoID}}
-		if interrupted {
-			t.Value = leftInterrupted{}
-		}
+		t.WasLeftInterrupted = interrupted
 		var err error
 		t.Dir, err = commit.ResolveRoot(base, result.Root)
 		if err != nil {
@@ -106,11 +100,11 @@ func ReceiptTasks(ctx context.Context, engine *commit.Engine, roots []scheduler.
 	return tasks
 }
 
-// Rollback returns the step that takes a task's transaction back. With mayBeDone,
+// Rollback returns the work that takes a task's transaction back. With mayBeDone,
 // one that was taken back before needs no work.
 func Rollback(engine *commit.Engine, mayBeDone bool) scheduler.Work {
 	return func(ctx context.Context, t *scheduler.Task) error {
-		if t.Value == (leftInterrupted{}) {
+		if t.WasLeftInterrupted {
 			return recoverRoot(ctx, engine, t)
 		}
 		var err error = &plan.Error{Code: plan.ErrUndoNotFound, Phase: plan.PhaseOpen, Message: "the plan was applied without --keep-undo; restore this root from version control"}
@@ -131,7 +125,7 @@ func Rollback(engine *commit.Engine, mayBeDone bool) scheduler.Work {
 	}
 }
 
-// Discard returns the step that frees a task's backups. With mayBeGone, a
+// Discard returns the work that frees a task's backups. With mayBeGone, a
 // transaction that has none needs no work.
 func Discard(engine *commit.Engine, mayBeGone bool) scheduler.Work {
 	return func(ctx context.Context, t *scheduler.Task) error {
