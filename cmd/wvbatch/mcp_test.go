@@ -17,8 +17,8 @@ func TestMCPWithTheTypeScriptSDK(t *testing.T) {
 	}
 	node := testutil.Need(t, "node")
 	testutil.Need(t, "gopls")
-	if _, err := os.Stat("testdata/mcp/node_modules"); err != nil && os.Getenv("WVBATCH_REQUIRE_TOOLS") == "" {
-		t.Skip("the MCP SDK is not installed; .ci/tools installs it")
+	if _, err := os.Stat("testdata/mcp/node_modules"); err != nil {
+		testutil.Lacks(t, "the MCP SDK")
 	}
 	if output, err := exec.Command(node, "testdata/mcp/client.test.js").CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, output)

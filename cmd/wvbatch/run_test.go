@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -177,13 +178,27 @@ func TestRunBesideASubmodule(t *testing.T) {
 	}
 }
 
-func TestRunLimitsTime(t *testing.T) {
-	f := newTestFleet(t, `remote api; remote web`)
-	start := time.Now()
-	f.reports(`push $RENAME --pace 1s`, "published published")
-	if time.Since(start) < time.Second {
-		t.Error("the pushes were not a second apart")
+// A fixed pace could pass on a slow machine although it is ignored. So it is set well
+// above what the same work takes without one.
+func TestPushesKeepTheirPace(t *testing.T) {
+	for name, command := range map[string]string{"run": "push $RENAME", "publish": "publish run.jsonl"} {
+		t.Run(name, func(t *testing.T) {
+			f := newTestFleet(t, `remote api; remote web; run $RENAME > run.jsonl`)
+			timePushes := func(branch string, pace time.Duration) time.Duration {
+				start := time.Now()
+				f.reports(fmt.Sprintf("%s --branch %s --pace %s", command, branch, pace), "published published")
+				return time.Since(start)
+			}
+			pace := 2*timePushes("at-once", 0) + time.Second
+			if took := timePushes("paced", pace); took < pace {
+				t.Errorf("two pushes took %s with --pace %s", took, pace)
+			}
+		})
 	}
+}
+
+func TestRunLimitsTime(t *testing.T) {
+	f := newTestFleet(t, "")
 	results := f.reports(`echo stalls:o/api > repos.txt; GIT_SSH_VARIANT=simple GIT_SSH_COMMAND='sleep 600 #' run $RENAME --timeout 50ms`, "CLONE_FAILED")
 	f.says(results[0], "did not end within 50ms (raise --timeout")
 }

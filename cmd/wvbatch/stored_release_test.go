@@ -7,12 +7,17 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"wvbatch/internal/testutil"
 )
 
 // buildRelease returns the program of a released commit.
 func buildRelease(t *testing.T, commit string) string {
-	if testing.Short() || exec.Command("git", "cat-file", "-e", commit+"^{commit}").Run() != nil {
-		t.Skip("needs the compiler, and git history back to " + commit)
+	if testing.Short() {
+		t.Skip("runs the compiler")
+	}
+	if exec.Command("git", "cat-file", "-e", commit+"^{commit}").Run() != nil {
+		testutil.Lacks(t, "git history back to "+commit)
 	}
 	dir := t.TempDir()
 	build := exec.Command("sh", "-ec", `git archive "$0" | tar -xC "$1"; go build -C "$1" -trimpath -ldflags=-w -o bin/wvbatch ./cmd/wvbatch`, commit, dir)
