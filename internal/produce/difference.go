@@ -74,7 +74,7 @@ func (d *Draft) addDeletions(deletions []Change, unmade []*File) {
 	}
 	for i, pair := range findMoves(deleted, unmade)[:len(deleted)] {
 		file := pair.Before
-		if len(unmade) > 0 && (pair.After != nil || names[path.Base(file.Path)] || file.Symlink || !file.IsUTF8() || IsBinary(file.Data)) {
+		if len(unmade) > 0 && (pair.After != nil || names[path.Base(file.Path)] || file.Symlink || !file.IsUTF8() || isBinary(file.Data)) {
 			d.Refuse(Note{Path: file.Path, Reason: "it is not deleted, since it may have moved to a new file that was left out"})
 		} else {
 			d.Add(Fix{Changes: deletions[i : i+1], Required: true})

@@ -32,9 +32,9 @@ func NotText(err error) bool {
 // sniffed is how far git looks for a NUL.
 const sniffed = 8000
 
-// IsBinary reports whether git would call the contents binary, except that
+// isBinary reports whether git would call the contents binary, except that
 // UTF-16 with a byte order mark is text.
-func IsBinary(data []byte) bool {
+func isBinary(data []byte) bool {
 	return bytes.IndexByte(data[:min(len(data), sniffed)], 0) >= 0 && input.UTF16Order(data) == nil
 }
 

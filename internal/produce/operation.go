@@ -72,5 +72,5 @@ func (c *Change) rewritesBinary() bool {
 	for _, edit := range c.edits {
 		replaced += edit.End - edit.Start
 	}
-	return IsBinary(c.source.Data) && 2*replaced > len(c.source.Data)
+	return isBinary(c.source.Data) && 2*replaced > len(c.source.Data)
 }

@@ -68,7 +68,7 @@ func isPlainOnlyInHalves(before, after *File) bool {
 
 func editsBetween(before, after *File) []Edit {
 	a, b := before.Data, after.Data
-	if before.IsUTF8() && after.IsUTF8() || !IsBinary(a) && !IsBinary(b) {
+	if before.IsUTF8() && after.IsUTF8() || !isBinary(a) && !isBinary(b) {
 		return editsAt(0, diff.EditsOfFile(a, b))
 	}
 	return editsAt(0, []diff.Edit{diff.OneEdit(a, b)})

@@ -83,7 +83,7 @@ func (t *Tree) ReadInto(buffer []byte, path string) (*File, error) {
 }
 
 // ReadText is like ReadInto, but fails with [ErrBinary] without reading on
-// where [IsBinary] holds.
+// where [isBinary] holds.
 func (t *Tree) ReadText(buffer []byte, path string) (*File, error) {
 	return t.read(buffer, path, textFile)
 }
@@ -140,7 +140,7 @@ func (t *Tree) readFile(e entry, buffer []byte, onlyText bool) ([]byte, error) {
 	switch limits := t.options.Limits; {
 	case err != nil:
 		return nil, err
-	case onlyText && IsBinary(data):
+	case onlyText && isBinary(data):
 		return nil, ErrBinary
 	case e.info.Size > limits.Get(plan.MaxFileSourceBytes):
 		return nil, fmt.Errorf("it has %d bytes; %s", e.info.Size, words.Limit(limits, plan.MaxFileSourceBytes))

@@ -11,8 +11,8 @@ import (
 
 // areRetries reports whether reports of run and publish go over some ground twice.
 func areRetries(reports []*Report) bool {
-	subjects := SubjectsOf(reports)
-	seen := map[Subject]*Report{}
+	subjects := subjectsOf(reports)
+	seen := map[subjectKey]*Report{}
 	twice := false
 	finished := false
 	for _, r := range reports {
@@ -21,7 +21,7 @@ func areRetries(reports []*Report) bool {
 		}
 		finished = finished || r.Summary != nil
 		for _, result := range r.Results {
-			subject := subjects.Of(result)
+			subject := subjects.of(result)
 			twice = twice || seen[subject] != nil && seen[subject] != r
 			seen[subject] = r
 		}
@@ -29,21 +29,21 @@ func areRetries(reports []*Report) bool {
 	return twice && finished
 }
 
-// Latest joins a run with its retries, oldest first. Each [Subject] gets its results
+// Latest joins a run with its retries, oldest first. Each [subjectKey] gets its results
 // from the last report that has it, in the order of the first run. Of a root with
 // several plans, some earlier results may stay: see [resultsAfterRetry].
 //
 // The first run, or each of its shards, must have gone through its whole input at
 // some attempt. If none did, the summary's Error says so.
 func Latest(reports []*Report) *Report {
-	subjects := SubjectsOf(reports)
+	subjects := subjectsOf(reports)
 	whole := mergeShards(firstRun(reports, subjects))
 	joined := &Report{Summary: NewSummary(whole.Summary.Command)}
 	joined.Summary.Error = whole.Summary.Error
 	joined.Summary.Interrupted = whole.Summary.Interrupted
 
-	var order []Subject
-	latest := map[Subject][]*Result{}
+	var order []subjectKey
+	latest := map[subjectKey][]*Result{}
 	for _, r := range reports {
 		if r.IsCutShort() && len(r.Results) > 0 {
 			skipOtherRecipes(latest, r.Results[0].Recipe)
@@ -63,10 +63,10 @@ func Latest(reports []*Report) *Report {
 	}
 	joined.Summary.Error = strings.TrimPrefix(joined.Summary.Error, "\n")
 	// A record that names no root has no later result, unless its input was read again.
-	latest[Subject{}] = subjects.group(whole.Results)[Subject{}]
+	latest[subjectKey{}] = subjects.group(whole.Results)[subjectKey{}]
 	for _, r := range append([]*Report{whole}, reports...) {
 		for _, result := range r.Results {
-			order = append(order, subjects.Of(result))
+			order = append(order, subjects.of(result))
 		}
 	}
 	for _, subject := range order {
@@ -82,7 +82,7 @@ func Latest(reports []*Report) *Report {
 }
 
 // skipOtherRecipes keeps what a corrected run did not reach from passing for its success.
-func skipOtherRecipes(latest map[Subject][]*Result, recipe string) {
+func skipOtherRecipes(latest map[subjectKey][]*Result, recipe string) {
 	for subject, results := range latest {
 		if r := results[0]; recipe != "" && r.Recipe != "" && r.Recipe != recipe {
 			latest[subject] = []*Result{{
@@ -119,7 +119,7 @@ func MayLackResults(reports []*Report) bool {
 // firstRun returns, for each shard of the first run, its last attempt that took
 // all the roots of the earlier ones. One that was cut short does not replace one
 // that was not.
-func firstRun(reports []*Report, subjects *Subjects) (shards []*Report) {
+func firstRun(reports []*Report, subjects *subjectIndex) (shards []*Report) {
 	first := slices.IndexFunc(reports, func(r *Report) bool { return r.Summary != nil })
 	if first < 0 {
 		return reports
@@ -133,7 +133,7 @@ func firstRun(reports []*Report, subjects *Subjects) (shards []*Report) {
 			continue
 		}
 		taken := subjects.group(r.Results)
-		isLeftOut := func(result *Result) bool { return result.Root != "" && taken[subjects.Of(result)] == nil }
+		isLeftOut := func(result *Result) bool { return result.Root != "" && taken[subjects.of(result)] == nil }
 		isNew := true
 		shards = slices.DeleteFunc(shards, func(earlier *Report) bool {
 			if r.Summary != nil && earlier.Summary != nil && shardOf(r) != shardOf(earlier) {
@@ -142,7 +142,7 @@ func firstRun(reports []*Report, subjects *Subjects) (shards []*Report) {
 			covered := !slices.ContainsFunc(earlier.Results, isLeftOut)
 			// A record that names no root may have been for one that the retry leaves out.
 			if r.Summary != nil && r.Summary.Shard == nil && len(r.Results) < len(earlier.Results) {
-				covered = covered && subjects.group(earlier.Results)[Subject{}] == nil
+				covered = covered && subjects.group(earlier.Results)[subjectKey{}] == nil
 			}
 			replaced := covered && len(r.reasonsIncomplete()) == 0
 			isNew = isNew && (replaced || earlier.Summary == nil)

@@ -6,9 +6,9 @@ import (
 	"wvbatch/internal/git/remote"
 )
 
-// Subject is what a result is about: a repository and its base or, where it names
+// subjectKey is what a result is about: a repository and its base or, where it names
 // no remote, a root.
-type Subject struct {
+type subjectKey struct {
 	repo remote.RepoID
 	root string
 }
@@ -20,18 +20,18 @@ func (r *Result) RepoID() remote.RepoID { return remote.ID(r.Remote, r.Base) }
 // result. Those of 1.1.0 name no recipe, and do not say which branch is the default.
 func (r *Result) MayBeOfDefaultBase() bool { return r.DefaultBase || r.Recipe == "" }
 
-// Subjects tells which results of some reports are about the same thing. A failure
+// subjectIndex tells which results of some reports are about the same thing. A failure
 // may have come before the default branch or the remote was known. It is about the
 // one that the other results show.
-type Subjects struct {
+type subjectIndex struct {
 	defaultBases map[string]string                 // by location
 	likelyBases  map[string]string                 // the same, as results of 1.1.0 suggest
 	repos        map[string]map[remote.RepoID]bool // by root
 }
 
-// SubjectsOf learns from all the results of some reports.
-func SubjectsOf(reports []*Report) *Subjects {
-	s := &Subjects{defaultBases: map[string]string{}, likelyBases: map[string]string{}, repos: map[string]map[remote.RepoID]bool{}}
+// subjectsOf learns from all the results of some reports.
+func subjectsOf(reports []*Report) *subjectIndex {
+	s := &subjectIndex{defaultBases: map[string]string{}, likelyBases: map[string]string{}, repos: map[string]map[remote.RepoID]bool{}}
 	var located []*Result
 	for _, r := range reports {
 		for _, result := range r.Results {
@@ -52,13 +52,13 @@ func SubjectsOf(reports []*Report) *Subjects {
 		if s.repos[result.Root] == nil {
 			s.repos[result.Root] = map[remote.RepoID]bool{}
 		}
-		s.repos[result.Root][s.Of(result).repo] = true
+		s.repos[result.Root][s.of(result).repo] = true
 	}
 	return s
 }
 
-// Of returns the subject of one of those results.
-func (s *Subjects) Of(r *Result) Subject {
+// of returns the subject of one of those results.
+func (s *subjectIndex) of(r *Result) subjectKey {
 	if r.Remote != "" {
 		id := r.RepoID()
 		if id.Base == "" {
@@ -67,20 +67,20 @@ func (s *Subjects) Of(r *Result) Subject {
 		if id.Base == "" && r.Recipe == "" {
 			id.Base = s.likelyBases[id.Location]
 		}
-		return Subject{repo: id}
+		return subjectKey{repo: id}
 	}
 	if repos := s.repos[r.Root]; len(repos) == 1 {
 		for id := range repos {
-			return Subject{repo: id}
+			return subjectKey{repo: id}
 		}
 	}
-	return Subject{root: r.Root}
+	return subjectKey{root: r.Root}
 }
 
-func (s *Subjects) group(results []*Result) map[Subject][]*Result {
-	grouped := map[Subject][]*Result{}
+func (s *subjectIndex) group(results []*Result) map[subjectKey][]*Result {
+	grouped := map[subjectKey][]*Result{}
 	for _, result := range results {
-		subject := s.Of(result)
+		subject := s.of(result)
 		grouped[subject] = append(grouped[subject], result)
 	}
 	return grouped
@@ -89,7 +89,7 @@ func (s *Subjects) group(results []*Result) map[Subject][]*Result {
 // CountUnproposed returns the number of subjects that have only failed in some reports, with no pull request.
 func CountUnproposed(reports []*Report) (n int) {
 	gotFurther := func(r *Result) bool { return r.PullRequest != nil || r.Status.Succeeded() }
-	for _, results := range SubjectsOf(reports).group(slices.Concat(resultsOfEach(reports)...)) {
+	for _, results := range subjectsOf(reports).group(slices.Concat(resultsOfEach(reports)...)) {
 		if !slices.ContainsFunc(results, gotFurther) {
 			n++
 		}

@@ -36,10 +36,10 @@ func resultsOfEach(reports []*Report) (attempts [][]*Result) {
 // LatestOfEach returns the last result for each subject of reports of run and
 // publish, in the order in which the subjects first appear.
 func LatestOfEach(reports []*Report) []*Result {
-	subjects := SubjectsOf(reports)
-	return supersede(resultsOfEach(reports), func(results []*Result) (keys []Subject) {
+	subjects := subjectsOf(reports)
+	return supersede(resultsOfEach(reports), func(results []*Result) (keys []subjectKey) {
 		for _, result := range results {
-			keys = append(keys, subjects.Of(result))
+			keys = append(keys, subjects.of(result))
 		}
 		return keys
 	})

@@ -49,7 +49,7 @@ func (d *dir) Stat(name string) (vfs.Info, error) {
 	info, err := d.host.Stat(".")
 	info.Links = 1
 	info.MountPoint = false
-	info.Mode = info.Mode &^ fs.ModeSticky
+	info.Mode &^= fs.ModeSticky
 	if child.kind == newFile {
 		info.Mode, info.Size = child.state.Mode, child.state.Size
 	}

@@ -96,7 +96,7 @@ func sequenceOf(id string) int64 {
 	return int64(n)
 }
 
-// Compare orders entries from the oldest to the newest.
-func Compare(a, b Entry) int {
+// compareEntries orders entries from the oldest to the newest.
+func compareEntries(a, b Entry) int {
 	return cmp.Or(cmp.Compare(a.sequence, b.sequence), cmp.Compare(a.ID, b.ID))
 }

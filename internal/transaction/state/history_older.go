@@ -34,7 +34,7 @@ func (l *Listing) Older() (entries []Entry, err error) {
 			entries = append(entries, e)
 		}
 	}
-	slices.SortFunc(entries, Compare)
+	slices.SortFunc(entries, compareEntries)
 	return entries, err
 }
 

@@ -48,7 +48,7 @@ func (l *Listing) list() error {
 				"%q is unknown to this version, and was left as it is; use the newer wvbatch that wrote it, or move it away if it is not wvbatch's", Path+"/"+name))
 		}
 	}
-	slices.SortFunc(entries, Compare)
+	slices.SortFunc(entries, compareEntries)
 	for _, e := range entries {
 		list := l.listOf(e.Status)
 		*list = append(*list, e)
@@ -70,20 +70,20 @@ func (l *Listing) listOf(status Status) *[]Entry {
 
 func (l *Listing) add(e Entry) {
 	list := l.listOf(e.Status)
-	i, _ := slices.BinarySearchFunc(*list, e, Compare)
+	i, _ := slices.BinarySearchFunc(*list, e, compareEntries)
 	*list = slices.Insert(*list, i, e)
 }
 
 func (l *Listing) drop(e Entry) {
 	list := l.listOf(e.Status)
-	if i, found := slices.BinarySearchFunc(*list, e, Compare); found {
+	if i, found := slices.BinarySearchFunc(*list, e, compareEntries); found {
 		*list = slices.Delete(*list, i, i+1)
 	}
 }
 
 // Find returns the entry of a transaction in one of a listing's lists.
 func Find(list []Entry, id string) (Entry, bool) {
-	if i, found := slices.BinarySearchFunc(list, Entry{ID: id, sequence: sequenceOf(id)}, Compare); found {
+	if i, found := slices.BinarySearchFunc(list, Entry{ID: id, sequence: sequenceOf(id)}, compareEntries); found {
 		return list[i], true
 	}
 	return Entry{}, false

@@ -173,7 +173,7 @@ func RequireSettled(host vfs.FS, path string) error {
 // Journals returns the journals of a root's final transactions, oldest first, from
 // its history and its receipts. It leaves out those that are damaged.
 func (s *Snapshot) Journals() (journals []*journal.Journal, err error) {
-	entries := slices.SortedFunc(slices.Values(slices.Concat(s.History, s.Receipts)), Compare)
+	entries := slices.SortedFunc(slices.Values(slices.Concat(s.History, s.Receipts)), compareEntries)
 	for _, e := range slices.CompactFunc(entries, func(a, b Entry) bool { return a.ID == b.ID }) {
 		if j, err := s.ReadJournal(e); err == nil {
 			journals = append(journals, j)
