@@ -1,10 +1,3 @@
-// Bench measures wvbatch beside its peers, and judges the ratios against the
-// project's targets. Run it inside the repository:
-//
-//	go run ./bench
-//
-// docs/benchmarks.md describes the method. trials.go lists what is measured,
-// and trial.go how.
 package main
 
 import (

@@ -14,6 +14,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"wvbatch/internal/fs/portable"
+	"wvbatch/internal/fleet/track"
 	"wvbatch/internal/report"
 	"wvbatch/plan"
 	"wvbatch/validate"
@@ -196,11 +197,11 @@ func TestRecordsWithoutAPlan(t *testing.T) {
 
 func TestReportSchemaNamesEveryMember(t *testing.T) {
 	for place, value := range map[string]any{
-		"result": report.Result{}, "summary": report.Summary{}, "change": report.Change{}, "file": report.FileState{}, "error": plan.Error{},
+		"result": report.Result{}, "summary": track.Summary{}, "change": report.Change{}, "file": report.FileState{}, "error": plan.Error{},
 		"result/properties/recovered": report.Recovery{}, "summary/properties/shard": report.Shard{}, "summary/properties/input": report.Input{},
 	} {
 		var want []string
-		for field := range reflect.TypeOf(value).Fields() {
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 				want = append(want, name)
 			}

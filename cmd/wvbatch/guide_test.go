@@ -8,8 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -23,21 +21,23 @@ import (
 func guides(t *testing.T) map[string][]string {
 	scripts, err := filepath.Glob("testdata/guide/*.txtar")
 	noError(t, err)
+	ofReference, err := filepath.Glob("testdata/guide/reference/*.txtar")
+	noError(t, err)
 	pages := map[string][]string{}
-	for _, script := range scripts {
+	for _, script := range append(scripts, ofReference...) {
 		_, rest, _ := strings.Cut(readText(t, script), "# needs:")
 		tools, _, _ := strings.Cut(rest, "\n")
-		pages["docs/"+strings.TrimSuffix(filepath.Base(script), ".txtar")+".md"] = strings.Fields(tools)
+		pages["docs/"+strings.TrimSuffix(strings.TrimPrefix(script, "testdata/guide/"), ".txtar")+".md"] = strings.Fields(tools)
 	}
 	return pages
 }
 
 func TestEveryGuideIsFollowed(t *testing.T) {
 	elsewhere := map[string]string{
-		"README.md":             "TestReadmeTranscript and .ci/run",
-		"docs/review.md":        "TestReviewGuide",
-		"docs/pull-requests.md": "TestPullRequestsGuide",
-		"docs/installing.md":    ".ci/packages",
+		"README.md":          "TestReadmeTranscript and .ci/run",
+		"docs/review.md":     "TestReviewGuide",
+		"docs/guide.md":      "TestTheGuide",
+		"docs/installing.md": ".ci/packages",
 	}
 	for _, name := range manualPages(t) {
 		_, followed := guides(t)[name]
@@ -48,9 +48,8 @@ func TestEveryGuideIsFollowed(t *testing.T) {
 }
 
 // TestGuides gives scripts three commands. "follow" runs the page's sh blocks.
-// "transcript" runs its console blocks, or "transcript N..." some of them, counted
-// from 1, and compares the output. "extract LANGUAGE FILE" saves its first block in
-// a language.
+// "transcript" runs its console blocks, and compares the output. "extract LANGUAGE FILE"
+// saves its first block in a language.
 func TestGuides(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts compilers and language servers")
@@ -64,7 +63,7 @@ func TestGuides(t *testing.T) {
 	buildCache, moduleCache, _ := strings.Cut(strings.TrimSpace(string(caches)), "\n")
 
 	for name, tools := range guides(t) {
-		guide := strings.TrimSuffix(filepath.Base(name), ".md")
+		guide := strings.TrimSuffix(strings.TrimPrefix(name, "docs/"), ".md")
 		t.Run(guide, func(t *testing.T) {
 			t.Parallel()
 			for _, tool := range tools {
@@ -84,14 +83,12 @@ func TestGuides(t *testing.T) {
 					"follow": func(ts *testscript.TestScript, _ bool, _ []string) {
 						ts.Check(ts.Exec("bash", "-euxo", "pipefail", "-c", strings.Join(codeBlocks(page, "sh"), "")))
 					},
-					"transcript": func(ts *testscript.TestScript, _ bool, args []string) {
-						for i, block := range codeBlocks(page, "console") {
-							if len(args) == 0 || slices.Contains(args, strconv.Itoa(i+1)) {
-								ts.Check(replay(block, func(command string) string {
-									_ = ts.Exec("bash", "-c", "exec 2>&1\n"+command) // a page may show a failure
-									return ts.ReadFile("stdout")
-								}))
-							}
+					"transcript": func(ts *testscript.TestScript, _ bool, _ []string) {
+						for _, block := range codeBlocks(page, "console") {
+							ts.Check(replay(block, func(command string) string {
+								_ = ts.Exec("bash", "-c", "exec 2>&1\n"+command) // a page may show a failure
+								return ts.ReadFile("stdout")
+							}))
 						}
 					},
 					"extract": func(ts *testscript.TestScript, _ bool, args []string) {

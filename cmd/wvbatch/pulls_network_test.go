@@ -152,5 +152,5 @@ func needsFewRequests(c trial) {
 		counts = append(counts, fmt.Sprint(requests.Swap(0)))
 	}
 	c.has("merged")
-	c.contains(readText(c.T, projectDir+"/docs/forges.md"), "| `"+c.forge.Kind()+"` | "+strings.Join(counts, " | ")+" |")
+	c.contains(readText(c.T, projectDir+"/docs/reference/forges.md"), "| `"+c.forge.Kind()+"` | "+strings.Join(counts, " | ")+" |")
 }

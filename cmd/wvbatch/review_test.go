@@ -78,6 +78,9 @@ func TestReviewGuide(t *testing.T) {
 	f.openFile(tab, "review.html")
 	tab.Type("2")
 	tab.Shows(".link.down", "cli", "web")
+
+	f.shell(0, steps[4])
+	f.prints("wvbatch publish -f migration.yaml --only api --json | grep -o turned_down | uniq", "turned_down")
 }
 
 func TestAReviewOutlastsACorrection(t *testing.T) {

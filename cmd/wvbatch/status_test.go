@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -15,32 +16,42 @@ import (
 	"wvbatch/internal/forge/forgetest"
 )
 
-func TestPullRequestsGuide(t *testing.T) {
+func TestTheGuide(t *testing.T) {
 	f := newTestFleet(t, "")
 	gitea := forgetest.StartGitea(t)
 	for _, name := range []string{"api", "web"} {
 		gitea.CreateRepo(t, "acme/"+name, map[string]string{"a": "oldName\n"})
 	}
-	page := readText(t, projectDir+"/docs/pull-requests.md")
+	page := readText(t, projectDir+"/docs/guide.md")
 	steps := codeBlocks(page, "sh")
+	if len(steps) != 6 {
+		t.Fatalf("the guide has %d blocks of commands, and this test follows 6", len(steps))
+	}
+	try, run, review, publish, merge, revert := steps[0], steps[1], steps[2], steps[3], steps[4], steps[5]
 	f.write("migration.yaml", strings.ReplaceAll(codeBlocks(page, "yaml")[0], "https://git.example.com", gitea.URL()))
 	f.prelude = "export GITEA_TOKEN=" + gitea.Token(forgetest.Owner) + "\n"
-	f.shell(exitOK, steps[0])
+	if shown := f.shell(exitOK, try); !strings.Contains(shown, "/acme/web.git") || strings.Count(shown, "+newName") != 1 {
+		t.Errorf("the trial shows:\n%s", shown)
+	}
+	f.shell(exitOK, run)
+	_, stop := f.startReview("exec " + review)
+	stop(syscall.SIGINT)
+	f.shell(exitOK, publish)
 
 	gitea.API(t, forgetest.Owner, "POST /repos/acme/web/statuses/rename", map[string]string{"state": "failure", "context": "lint", "target_url": "https://ci.example.com/7"}, nil)
-	shown := f.shell(exitOK, steps[0]) // a second run changes nothing
+	shown := f.shell(exitOK, run+publish) // a second run changes nothing
 	_, shown, _ = strings.Cut(shown, "2 untouched\n")
 	want := strings.ReplaceAll(codeBlocks(page, "text")[0], "https://git.example.com", gitea.URL())
 	if !slices.Equal(strings.Fields(shown), strings.Fields(want)) {
 		t.Errorf("status shows:\n%s", shown)
 	}
-	f.shell(exitOK, steps[1])
+	f.shell(exitOK, merge)
 	for repo, want := range map[string]string{"acme/api": "merged", "acme/web": "closed"} {
 		if got := gitea.Pulls(t, repo)[0].State; got != want {
 			t.Errorf("%s is %s, want %s", repo, got, want)
 		}
 	}
-	f.shell(exitOK, steps[2])
+	f.shell(exitOK, revert)
 	if pulls := gitea.Pulls(t, "acme/api"); len(pulls) != 2 || pulls[1].State != "merged" {
 		t.Errorf("the revert has left %+v", pulls)
 	}

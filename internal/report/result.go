@@ -2,7 +2,7 @@
 // back.
 //
 // A report is one [Result] per record, in input order, then one [Summary]. Its
-// stored form is JSON Lines, which docs/reports.md describes. A report without
+// stored form is JSON Lines, which schemas/report.schema.json describes. A report without
 // a summary was cut short. The other formats have a package each below this one.
 package report
 

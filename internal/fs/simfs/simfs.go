@@ -16,6 +16,18 @@
 // Afterwards link counts are correct and no directory has two names, as after
 // a journal replay or fsck.
 //
+// # Assumptions
+//
+// The engine's promises rest on that model, and on the following. One conformance test
+// runs against both this and the host.
+//
+//   - A sync that succeeds makes a file's data, mode, owner and attributes durable, or a
+//     directory's entries. On macOS that takes F_FULLFSYNC too, and on Windows it is unproven.
+//     syncfs does so for everything, and reports any failed write.
+//   - What is durable stays so, and the tree was durable before the transaction.
+//   - A symbolic link's target is durable with its name.
+//   - The entries of a directory whose sync failed can be made durable by a later one.
+//
 // Permissions are not enforced, and links are never followed.
 package simfs
 
