@@ -13,8 +13,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"wvbatch/internal/fs/portable"
 	"wvbatch/internal/fleet/track"
+	"wvbatch/internal/fs/portable"
 	"wvbatch/internal/report"
 	"wvbatch/plan"
 	"wvbatch/validate"

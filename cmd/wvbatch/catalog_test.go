@@ -40,7 +40,7 @@ func TestCatalog(t *testing.T) {
 		`"producers":[` + strings.Join(producers, ",") + `]`,
 		`"operationKinds":["modify","create","delete","rename"]`, `"profiles":["consumer","executor","planner"]`,
 		`{"default":1000000,"name":"operations","reference":64}`, `{"code":"NOT_APPROVED",`, `{"code":130,`, `"already_applied"`,
-		`"weavatrix.edit-plan.v1","wvbatch.plan.v1"]`, `"wvbatch.plan.v1":"wvbatch.plan.jcs-sha256.v1"`, `"forges":["github","gitlab","gitea"]`, `"tools":["plan_replace",`,
+		`"weavatrix.edit-plan.v1","wvbatch.plan.v1"]`, `"wvbatch.plan.v1":"wvbatch.plan.jcs-sha256.v1"`, `"forges":["github","gitlab","gitea"`, `"tools":["plan_replace",`,
 	} {
 		if !strings.Contains(string(catalog.Payload), want) {
 			t.Errorf("the payload lacks %s", want)

@@ -53,8 +53,8 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		defer trials.Close()
-		// No copy is made before its command can run.
 		check = trials.After(check)
+		// No copy is made before its command can run.
 		r.options.MaxRoots = o.workers
 	}
 	out := newOutput(cmd, &o.runFlags, outputOptions{diff: o.diff})

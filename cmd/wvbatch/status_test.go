@@ -14,6 +14,7 @@ import (
 
 	"wvbatch/internal/fleet/track"
 	"wvbatch/internal/forge/forgetest"
+	"wvbatch/internal/review/browsertest"
 )
 
 func TestTheGuide(t *testing.T) {
@@ -24,18 +25,28 @@ func TestTheGuide(t *testing.T) {
 	}
 	page := readText(t, projectDir+"/docs/guide.md")
 	steps := codeBlocks(page, "sh")
-	if len(steps) != 6 {
-		t.Fatalf("the guide has %d blocks of commands, and this test follows 6", len(steps))
+	if len(steps) != 7 {
+		t.Fatalf("the guide has %d blocks of commands, and this test follows 7", len(steps))
 	}
-	try, run, review, publish, merge, revert := steps[0], steps[1], steps[2], steps[3], steps[4], steps[5]
+	try, run, review, publish, merge := steps[0], steps[1], steps[2], steps[3], steps[4]
+	runRevert, reviewRevert, _ := strings.Cut(steps[5], "\n")
+	tab := browsertest.Start(t)
+	approve := func(command string) {
+		address, stop := f.startReview("exec " + command)
+		tab.Open(address)
+		tab.Click(".approve-all")
+		tab.Leave()
+		if output := stop(syscall.SIGINT); strings.Contains(output, " 0 approved") || !strings.Contains(output, " 0 to approve") {
+			t.Errorf("the review ends with:\n%s", output)
+		}
+	}
 	f.write("migration.yaml", strings.ReplaceAll(codeBlocks(page, "yaml")[0], "https://git.example.com", gitea.URL()))
 	f.prelude = "export GITEA_TOKEN=" + gitea.Token(forgetest.Owner) + "\n"
 	if shown := f.shell(exitOK, try); !strings.Contains(shown, "/acme/web.git") || strings.Count(shown, "+newName") != 1 {
 		t.Errorf("the trial shows:\n%s", shown)
 	}
 	f.shell(exitOK, run)
-	_, stop := f.startReview("exec " + review)
-	stop(syscall.SIGINT)
+	approve(review)
 	f.shell(exitOK, publish)
 
 	gitea.API(t, forgetest.Owner, "POST /repos/acme/web/statuses/rename", map[string]string{"state": "failure", "context": "lint", "target_url": "https://ci.example.com/7"}, nil)
@@ -51,7 +62,9 @@ func TestTheGuide(t *testing.T) {
 			t.Errorf("%s is %s, want %s", repo, got, want)
 		}
 	}
-	f.shell(exitOK, revert)
+	f.shell(exitOK, runRevert)
+	approve(reviewRevert)
+	f.shell(exitOK, steps[6])
 	if pulls := gitea.Pulls(t, "acme/api"); len(pulls) != 2 || pulls[1].State != "merged" {
 		t.Errorf("the revert has left %+v", pulls)
 	}
@@ -93,7 +106,7 @@ func TestStatusRefusesBeforeItConnects(t *testing.T) {
 	for arguments, want := range map[string]string{
 		"--merge published": "add --yes", "--close published": "add --yes", "--merge --close -y published": "not both",
 		"--merge-method squash published": "needs --merge", "--pace 1s published": "needs --merge or", "published": "add --forge", "--forge gitea published": "set GITEA_TOKEN",
-		"failed published": "leaves out 1 repository that failed", "pushed": "has no pull request", "odd": "is not the URL of a pull request", "--forge svn published": "github, gitlab or gitea",
+		"failed published": "leaves out 1 repository that failed", "pushed": "has no pull request", "odd": "is not the URL of a pull request", "--forge svn published": "--forge is github, gitlab",
 	} {
 		f.refuses("GITEA_TOKEN= wvbatch status "+arguments, want)
 	}

@@ -32,8 +32,8 @@ func (s *session) readList(ctx context.Context, name string) map[string]roster.R
 	if name == "" {
 		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.readingLists.Lock()
+	defer s.readingLists.Unlock()
 	if byLocation, isRead := s.lists[name]; isRead {
 		return byLocation
 	}

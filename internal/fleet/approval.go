@@ -30,10 +30,10 @@ func (o *Outcome) checkedPlans(name string) []rootPlan {
 	return plansOf(name, o.Work.Plans)
 }
 
-// approve lets a change through if the approvals have its digest. They may instead
+// checkApproval lets a change through if the approvals have its digest. They may instead
 // have its plans: from a run of 1.1.0, or from a check of the checked ones. One that
 // they turn down goes on as far as publishing, so that it is ready if someone takes that back.
-func (s *session) approve(ctx context.Context, repo *git.Repo, name string, o *Outcome, checked []rootPlan) error {
+func (s *session) checkApproval(ctx context.Context, repo *git.Repo, name string, o *Outcome, checked []rootPlan) error {
 	approvals := s.spec.Approvals
 	id := o.repoID()
 	if approvals == nil {

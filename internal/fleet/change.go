@@ -28,8 +28,8 @@ type Change struct {
 
 func (c *Change) isEmpty() bool { return c.Tree == c.BaseTree }
 
-// compare completes a change from its trees.
-func (c *Change) compare(ctx context.Context, repo *git.Repo) (err error) {
+// loadDifferences completes a change from its trees.
+func (c *Change) loadDifferences(ctx context.Context, repo *git.Repo) (err error) {
 	if c.isEmpty() {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (c *Change) movedTo(ctx context.Context, repo *git.Repo, baseCommit string)
 	if moved.Tree == "" {
 		return nil, err
 	}
-	if err := moved.compare(ctx, repo); err != nil || moved.Digest != c.Digest {
+	if err := moved.loadDifferences(ctx, repo); err != nil || moved.Digest != c.Digest {
 		return nil, err
 	}
 	return moved, nil

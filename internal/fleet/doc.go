@@ -20,6 +20,6 @@
 // A repository is known by its remote and base, never by its short name. The
 // workspace keeps the latest [Outcome] of each. What a run must know about earlier
 // pushes is in the pushed commit itself, so any machine can go on: see package seal.
-// survey.go gathers the facts about a branch and its pull request, package lifecycle
-// decides, and deliver.go does it.
+// [publisher.survey] gathers the facts about a branch and its pull request, package
+// lifecycle decides, and [publisher.carryOut] does it.
 package fleet

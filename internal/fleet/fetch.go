@@ -85,7 +85,7 @@ func (r *repoRun) fetchExtent(ctx context.Context, extent git.Extent, only []str
 	}
 	o := r.outcome
 	o.Base, o.DefaultBase = branch, branch == r.refs.Default
-	earlier, holder, err := loadOutcome(r.clones, branch)
+	earlier, earlierExtent, err := loadOutcome(r.clones, branch)
 	if err != nil {
 		return err
 	}
@@ -95,16 +95,27 @@ func (r *repoRun) fetchExtent(ctx context.Context, extent git.Extent, only []str
 	}
 	o.BaseCommit = r.base.Commit
 	checkout := r.folder.Checkout(r.clone, o.repoID(), r.base, only)
-	stillHolds := earlier != nil && holder == extent && earlier.Change != nil && earlier.Inputs == r.inputsDigest()
-	if stillHolds && earlier.Change.compare(ctx, r.clone) == nil {
-		o.Work = earlier.Work
-		o.Change = earlier.Change
-		o.Inputs = earlier.Inputs
-	} else if err := checkout.Reset(ctx, r.base.Commit, r.base.Tree); err != nil {
-		return err
+	// Another clone may lack the objects of the earlier change.
+	isReused := earlierExtent == extent && r.reuseChange(ctx, earlier)
+	if !isReused {
+		if err := checkout.Reset(ctx, r.base.Commit, r.base.Tree); err != nil {
+			return err
+		}
 	}
 	r.checkout = checkout
 	return nil
+}
+
+// reuseChange takes the change of an earlier outcome, which may be nil, if the steps are sure to make it again.
+func (r *repoRun) reuseChange(ctx context.Context, earlier *Outcome) bool {
+	hasSameInputs := earlier != nil && earlier.Change != nil && earlier.Inputs == r.inputsDigest()
+	if !hasSameInputs || earlier.Change.loadDifferences(ctx, r.clone) != nil {
+		return false
+	}
+	r.outcome.Work = earlier.Work
+	r.outcome.Change = earlier.Change
+	r.outcome.Inputs = earlier.Inputs
+	return true
 }
 
 // chooseBase returns "" and no error for a remote without commits.

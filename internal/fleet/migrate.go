@@ -50,7 +50,7 @@ func (r *repoRun) migrate(ctx context.Context) error {
 		return r.followUp(ctx, err)
 	}
 	// This comes after the diff, so that the result shows what was not approved.
-	if err := r.session.approve(ctx, r.clone, r.Name, r.outcome, r.outcome.checkedPlans(r.Name)); err != nil {
+	if err := r.session.checkApproval(ctx, r.clone, r.Name, r.outcome, r.outcome.checkedPlans(r.Name)); err != nil {
 		return r.followUp(ctx, err)
 	}
 	if err := r.verify(ctx); err != nil {
@@ -127,7 +127,7 @@ func (r *repoRun) shell() *shell {
 // branch returns the name of the one to push, or "".
 func (r *repoRun) branch() string { return r.spec.Publication.branchFor(r.Values(r.outcome.Base)) }
 
-// runSteps runs the steps, unless the fetch has found their result, and makes the diff.
+// makeChange runs the steps, unless the fetch has found their result, and makes the diff.
 func (r *repoRun) makeChange(ctx context.Context) (err error) {
 	if err := r.progress.enter(ctx, stagePlan); err != nil {
 		return err

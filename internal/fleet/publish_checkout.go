@@ -21,60 +21,60 @@ import (
 )
 
 // findRemote picks the remote of the current branch, or else origin.
-func (o *userCheckout) findRemote(ctx context.Context) (err error) {
-	o.repo, err = git.OpenCheckout(ctx, o.top, git.Access{})
+func (u *userCheckout) findRemote(ctx context.Context) (err error) {
+	u.repo, err = git.OpenCheckout(ctx, u.top, git.Access{})
 	if err != nil {
 		return err
 	}
-	o.local, err = o.repo.CurrentBranch(ctx)
+	u.local, err = u.repo.CurrentBranch(ctx)
 	if err != nil {
 		return err
 	}
-	settings := o.repo.Settings
-	if name := settings.Value("branch." + o.local + ".remote"); settings.First("remote."+name+".url") != "" {
-		o.repo.Origin = name
-		o.upstream = strings.TrimPrefix(settings.Value("branch."+o.local+".merge"), "refs/heads/")
+	settings := u.repo.Settings
+	if name := settings.Value("branch." + u.local + ".remote"); settings.First("remote."+name+".url") != "" {
+		u.repo.Origin = name
+		u.upstream = strings.TrimPrefix(settings.Value("branch."+u.local+".merge"), "refs/heads/")
 	}
-	o.url = o.repo.URL()
-	if o.url == "" {
+	u.url = u.repo.URL()
+	if u.url == "" {
 		return invalidRoot("the checkout has no remote named origin, and its branch follows none; add one with git remote add")
 	}
-	if remote.IsPath(o.url) && !filepath.IsAbs(o.url) {
-		o.url = filepath.Join(o.top, o.url)
+	if remote.IsPath(u.url) && !filepath.IsAbs(u.url) {
+		u.url = filepath.Join(u.top, u.url)
 	}
 	return nil
 }
 
-func (o *userCheckout) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
-	if o.err != nil {
-		return o.err
+func (u *userCheckout) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+	if u.err != nil {
+		return u.err
 	}
 	progress := s.newProgress(result.Root)
 	defer progress.leave()
 	if err := progress.enter(ctx, stagePublish); err != nil {
 		return err
 	}
-	outcome := &Outcome{Remote: secret.MaskLogins(o.url)}
+	outcome := &Outcome{Remote: secret.MaskLogins(u.url)}
 	defer outcome.describe(result)
 	var checked []rootPlan
-	for _, record := range o.records {
+	for _, record := range u.records {
 		checked = append(checked, rootPlan{record.Root, record.Fingerprint})
 		outcome.Work.countApplied(record.Result)
 	}
-	o.repo.SetAccess(s.access(roster.Repository{URL: o.url}, log))
-	refs, err := o.repo.ListRefs(ctx, o.repo.Origin)
+	u.repo.SetAccess(s.access(roster.Repository{URL: u.url}, log))
+	refs, err := u.repo.ListRefs(ctx, u.repo.Origin)
 	if err != nil {
 		return withCode(plan.ErrPushRejected, plan.PhaseCommit, explainDenial(ctx, nil, err))
 	}
 	onDefault := &Outcome{Remote: outcome.Remote, Base: refs.Default}
-	base, err := o.findBase(ctx, refs, s.spec.Publication.branchFor(s.valuesOf(onDefault)))
+	base, err := u.findBase(ctx, refs, s.spec.Publication.branchFor(s.valuesOf(onDefault)))
 	if err != nil {
 		return withCode(plan.ErrPushRejected, plan.PhaseCommit, err)
 	}
 	outcome.Base = base.Branch
 	outcome.DefaultBase = base.Branch == refs.Default
 	outcome.BaseCommit = base.Commit
-	files, err := o.findFiles(ctx, base)
+	files, err := u.findFiles(ctx, base)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (o *userCheckout) publish(ctx context.Context, s *session, result *report.R
 		outcome.deliverNothing(mergedAlready)
 		return nil
 	}
-	outcome.Change, err = o.makeChange(ctx, base, files, s.spec.AllowDeleteAll)
+	outcome.Change, err = u.makeChange(ctx, base, files, s.spec.AllowDeleteAll)
 	if err != nil {
 		return err
 	}
@@ -90,46 +90,46 @@ func (o *userCheckout) publish(ctx context.Context, s *session, result *report.R
 		outcome.deliverNothing(nothingToCommit)
 		return nil
 	}
-	outcome.diff, err = outcome.Change.diff(ctx, o.repo, result.Root)
+	outcome.diff, err = outcome.Change.diff(ctx, u.repo, result.Root)
 	if err != nil {
 		return err
 	}
-	return s.publishApproved(ctx, publishSource{name: result.Root, repo: o.repo, refs: refs}, outcome, checked)
+	return s.publishApproved(ctx, publishSource{name: result.Root, repo: u.repo, refs: refs}, outcome, checked)
 }
 
 // findBase takes the last commit of the checkout that the remote has as well, so
 // that the user's unpushed commits stay where they are.
-func (o *userCheckout) findBase(ctx context.Context, refs *git.Refs, branch string) (*git.Base, error) {
-	base := &git.Base{Branch: o.upstream}
+func (u *userCheckout) findBase(ctx context.Context, refs *git.Refs, branch string) (*git.Base, error) {
+	base := &git.Base{Branch: u.upstream}
 	// A new local branch with the name to be pushed is no base, also once the remote has it.
-	if base.Branch == "" && o.local != branch {
-		base.Branch = o.local
+	if base.Branch == "" && u.local != branch {
+		base.Branch = u.local
 	}
 	if refs.Branches[base.Branch] == "" {
 		base.Branch = cmp.Or(refs.Default, base.Branch)
 	}
-	tip := git.Tip{Remote: o.repo.Origin, Ref: "refs/heads/" + base.Branch, Commit: refs.Branches[base.Branch]}
+	tip := git.Tip{Remote: u.repo.Origin, Ref: "refs/heads/" + base.Branch, Commit: refs.Branches[base.Branch]}
 	if tip.Commit == "" {
 		return nil, errors.New("the remote has neither the checkout's branch nor a default one; push the base first")
 	}
-	_, err := o.repo.FetchCommit(ctx, tip)
+	_, err := u.repo.FetchCommit(ctx, tip)
 	if err != nil {
 		return nil, err
 	}
-	base.Commit, err = o.repo.MergeBase(ctx, "HEAD", tip.Commit)
+	base.Commit, err = u.repo.MergeBase(ctx, "HEAD", tip.Commit)
 	if errors.Is(err, git.ErrUnrelated) {
 		return nil, fmt.Errorf("the checkout shares no commit with the remote's %s; switch to a branch that does", base.Branch)
 	}
 	if err != nil {
 		return nil, err
 	}
-	shared, err := o.repo.ReadCommit(ctx, base.Commit)
+	shared, err := u.repo.ReadCommit(ctx, base.Commit)
 	base.Tree = shared.Tree
 	return base, err
 }
 
-func (o *userCheckout) makeChange(ctx context.Context, base *git.Base, files ondisk.Files, allowDeleteAll bool) (*Change, error) {
-	tree := newTreeBuilder(o.repo, o.top, base.Commit, base.Tree)
+func (u *userCheckout) makeChange(ctx context.Context, base *git.Base, files ondisk.Files, allowDeleteAll bool) (*Change, error) {
+	tree := newTreeBuilder(u.repo, u.top, base.Commit, base.Tree)
 	defer tree.close()
 	misfit, err := firstDifferenceFromBase(ctx, tree, files)
 	if err != nil {

@@ -17,16 +17,16 @@ import (
 )
 
 // findFiles reads what each plan did from its root's history.
-func (o *userCheckout) findFiles(ctx context.Context, base *git.Base) (ondisk.Files, error) {
+func (u *userCheckout) findFiles(ctx context.Context, base *git.Base) (ondisk.Files, error) {
 	files := ondisk.Files{}
 	histories := map[string][]*journal.Journal{}
 	used := map[*journal.Journal]bool{}
-	for _, record := range o.records {
-		prefix, _ := filepath.Rel(o.top, record.dir)
+	for _, record := range u.records {
+		prefix, _ := filepath.Rel(u.top, record.dir)
 		prefix = filepath.ToSlash(prefix)
 		history, known := histories[record.dir]
 		if !known {
-			err := o.requireInBase(ctx, base, prefix)
+			err := u.requireInBase(ctx, base, prefix)
 			if err == nil {
 				history, err = readHistory(record.dir)
 			}
@@ -37,7 +37,7 @@ func (o *userCheckout) findFiles(ctx context.Context, base *git.Base) (ondisk.Fi
 		}
 		done := journalOf(record.Result, history)
 		if done == nil {
-			if err := o.requireMerged(ctx, base, record); err != nil {
+			if err := u.requireMerged(ctx, base, record); err != nil {
 				return nil, err
 			}
 			continue
@@ -59,14 +59,14 @@ func (o *userCheckout) findFiles(ctx context.Context, base *git.Base) (ondisk.Fi
 
 // requireInBase refuses a directory that merely lies in some checkout. Its new
 // files would be pushed to a repository that they were never meant for.
-func (o *userCheckout) requireInBase(ctx context.Context, base *git.Base, dir string) error {
+func (u *userCheckout) requireInBase(ctx context.Context, base *git.Base, dir string) error {
 	if dir == "." {
 		return nil
 	}
-	if has, err := o.repo.Has(ctx, base.Tree, dir); has || err != nil {
+	if has, err := u.repo.Has(ctx, base.Tree, dir); has || err != nil {
 		return err
 	}
-	return invalidRoot("%q is neither a checkout of its own, nor a directory that %s has on %s", dir, o.url, base.Branch)
+	return invalidRoot("%q is neither a checkout of its own, nor a directory that %s has on %s", dir, u.url, base.Branch)
 }
 
 func readHistory(root string) ([]*journal.Journal, error) {
@@ -96,9 +96,9 @@ func journalOf(result *report.Result, history []*journal.Journal) (found *journa
 
 // requireMerged accepts a plan that left no history, if apply found its result in
 // place and the root is as the base has it.
-func (o *userCheckout) requireMerged(ctx context.Context, base *git.Base, record appliedRecord) error {
+func (u *userCheckout) requireMerged(ctx context.Context, base *git.Base, record appliedRecord) error {
 	if record.Status == report.AlreadyApplied {
-		if differs, err := o.repo.DiffersFrom(ctx, base.Commit, record.dir); !differs || err != nil {
+		if differs, err := u.repo.DiffersFrom(ctx, base.Commit, record.dir); !differs || err != nil {
 			return err
 		}
 	}

@@ -36,7 +36,7 @@ type appliedRecord struct {
 	dir string
 }
 
-func (r *PublishCommand) addUserCheckouts(ctx context.Context, base string, reports []*report.Report) error {
+func (cmd *PublishCommand) addUserCheckouts(ctx context.Context, base string, reports []*report.Report) error {
 	base, err := commit.ResolveRoot(base, ".")
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func (r *PublishCommand) addUserCheckouts(ctx context.Context, base string, repo
 	}
 	_ = lookups.Wait() // each keeps its own error
 	for i, o := range checkouts {
-		r.add(tasks[i], o, o.url)
+		cmd.add(tasks[i], o, o.url)
 	}
 	return nil
 }
@@ -107,28 +107,28 @@ func lacksShards(reports []*report.Report) bool {
 }
 
 // task is final unless every record succeeded, and one changed something.
-func (o *userCheckout) task(base string) scheduler.Task {
-	task := scheduler.Task{Result: report.Result{Root: o.records[0].Root}}
-	if slices.ContainsFunc(o.records, func(r appliedRecord) bool { return r.dir != o.records[0].dir }) {
-		if name, err := filepath.Rel(base, o.top); err == nil {
+func (u *userCheckout) task(base string) scheduler.Task {
+	task := scheduler.Task{Result: report.Result{Root: u.records[0].Root}}
+	if slices.ContainsFunc(u.records, func(r appliedRecord) bool { return r.dir != u.records[0].dir }) {
+		if name, err := filepath.Rel(base, u.top); err == nil {
 			task.Root = filepath.ToSlash(name)
 		}
 	}
-	i := slices.IndexFunc(o.records, func(r appliedRecord) bool { return !r.Status.Succeeded() })
+	i := slices.IndexFunc(u.records, func(r appliedRecord) bool { return !r.Status.Succeeded() })
 	if i < 0 {
-		i = slices.IndexFunc(o.records, func(r appliedRecord) bool { return r.Status == report.TurnedDown })
+		i = slices.IndexFunc(u.records, func(r appliedRecord) bool { return r.Status == report.TurnedDown })
 	}
 	if i >= 0 {
-		task.Status = o.records[i].Status
-		task.Error = o.records[i].Error
-		task.Message = o.records[i].Message
+		task.Status = u.records[i].Status
+		task.Error = u.records[i].Error
+		task.Message = u.records[i].Message
 		return task
 	}
-	o.records = slices.DeleteFunc(o.records, func(r appliedRecord) bool { return r.Status == report.Unchanged })
-	if len(o.records) == 0 {
+	u.records = slices.DeleteFunc(u.records, func(r appliedRecord) bool { return r.Status == report.Unchanged })
+	if len(u.records) == 0 {
 		task.Status = report.Unchanged
-	} else if o.err != nil {
-		task.Fail(o.err)
+	} else if u.err != nil {
+		task.Fail(u.err)
 	}
 	return task
 }

@@ -74,62 +74,62 @@ func newPublishCommand(spec *Spec) *PublishCommand {
 	return &PublishCommand{migrationScope: migrationScope{spec: spec}}
 }
 
-func (r *PublishCommand) addReportsOfRun(dir string, reports []*report.Report) error {
-	if err := r.openWorkspace(dir); err != nil {
+func (cmd *PublishCommand) addReportsOfRun(dir string, reports []*report.Report) error {
+	if err := cmd.openWorkspace(dir); err != nil {
 		return err
 	}
 	results := report.LatestOfEach(reports)
 	// Shards each hold some of the list.
 	slices.SortStableFunc(results, func(a, b *report.Result) int { return a.Index - b.Index })
 	for _, result := range results {
-		r.addStored(result)
+		cmd.addStored(result)
 	}
 	return nil
 }
 
 // Choose leaves out the repositories of the reports that a command does not take, and
 // refuses the results that the migration would no longer give.
-func (r *PublishCommand) Choose(choice roster.Choice, forgePrefix string) error {
-	if r.workspace == nil { // the user's checkouts need not be in the list
+func (cmd *PublishCommand) Choose(choice roster.Choice, forgePrefix string) error {
+	if cmd.workspace == nil { // the user's checkouts need not be in the list
 		choice.Members = nil
 	}
-	present := r.spec.presentRecipe()
-	all := r.pending
+	present := cmd.spec.presentRecipe()
+	all := cmd.pending
 	reported := make([]roster.Repository, len(all))
-	r.pending = nil
+	cmd.pending = nil
 	for i, p := range all {
 		reported[i] = roster.OfResult(&p.task.Result, p.url, forgePrefix)
 		listed, isTaken := choice.Take(reported[i])
 		if !isTaken {
 			if choice.Members == nil { // otherwise the spec says which are passed over
-				r.passedOver = append(r.passedOver, reported[i])
+				cmd.passedOver = append(cmd.passedOver, reported[i])
 			}
 			continue
 		}
-		r.reported = append(r.reported, reported[i])
-		if why := r.whyReportIsOutdated(present, &p.task.Result, listed); why != "" && p.candidate != nil {
-			r.addOutdated(&p.task.Result, why)
+		cmd.reported = append(cmd.reported, reported[i])
+		if why := cmd.whyReportIsOutdated(present, &p.task.Result, listed); why != "" && p.candidate != nil {
+			cmd.addOutdated(&p.task.Result, why)
 		} else {
-			r.pending = append(r.pending, p)
+			cmd.pending = append(cmd.pending, p)
 		}
 	}
 	return choice.CheckMatches(reported)
 }
 
 // Prepare finds what would stop every repository.
-func (r *PublishCommand) Prepare(ctx context.Context, forges *forge.Set) error {
-	if err := r.openReview(ctx); err != nil {
+func (cmd *PublishCommand) Prepare(ctx context.Context, forges *forge.Set) error {
+	if err := cmd.openReview(ctx); err != nil {
 		return err
 	}
-	if r.spec.proposes() {
-		if err := census.RequireTokens(forges, r.Remotes()); err != nil {
+	if cmd.spec.proposes() {
+		if err := census.RequireTokens(forges, cmd.Remotes()); err != nil {
 			return err
 		}
 	}
-	if r.workspace == nil { // each of the user's checkouts may have its own identity
+	if cmd.workspace == nil { // each of the user's checkouts may have its own identity
 		return nil
 	}
-	return requireIdentity(ctx, r.workspace, r.Remotes())
+	return requireIdentity(ctx, cmd.workspace, cmd.Remotes())
 }
 
 func requireShardsOfOneRecipe(reports []*report.Report) error {
@@ -149,15 +149,15 @@ func requireShardsOfOneRecipe(reports []*report.Report) error {
 }
 
 // add takes a task, which is final if c is nil. url may be empty.
-func (r *PublishCommand) add(task scheduler.Task, c candidate, url string) {
-	r.pending = append(r.pending, pending{task, c, url, c == nil && !task.Status.Succeeded()})
+func (cmd *PublishCommand) add(task scheduler.Task, c candidate, url string) {
+	cmd.pending = append(cmd.pending, pending{task, c, url, c == nil && !task.Status.Succeeded()})
 }
 
 // addOutdated takes a result that is not of the migration as it is now.
-func (r *PublishCommand) addOutdated(result *report.Result, why string) {
+func (cmd *PublishCommand) addOutdated(result *report.Result, why string) {
 	task := scheduler.Task{Result: report.Result{Root: result.Root, Remote: result.Remote, Base: result.Base, DefaultBase: result.DefaultBase}}
 	task.Fail(outdatedRun(why))
-	r.pending = append(r.pending, pending{task: task})
+	cmd.pending = append(cmd.pending, pending{task: task})
 }
 
 func outdatedRun(why string) error {
@@ -165,8 +165,8 @@ func outdatedRun(why string) error {
 }
 
 // Remotes returns the URLs of the repositories that may be published.
-func (r *PublishCommand) Remotes() (urls []string) {
-	for _, p := range r.pending {
+func (cmd *PublishCommand) Remotes() (urls []string) {
+	for _, p := range cmd.pending {
 		if p.url != "" {
 			urls = append(urls, p.url)
 		}
@@ -175,8 +175,8 @@ func (r *PublishCommand) Remotes() (urls []string) {
 }
 
 // FailedBefore counts the repositories that had failed, and stay so.
-func (r *PublishCommand) FailedBefore() (n int) {
-	for _, p := range r.pending {
+func (cmd *PublishCommand) FailedBefore() (n int) {
+	for _, p := range cmd.pending {
 		if p.hadFailed {
 			n++
 		}
@@ -185,28 +185,28 @@ func (r *PublishCommand) FailedBefore() (n int) {
 }
 
 // Stages returns those that a repository may go through.
-func (r *PublishCommand) Stages() []string { return []string{stagePublish} }
+func (cmd *PublishCommand) Stages() []string { return []string{stagePublish} }
 
 // Tasks returns a task for each repository, and the work that publishes it.
-func (r *PublishCommand) Tasks(services Services) (scheduler.Tasks, scheduler.Work) {
-	s := r.newSession(services)
+func (cmd *PublishCommand) Tasks(services Services) (scheduler.Tasks, scheduler.Work) {
+	s := cmd.newSession(services)
 	s.publishesStored = true
-	tasks := make(scheduler.Tasks, len(r.pending))
-	for i, p := range r.pending {
+	tasks := make(scheduler.Tasks, len(cmd.pending))
+	for i, p := range cmd.pending {
 		tasks[i] = p.task
 	}
-	return tasks, s.withLog(os.O_APPEND, r.publishRepository)
+	return tasks, s.withLog(os.O_APPEND, cmd.publishRepository)
 }
 
-func (r *PublishCommand) publishRepository(ctx context.Context, s *session, t *scheduler.Task, log io.Writer) error {
-	err := r.pending[t.Index].candidate.publish(ctx, s, &t.Result, log)
+func (cmd *PublishCommand) publishRepository(ctx context.Context, s *session, t *scheduler.Task, log io.Writer) error {
+	err := cmd.pending[t.Index].candidate.publish(ctx, s, &t.Result, log)
 	return errors.Join(err, setDetailsAside(&t.Result))
 }
 
 // publishApproved is the way that every candidate's change goes, once it is found.
 func (s *session) publishApproved(ctx context.Context, from publishSource, o *Outcome, checked []rootPlan) (err error) {
 	from.forge, err = s.forgeOf(o.Remote)
-	if refusal := s.approve(ctx, from.repo, from.name, o, checked); refusal != nil {
+	if refusal := s.checkApproval(ctx, from.repo, from.name, o, checked); refusal != nil {
 		return s.holdBack(ctx, from, o, refusal)
 	}
 	if err != nil {

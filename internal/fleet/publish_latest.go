@@ -44,20 +44,20 @@ func FromWorkspace(spec *Spec, dir string) (_ *PublishCommand, notRun []string, 
 }
 
 // addLatest takes a repository's outcome, which may be nil, and reports whether there is anything to say of it.
-func (r *PublishCommand) addLatest(repository roster.Repository, o *Outcome, present presentRecipe) bool {
+func (cmd *PublishCommand) addLatest(repository roster.Repository, o *Outcome, present presentRecipe) bool {
 	result := &report.Result{Root: repository.Name, Remote: repository.ShownURL(), Base: repository.Base, Status: report.Unchanged}
 	// A run keeps no outcome where ready-made jobs leave nothing to fetch.
-	steps, err := stepsFor(r.spec.Steps, repository.Name, false)
-	if len(r.spec.Steps) > 0 && len(steps) == 0 {
+	steps, err := stepsFor(cmd.spec.Steps, repository.Name, false)
+	if len(cmd.spec.Steps) > 0 && len(steps) == 0 {
 		task := scheduler.Task{Result: *result}
 		if err != nil {
 			task.Fail(err)
 		}
-		r.add(task, nil, "")
+		cmd.add(task, nil, "")
 		return true
 	}
-	if isUnfinished(r.workspace, repository) {
-		r.addOutdated(result, unfinishedRun)
+	if isUnfinished(cmd.workspace, repository) {
+		cmd.addOutdated(result, unfinishedRun)
 		return true
 	}
 	if o == nil {
@@ -65,9 +65,9 @@ func (r *PublishCommand) addLatest(repository roster.Repository, o *Outcome, pre
 	}
 	o.describeUnpublished(result)
 	if why := present.whyOutdated(o, repository); why != "" {
-		r.addOutdated(result, why)
+		cmd.addOutdated(result, why)
 	} else {
-		r.addStored(result)
+		cmd.addStored(result)
 	}
 	return true
 }
@@ -106,14 +106,14 @@ func (p presentRecipe) whyOutdated(o *Outcome, listed roster.Repository) string 
 }
 
 // whyReportIsOutdated takes from the workspace what a result does not tell.
-func (r *PublishCommand) whyReportIsOutdated(present presentRecipe, result *report.Result, listed roster.Repository) string {
-	if r.workspace == nil {
+func (cmd *PublishCommand) whyReportIsOutdated(present presentRecipe, result *report.Result, listed roster.Repository) string {
+	if cmd.workspace == nil {
 		return ""
 	}
 	o := &Outcome{Recipe: result.Recipe, Variables: result.Variables}
 	if present.verifier != "" {
 		// Publishing tells of an error, or of another change in the workspace.
-		if latest, _ := latestOf(r.workspace, roster.Repository{URL: result.Remote, Base: result.Base}); latest != nil {
+		if latest, _ := latestOf(cmd.workspace, roster.Repository{URL: result.Remote, Base: result.Base}); latest != nil {
 			o.Ready, o.Verifier = latest.Ready, latest.Verifier
 		}
 	}

@@ -17,17 +17,17 @@ type resultWithoutChange struct {
 	reviewed  *report.Result
 }
 
-func (l *resultWithoutChange) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+func (r *resultWithoutChange) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
 	result.Status = report.Unchanged
-	err := l.reconcile(ctx, s, result, log)
-	if l.reviewed.Error != nil {
-		return l.reviewed.Error
+	err := r.reconcile(ctx, s, result, log)
+	if r.reviewed.Error != nil {
+		return r.reviewed.Error
 	}
 	return err
 }
 
-func (l *resultWithoutChange) reconcile(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
-	clones, err := l.workspace.LockClones(ctx, result.RepoID().Location)
+func (r *resultWithoutChange) reconcile(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+	clones, err := r.workspace.LockClones(ctx, result.RepoID().Location)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (l *resultWithoutChange) reconcile(ctx context.Context, s *session, result 
 		return err
 	}
 	latest = cmp.Or(latest, new(Outcome))
-	finding := FindingOf(l.reviewed)
+	finding := FindingOf(r.reviewed)
 	o := &Outcome{
 		Remote: result.Remote, Base: result.Base, BaseCommit: result.BaseCommit, Variables: result.Variables,
 		RecipeTag: latest.RecipeTag, List: latest.List, Started: latest.Started, Branches: latest.Branches,
@@ -65,8 +65,8 @@ func (l *resultWithoutChange) reconcile(ctx context.Context, s *session, result 
 		return err
 	}
 	defer o.describeDelivery(result)
-	if stillFails := l.reviewed.Error != nil && latest.Error != nil; stillFails {
-		return s.holdBack(ctx, from, o, l.reviewed.Error)
+	if stillFails := r.reviewed.Error != nil && latest.Error != nil; stillFails {
+		return s.holdBack(ctx, from, o, r.reviewed.Error)
 	}
 	return s.reconcile(ctx, from, o, finding)
 }

@@ -19,8 +19,8 @@ import (
 
 const publishElsewhere = "to publish from another machine, repeat the run there with --approved and --push or --pull-request"
 
-func (r *PublishCommand) openWorkspace(dir string) (err error) {
-	r.workspace, err = workspace.Open(dir)
+func (cmd *PublishCommand) openWorkspace(dir string) (err error) {
+	cmd.workspace, err = workspace.Open(dir)
 	if errors.Is(err, workspace.ErrNone) {
 		return fmt.Errorf("%s is not a workspace; make the change with wvbatch run first, give the --root of that run, or, %s", dir, publishElsewhere)
 	}
@@ -28,14 +28,14 @@ func (r *PublishCommand) openWorkspace(dir string) (err error) {
 }
 
 // addStored takes a result of run.
-func (r *PublishCommand) addStored(result *report.Result) {
+func (cmd *PublishCommand) addStored(result *report.Result) {
 	switch {
 	case hasChange(result):
-		r.add(unpublishedTask(result), &storedChange{r.workspace, result}, result.Remote)
-	case r.spec.proposes() && mayHavePullRequest(result):
-		r.pending = append(r.pending, pending{unpublishedTask(result), &resultWithoutChange{r.workspace, result}, result.Remote, result.Error != nil})
+		cmd.add(unpublishedTask(result), &storedChange{cmd.workspace, result}, result.Remote)
+	case cmd.spec.proposes() && mayHavePullRequest(result):
+		cmd.pending = append(cmd.pending, pending{unpublishedTask(result), &resultWithoutChange{cmd.workspace, result}, result.Remote, result.Error != nil})
 	default:
-		r.add(scheduler.Task{Result: *result}, nil, "")
+		cmd.add(scheduler.Task{Result: *result}, nil, "")
 	}
 }
 
@@ -67,16 +67,16 @@ type storedChange struct {
 
 var errNotStored = invalidRoot("the workspace holds no verified change for this repository; run it again, or, %s", publishElsewhere)
 
-func (k *storedChange) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
+func (c *storedChange) publish(ctx context.Context, s *session, result *report.Result, log io.Writer) error {
 	if !filepath.IsLocal(result.Root) {
 		return errNotStored
 	}
-	clones, err := k.workspace.LockClones(ctx, result.RepoID().Location)
+	clones, err := c.workspace.LockClones(ctx, result.RepoID().Location)
 	if err != nil {
 		return err
 	}
 	defer clones.Unlock()
-	folder, err := k.workspace.LockFolder(ctx, result.Root)
+	folder, err := c.workspace.LockFolder(ctx, result.Root)
 	if err != nil {
 		return err
 	}
@@ -91,23 +91,23 @@ func (k *storedChange) publish(ctx context.Context, s *session, result *report.R
 	isStored := latest != nil && latest.Ready
 	applied := folder.Applied()
 	values := s.valuesOf(&Outcome{Remote: result.Remote, Base: result.Base, Variables: result.Variables})
-	wasFinished := s.spec.Publication.needsNoRetry(k.reviewed, values) || k.reviewed.IsDeclined()
+	wasDiscarded := latest == nil && (s.spec.Publication.needsNoRetry(c.reviewed, values) || c.reviewed.IsDeclined())
 	switch {
 	case err != nil:
 		return err
 	// The report may be the only place that has the decision.
-	case k.reviewed.Status == report.TurnedDown && isStored && latest.Change.Digest == result.ChangeDigest:
+	case c.reviewed.Status == report.TurnedDown && isStored && latest.Change.Digest == result.ChangeDigest:
 		latest.whyTurnedDown = "its report has it as turned down"
 		return publishOutcome(ctx, s, storedOutcome{latest, clones, extent, folder}, result, log)
-	case k.reviewed.Status == report.TurnedDown:
-		*result = copiedResult(k.reviewed)
+	case c.reviewed.Status == report.TurnedDown:
+		*result = copiedResult(c.reviewed)
 		return nil
 	case isStored:
 		return publishOutcome(ctx, s, storedOutcome{latest, clones, extent, folder}, result, log)
 	case latest == nil && applied != nil && remote.ID(applied.Remote, applied.Base) == result.RepoID():
 		return publishApplied(ctx, s, folder, result, log)
-	case latest == nil && wasFinished: // and then discarded
-		*result = copiedResult(k.reviewed)
+	case wasDiscarded:
+		*result = copiedResult(c.reviewed)
 		return nil
 	}
 	return errNotStored
@@ -139,7 +139,7 @@ func publishOutcome(ctx context.Context, s *session, latest storedOutcome, resul
 	if err != nil {
 		return err
 	}
-	if err := latest.Change.compare(ctx, clone); err != nil {
+	if err := latest.Change.loadDifferences(ctx, clone); err != nil {
 		return fmt.Errorf("the workspace has lost the change, so run it again: %w", err)
 	}
 	o := *latest.Outcome

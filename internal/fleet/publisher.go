@@ -93,13 +93,13 @@ func (p *publisher) reconcile(ctx context.Context) (err error) {
 	if p.Branch == "" { // so nothing can have been published
 		return nil
 	}
-	return withCode(plan.ErrPushRejected, plan.PhaseCommit, explainDenial(ctx, p.forge, p.publish(ctx)))
+	return withCode(plan.ErrPushRejected, plan.PhaseCommit, explainDenial(ctx, p.forge, p.surveyAndAct(ctx)))
 }
 
 // errOvertaken says that a decision no longer fits the facts.
 var errOvertaken = errors.New("the branch or its pull request keeps changing; run the same command again")
 
-func (p *publisher) publish(ctx context.Context) error {
+func (p *publisher) surveyAndAct(ctx context.Context) error {
 	if p.Branch == p.outcome.Base {
 		return p.refuseBranch("base")
 	}
@@ -128,7 +128,7 @@ func (p *publisher) publish(ctx context.Context) error {
 }
 
 func (p *publisher) decideAndAct(ctx context.Context, facts lifecycle.Facts) error {
-	if lifecycle.Decide(facts).Request == lifecycle.Create {
+	if lifecycle.Decide(facts).OnRequest == lifecycle.Create {
 		mayOpen, err := p.reservePullRequest(ctx)
 		if err != nil {
 			return forgeFailed(err)

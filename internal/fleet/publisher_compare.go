@@ -46,8 +46,8 @@ func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error
 // isOfLaterRun takes the age of the branch's base. Only publish goes by the clock too: it
 // comes long after its steps, while a run's are so recent that clocks could mislead.
 func (p *publisher) isOfLaterRun(ctx context.Context, baseAge baseAge) (bool, error) {
-	isKeptChange := p.session.publishesStored && p.outcome.Started != 0
-	if isKeptChange && p.wasMadeAfterRun() {
+	isStoredChange := p.session.publishesStored && p.outcome.Started != 0
+	if isStoredChange && p.wasMadeAfterRun() {
 		return true, nil
 	}
 	if baseAge != newerBase {

@@ -23,13 +23,13 @@ func (p *publisher) carryOut(ctx context.Context, d lifecycle.Decision) error {
 	if p.forge != nil {
 		delivery.Action = report.Untouched
 	}
-	if d.Request != lifecycle.Ignore && d.Request != lifecycle.Create {
+	if d.OnRequest != lifecycle.Ignore && d.OnRequest != lifecycle.Create {
 		delivery.setPullRequest(cmp.Or(p.retargeted(), p.pulls.IntoBase), d.Hold)
 	}
-	if d.Why != "" && d.Branch != lifecycle.Refuse {
+	if d.Why != "" && d.OnBranch != lifecycle.Refuse {
 		p.outcome.note(d.Why)
 	}
-	switch d.Branch {
+	switch d.OnBranch {
 	case lifecycle.Refuse:
 		return p.divergedError(d.Why)
 	case lifecycle.Wait:
@@ -51,7 +51,7 @@ func (p *publisher) carryOut(ctx context.Context, d lifecycle.Decision) error {
 	}
 	delivery.Branch = p.Branch
 	delivery.MessageDigest = p.messageDigest()
-	if d.Request == lifecycle.Ignore {
+	if d.OnRequest == lifecycle.Ignore {
 		return nil
 	}
 	return forgeFailed(p.propose(ctx, d, delivery))
@@ -140,13 +140,13 @@ func (p *publisher) propose(ctx context.Context, d lifecycle.Decision, delivery 
 	if p.contents.Ours != nil {
 		proposal.Earlier = textOf(p.contents.Ours.Text)
 	}
-	if d.Branch == lifecycle.Accept {
+	if d.OnBranch == lifecycle.Accept {
 		proposal.LastRun = p.contents.Confirm(p.outcome.RecipeTag)
 	}
 	pr := p.pulls.IntoBase
-	needsNew := d.Request == lifecycle.Create
+	needsNew := d.OnRequest == lifecycle.Create
 	// People may have edited or merged it during the push.
-	if d.Branch == lifecycle.Push && !needsNew {
+	if d.OnBranch == lifecycle.Push && !needsNew {
 		found, err := p.forge.Find(ctx, p.head, p.outcome.Base)
 		if err != nil {
 			return err
@@ -198,7 +198,7 @@ func (p *publisher) withdrawAndDelete(ctx context.Context, d lifecycle.Decision,
 	default:
 		p.outcome.note("deleted the branch " + p.Branch)
 	}
-	if d.Request == lifecycle.Withdraw && !wasOpen {
+	if d.OnRequest == lifecycle.Withdraw && !wasOpen {
 		delivery.PullRequest = nil // an earlier run has closed it, and no person
 	}
 	return err

@@ -69,7 +69,7 @@ func indexOf(diff, root string) *changes.Index {
 }
 
 // storeDiff lets a review start at once. If it fails, the review makes the diff itself.
-func storeDiff(kept workspace.KeptDiff, diff, root string) {
+func storeDiff(kept workspace.StoredDiff, diff, root string) {
 	if diff != "" && !kept.Exists() {
 		_ = kept.Set(diff, indexOf(diff, root))
 	}

@@ -47,36 +47,36 @@ func OpenReviewSource(ctx context.Context, spec *Spec, dir string) (*ReviewSourc
 }
 
 // Name is that of the file that gets the decisions.
-func (d *ReviewSource) Name() string { return d.review.Name() }
+func (s *ReviewSource) Name() string { return s.review.Name() }
 
 // noDecisions stands for a review that is gone, by which nothing is approved.
 var noDecisions = new(decision.Set).With()
 
 // Decisions returns nil if there is no review.
-func (d *ReviewSource) Decisions(ctx context.Context) (*decision.Set, error) {
-	decisions, err := d.review.Load(ctx)
-	if decisions == nil && d.isReviewGone.Load() {
+func (s *ReviewSource) Decisions(ctx context.Context) (*decision.Set, error) {
+	decisions, err := s.review.Load(ctx)
+	if decisions == nil && s.isReviewGone.Load() {
 		return noDecisions, err
 	}
 	return decisions, err
 }
 
 // Decide returns once the decisions are durable.
-func (d *ReviewSource) Decide(ctx context.Context, decisions []decision.Decision) error {
-	if d.spec.ReviewFile != "" {
-		if err := d.workspace.ExpectReview(d.spec.ReviewFile); err != nil {
+func (s *ReviewSource) Decide(ctx context.Context, decisions []decision.Decision) error {
+	if s.spec.ReviewFile != "" {
+		if err := s.workspace.ExpectReview(s.spec.ReviewFile); err != nil {
 			return err
 		}
 	}
-	if err := d.review.Add(ctx, decisions); err != nil {
-		return fmt.Errorf("%s cannot be written: %w", d.Name(), err)
+	if err := s.review.Add(ctx, decisions); err != nil {
+		return fmt.Errorf("%s cannot be written: %w", s.Name(), err)
 	}
 	return nil
 }
 
 // Latest takes the outcomes of the spec's repositories or, if it has chosen none, all that pass a filter.
-func (d *ReviewSource) Latest(ctx context.Context, spec *Spec, filter roster.Filter, forgePrefix string) (*review.Run, error) {
-	listed, outcomes, err := d.chooseOutcomes(spec, filter, forgePrefix)
+func (s *ReviewSource) Latest(ctx context.Context, spec *Spec, filter roster.Filter, forgePrefix string) (*review.Run, error) {
+	listed, outcomes, err := s.chooseOutcomes(spec, filter, forgePrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (d *ReviewSource) Latest(ctx context.Context, spec *Spec, filter roster.Fil
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, o := range outcomes {
 		workers.Go(func() error {
-			repositories[i] = d.reviewRepository(ctx, listed[i], o, present)
+			repositories[i] = s.reviewRepository(ctx, listed[i], o, present)
 			return ctx.Err()
 		})
 	}
@@ -104,14 +104,14 @@ func (d *ReviewSource) Latest(ctx context.Context, spec *Spec, filter roster.Fil
 		latest.Repositories = append(latest.Repositories, repository)
 	}
 	if len(latest.Repositories) == 0 {
-		return nil, fmt.Errorf("the workspace %s has no run of these repositories; make the change with wvbatch run first", d.dir)
+		return nil, fmt.Errorf("the workspace %s has no run of these repositories; make the change with wvbatch run first", s.dir)
 	}
 	if len(notRun) > 0 {
 		latest.Warnings = append(latest.Warnings, fmt.Sprintf("The workspace has no run of %s: %s.", report.Count(len(notRun), "repository"), report.ListSome(notRun)))
 	}
-	_, err = d.workspace.Review(d.spec.ReviewFile)
-	d.isReviewGone.Store(errors.Is(err, workspace.ErrReviewGone))
-	if d.isReviewGone.Load() {
+	_, err = s.workspace.Review(s.spec.ReviewFile)
+	s.isReviewGone.Store(errors.Is(err, workspace.ErrReviewGone))
+	if s.isReviewGone.Load() {
 		latest.Warnings = append(latest.Warnings, "Earlier decisions are missing, because "+err.Error()+".")
 	}
 	last := lastRecipe(outcomes)
@@ -122,13 +122,13 @@ func (d *ReviewSource) Latest(ctx context.Context, spec *Spec, filter roster.Fil
 }
 
 // chooseOutcomes returns an outcome, which may be nil, for each repository.
-func (d *ReviewSource) chooseOutcomes(spec *Spec, filter roster.Filter, forgePrefix string) (listed []roster.Repository, outcomes []*Outcome, err error) {
+func (s *ReviewSource) chooseOutcomes(spec *Spec, filter roster.Filter, forgePrefix string) (listed []roster.Repository, outcomes []*Outcome, err error) {
 	listed = spec.Chosen
 	if len(listed) > 0 {
-		outcomes, err = latestOfEach(d.workspace, listed)
+		outcomes, err = latestOfEach(s.workspace, listed)
 		return listed, outcomes, err
 	}
-	for _, text := range d.workspace.AllOutcomes() {
+	for _, text := range s.workspace.AllOutcomes() {
 		o, err := parseOutcome(text)
 		if err != nil {
 			return nil, nil, err
@@ -153,11 +153,11 @@ func (d *ReviewSource) chooseOutcomes(spec *Spec, filter roster.Filter, forgePre
 }
 
 // reviewRepository returns nil if the workspace knows nothing of the repository. o may be nil.
-func (d *ReviewSource) reviewRepository(ctx context.Context, listed roster.Repository, o *Outcome, present presentRecipe) *review.Repository {
+func (s *ReviewSource) reviewRepository(ctx context.Context, listed roster.Repository, o *Outcome, present presentRecipe) *review.Repository {
 	task := &scheduler.Task{Result: report.Result{Root: listed.Name, Remote: listed.ShownURL(), Base: listed.Base}}
 	defer task.Mask()
 	repository := &review.Repository{Results: []*report.Result{&task.Result}}
-	if isUnfinished(d.workspace, listed) {
+	if isUnfinished(s.workspace, listed) {
 		task.Fail(outdatedRun(unfinishedRun))
 		return repository
 	}
@@ -176,10 +176,10 @@ func (d *ReviewSource) reviewRepository(ctx context.Context, listed roster.Repos
 	if task.ChangeDigest == "" {
 		return repository
 	}
-	kept := d.workspace.DiffOf(o.repoID(), o.Change.Digest)
+	kept := s.workspace.DiffOf(o.repoID(), o.Change.Digest)
 	index, err := kept.Index()
 	if err != nil {
-		_, index, err = d.makeDiff(ctx, o, listed.Name)
+		_, index, err = s.makeDiff(ctx, o, listed.Name)
 	}
 	if err != nil {
 		task.Fail(err)
@@ -189,7 +189,7 @@ func (d *ReviewSource) reviewRepository(ctx context.Context, listed roster.Repos
 	repository.Diff = func() (string, error) {
 		diff, err := kept.Text()
 		if err != nil {
-			diff, _, err = d.makeDiff(context.WithoutCancel(ctx), o, index.Root)
+			diff, _, err = s.makeDiff(context.WithoutCancel(ctx), o, index.Root)
 		}
 		return diff, err
 	}
@@ -197,8 +197,8 @@ func (d *ReviewSource) reviewRepository(ctx context.Context, listed roster.Repos
 }
 
 // makeDiff serves a change whose run has kept no diff, or one that is damaged.
-func (d *ReviewSource) makeDiff(ctx context.Context, o *Outcome, root string) (string, *changes.Index, error) {
-	clones, err := d.workspace.LockClones(ctx, o.repoID().Location)
+func (s *ReviewSource) makeDiff(ctx context.Context, o *Outcome, root string) (string, *changes.Index, error) {
+	clones, err := s.workspace.LockClones(ctx, o.repoID().Location)
 	if err != nil {
 		return "", nil, err
 	}
@@ -212,7 +212,7 @@ func (d *ReviewSource) makeDiff(ctx context.Context, o *Outcome, root string) (s
 	}
 	clone, err := clones.Open(ctx, "", extent, git.Access{})
 	if err == nil {
-		err = latest.Change.compare(ctx, clone)
+		err = latest.Change.loadDifferences(ctx, clone)
 	}
 	var diff string
 	if err == nil {
@@ -222,5 +222,5 @@ func (d *ReviewSource) makeDiff(ctx context.Context, o *Outcome, root string) (s
 		return "", nil, fmt.Errorf("the workspace has lost the change, so run it again: %w", err)
 	}
 	index := indexOf(diff, root)
-	return diff, index, d.workspace.DiffOf(o.repoID(), o.Change.Digest).Set(diff, index)
+	return diff, index, s.workspace.DiffOf(o.repoID(), o.Change.Digest).Set(diff, index)
 }

@@ -47,9 +47,11 @@ type session struct {
 	pacing             *semaphore.Weighted
 	nextPush           time.Time // guarded by pacing
 
-	mu sync.Mutex
+	claiming sync.Mutex
 	// destinations has the name of what pushes to each branch of a remote.
 	destinations map[remote.RepoID]string
+
+	readingLists sync.Mutex
 	// lists has those of earlier runs by their names, and in each the repositories by location.
 	lists map[string]map[string]roster.Repository
 }
@@ -75,8 +77,8 @@ func (s *migrationScope) newSession(services Services) *session {
 
 // claimDestination returns the name of the first repository that was to push to a branch.
 func (s *session) claimDestination(branch remote.RepoID, name string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.claiming.Lock()
+	defer s.claiming.Unlock()
 	if _, isClaimed := s.destinations[branch]; !isClaimed {
 		s.destinations[branch] = name
 	}

@@ -68,16 +68,16 @@ func stepsFor(steps []Step, name string, proposes bool) (own []*repoStep, err er
 // drafter makes a plan from what it reads in the checkout.
 type drafter func(context.Context, *produce.Tree) (*produce.Draft, error)
 
-func applyDraft(ctx context.Context, e *stepRunner, draft drafter) error {
-	made, err := planOf(ctx, e, draft)
+func applyDraft(ctx context.Context, runner *stepRunner, draft drafter) error {
+	made, err := planOf(ctx, runner, draft)
 	if made == nil {
 		return withCode(plan.ErrProducerFailed, plan.PhasePrepare, err)
 	}
-	return applyPlans(ctx, e, []*validate.Plan{made})
+	return applyPlans(ctx, runner, []*validate.Plan{made})
 }
 
-func planOf(ctx context.Context, e *stepRunner, makeDraft drafter) (*validate.Plan, error) {
-	tree, err := produce.Open(e.checkout.Dir, e.planOptions())
+func planOf(ctx context.Context, runner *stepRunner, makeDraft drafter) (*validate.Plan, error) {
+	tree, err := produce.Open(runner.checkout.Dir, runner.planOptions())
 	if err != nil {
 		return nil, err
 	}
@@ -89,30 +89,30 @@ func planOf(ctx context.Context, e *stepRunner, makeDraft drafter) (*validate.Pl
 	if err := draft.RequireCheckedOut(ctx); err != nil {
 		return nil, err
 	}
-	return e.finish(draft)
+	return runner.finish(draft)
 }
 
 // applyPlans runs a series in the checkout, without the plans that the base has.
-func applyPlans(ctx context.Context, e *stepRunner, plans []*validate.Plan) error {
+func applyPlans(ctx context.Context, runner *stepRunner, plans []*validate.Plan) error {
 	for _, p := range plans {
-		e.work.count(p)
-		e.blobs.Learn(e.checkout.Dir, pathsReadBy(p))
+		runner.work.count(p)
+		runner.blobs.Learn(runner.checkout.Dir, pathsReadBy(p))
 	}
-	series := e.engine.NewSeries()
+	series := runner.engine.NewSeries()
 	isUntouched := true
 	for i, p := range plans {
-		result, err := series.Apply(ctx, e.checkout.Dir, p, commit.LaterPlans(plans[i+1:]), nil)
+		result, err := series.Apply(ctx, runner.checkout.Dir, p, commit.LaterPlans(plans[i+1:]), nil)
 		switch {
-		case isUntouched && errors.Is(err, plan.ErrPathMissing) && deletesOnlyWhatIsGone(e.checkout.Dir, p):
+		case isUntouched && errors.Is(err, plan.ErrPathMissing) && deletesOnlyWhatIsGone(runner.checkout.Dir, p):
 		case err != nil:
 			return err
 		case !result.AlreadyApplied:
 			isUntouched = false
-			e.record(p, result)
+			runner.record(p, result)
 		}
 	}
 	if isUntouched {
-		e.work.Notes = append(e.work.Notes, mergedAlready)
+		runner.work.Notes = append(runner.work.Notes, mergedAlready)
 	}
 	return nil
 }

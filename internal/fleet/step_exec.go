@@ -40,57 +40,57 @@ func (s *commandsStep) forRepository(string) (*repoStep, error) {
 	return &repoStep{kind: "exec", apply: s.apply}, nil
 }
 
-func (s *commandsStep) apply(ctx context.Context, e *stepRunner) error {
-	before := &originals{runner: e, remove: func() {}}
+func (s *commandsStep) apply(ctx context.Context, runner *stepRunner) error {
+	before := &originals{runner: runner, remove: func() {}}
 	defer func() { before.remove() }()
-	baseline, err := watch(ctx, e, before)
+	baseline, err := watch(ctx, runner, before)
 	if err != nil {
 		return err
 	}
 	place := fence.Place{Top: baseline.Top, Original: baseline.Top, Links: baseline.Links()}
-	links, err := place.Around(ctx, func() error { return s.run(ctx, e) })
+	links, err := place.Around(ctx, func() error { return s.run(ctx, runner) })
 	if err != nil {
 		return withCode(plan.ErrCommandFailed, plan.PhasePrepare, err)
 	}
 	// The plan is never applied. It holds the commands to the guards of plan exec, and
 	// says which paths may go into the tree.
-	draft := produce.NewDetachedDraft(e.planOptions(), codemod.Origin("a clean checkout"))
+	draft := produce.NewDetachedDraft(runner.planOptions(), codemod.Origin("a clean checkout"))
 	codemod.NoteLinks(draft, baseline, links)
 	found, err := baseline.AddChanges(ctx, draft)
 	if err != nil {
 		return withCode(plan.ErrProducerFailed, plan.PhasePrepare, err)
 	}
 	for _, name := range found.Ignored {
-		e.work.Ignored = append(e.work.Ignored, secret.MaskValues(name)) // the outcome is stored
+		runner.work.Ignored = append(runner.work.Ignored, secret.MaskValues(name)) // the outcome is stored
 	}
-	made, err := e.finish(draft)
+	made, err := runner.finish(draft)
 	if made == nil {
 		return withCode(plan.ErrProducerFailed, plan.PhasePrepare, err)
 	}
-	e.work.count(made)
-	result, err := e.engine.DryRun(ctx, before.dir, made)
+	runner.work.count(made)
+	result, err := runner.engine.DryRun(ctx, before.dir, made)
 	if err != nil {
 		return err
 	}
-	e.record(made, result)
+	runner.record(made, result)
 	return nil
 }
 
-func watch(ctx context.Context, e *stepRunner, before *originals) (*detect.Baseline, error) {
-	tree, err := produce.Open(e.checkout.Dir, e.planOptions())
+func watch(ctx context.Context, runner *stepRunner, before *originals) (*detect.Baseline, error) {
+	tree, err := produce.Open(runner.checkout.Dir, runner.planOptions())
 	if err != nil {
 		return nil, err
 	}
 	defer tree.Close()
-	return detect.Watch(ctx, tree, e.clone.Observer(), before, e.checkout)
+	return detect.Watch(ctx, tree, runner.clone.Observer(), before, runner.checkout)
 }
 
-func (s *commandsStep) run(ctx context.Context, e *stepRunner) error {
-	err := e.runCommands(ctx, s.lines, func(env []string) error {
-		commands := codemod.Options{Commands: s.lines, Timeout: e.spec.Timeout, Log: e.log, Name: e.checkout.Name}
-		return commands.Run(ctx, e.checkout.Dir, env)
+func (s *commandsStep) run(ctx context.Context, runner *stepRunner) error {
+	err := runner.runCommands(ctx, s.lines, func(env []string) error {
+		commands := codemod.Options{Commands: s.lines, Timeout: runner.spec.Timeout, Log: runner.log, Name: runner.checkout.Name}
+		return commands.Run(ctx, runner.checkout.Dir, env)
 	})
-	if err == nil && !git.IsTop(e.checkout.Dir) {
+	if err == nil && !git.IsTop(runner.checkout.Dir) {
 		return errors.New("the command has removed the checkout's .git, so what the repository ignores is not known")
 	}
 	return err

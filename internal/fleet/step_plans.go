@@ -144,7 +144,7 @@ func (j *Jobs) forRepository(name string) (*repoStep, error) {
 			paths = append(paths, slot.Path)
 		}
 	}
-	apply := func(ctx context.Context, e *stepRunner) error { return applyPlans(ctx, e, plans) }
+	apply := func(ctx context.Context, runner *stepRunner) error { return applyPlans(ctx, runner, plans) }
 	return &repoStep{kind: "plans", paths: paths, apply: apply}, nil
 }
 

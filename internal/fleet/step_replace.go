@@ -35,12 +35,12 @@ func (s *replaceStep) recipe() Recipe {
 }
 
 func (s *replaceStep) forRepository(string) (*repoStep, error) {
-	return &repoStep{kind: "replace", apply: func(ctx context.Context, e *stepRunner) error {
-		search, err := s.searchFor(e.values)
+	return &repoStep{kind: "replace", apply: func(ctx context.Context, runner *stepRunner) error {
+		search, err := s.searchFor(runner.values)
 		if err != nil {
 			return variableFailed(err)
 		}
-		return applyDraft(ctx, e, search.Draft)
+		return applyDraft(ctx, runner, search.Draft)
 	}}, nil
 }
 

@@ -38,17 +38,17 @@ func (s *revertStep) forRepository(string) (*repoStep, error) {
 	return &repoStep{kind: "revert", apply: s.apply}, nil
 }
 
-func (s *revertStep) apply(ctx context.Context, e *stepRunner) error {
-	branch, err := expandBranch("--revert", s.branch, e.values)
+func (s *revertStep) apply(ctx context.Context, runner *stepRunner) error {
+	branch, err := expandBranch("--revert", s.branch, runner.values)
 	if err != nil {
 		return variableFailed(err)
 	}
-	soFar, err := e.tree.change(ctx)
+	soFar, err := runner.tree.change(ctx)
 	if err != nil {
 		return err
 	}
-	r := &repoRevert{stepRunner: e, tree: soFar.Tree}
-	r.repo, err = e.forges.Repo(e.clone.URL())
+	r := &repoRevert{stepRunner: runner, tree: soFar.Tree}
+	r.repo, err = runner.forges.Repo(runner.clone.URL())
 	if err != nil {
 		return withCode(plan.ErrForgeFailed, plan.PhasePrepare, err)
 	}
@@ -64,7 +64,7 @@ func (s *revertStep) apply(ctx context.Context, e *stepRunner) error {
 	if !r.foundMerge {
 		r.note("no pull request of wvbatch was merged from " + branch)
 	}
-	return applyDraft(ctx, e, func(ctx context.Context, checkout *produce.Tree) (*produce.Draft, error) {
+	return applyDraft(ctx, runner, func(ctx context.Context, checkout *produce.Tree) (*produce.Draft, error) {
 		return r.draft(ctx, checkout, soFar.Tree)
 	})
 }

@@ -80,13 +80,13 @@ func (s *templateStep) forRepository(string) (*repoStep, error) {
 	return &repoStep{kind: "template", paths: s.paths, apply: s.apply}, nil
 }
 
-func (s *templateStep) apply(ctx context.Context, e *stepRunner) error {
-	return applyDraft(ctx, e, func(_ context.Context, tree *produce.Tree) (*produce.Draft, error) {
+func (s *templateStep) apply(ctx context.Context, runner *stepRunner) error {
+	return applyDraft(ctx, runner, func(_ context.Context, tree *produce.Tree) (*produce.Draft, error) {
 		isKept := func(path string) bool {
 			_, err := tree.Lstat(path)
 			return err == nil
 		}
-		files, err := s.filesFor(e.values, isKept)
+		files, err := s.filesFor(runner.values, isKept)
 		if err != nil {
 			return nil, variableFailed(err)
 		}

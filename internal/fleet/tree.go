@@ -123,7 +123,7 @@ func (b *treeBuilder) tryImport(ctx context.Context, files ondisk.Files) (isDone
 		return false, err
 	}
 	change := b.changeTo(tree)
-	if err := change.compare(ctx, b.repo); err != nil {
+	if err := change.loadDifferences(ctx, b.repo); err != nil {
 		return false, err
 	}
 	// The index refuses a file in the place of a submodule, or of one that the checkout lacks.
@@ -172,7 +172,7 @@ func (b *treeBuilder) change(ctx context.Context) (*Change, error) {
 		return nil, withCode(plan.ErrCommandFailed, plan.PhaseCommit, err)
 	}
 	c := b.changeTo(tree)
-	return c, c.compare(ctx, b.repo)
+	return c, c.loadDifferences(ctx, b.repo)
 }
 
 // finish returns the change, unless a guard refuses it.

@@ -30,7 +30,7 @@ type Descriptor struct {
 	CloudWriteGap time.Duration
 	// NestsGroups says that a repository's path may have more than two parts.
 	NestsGroups bool
-	// Defuse, if set, keeps the forge from taking part of a text for a command.
+	// EscapeCommands, if set, keeps the forge from taking part of a text for a command.
 	EscapeCommands func(text string) string
 	// NewClient makes no connection.
 	NewClient func(*API) Client

@@ -17,10 +17,10 @@ func (s *server) lacksToken() error {
 	return fmt.Errorf("%w for %s; set %s", ErrNoToken, s.web.host, s.variable)
 }
 
-// ambiguousTokenError is the error for a place whose token could also be another's.
-func (p forgeSite) ambiguousTokenError() error {
+// ambiguousTokenError is the error for a site whose token could also be another's.
+func (site forgeSite) ambiguousTokenError() error {
 	return fmt.Errorf("the remotes are on several hosts, and %s is sent to one only; name that one with --forge %s --forge-url URL, or run once for each host",
-		p.variable, p.Kind)
+		site.variable, site.Kind)
 }
 
 // tokenVariables are those that a host's token may come from, the preferred one first.

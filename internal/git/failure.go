@@ -23,8 +23,8 @@ func Failed(err error) bool {
 	return ok && failure.Git && !failure.TimedOut
 }
 
-// printedBy reports whether git failed with one of these phrases.
-func printedBy(err error, phrases ...string) bool {
+// failedWith reports whether git failed with one of these phrases.
+func failedWith(err error, phrases ...string) bool {
 	failure, ok := errors.AsType[*proc.Error](err)
 	return ok && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failure.Error(), phrase) })
 }
@@ -34,7 +34,7 @@ func printedBy(err error, phrases ...string) bool {
 func (r *Repo) connect(ctx context.Context, args ...string) (string, error) {
 	for pause := time.Second; ; pause *= 4 {
 		out, err := r.git.Run(ctx, "", args...)
-		isBusy := printedBy(err, "Connection reset", "Connection closed by", "early EOF", "RPC failed; curl",
+		isBusy := failedWith(err, "Connection reset", "Connection closed by", "early EOF", "RPC failed; curl",
 			"error: 429", "error: 502", "error: 503", "error: 504", "HTTP 429", "HTTP 502", "HTTP 503", "HTTP 504")
 		if !isBusy || pause > 4*time.Second {
 			return out, err
@@ -47,10 +47,10 @@ func (r *Repo) connect(ctx context.Context, args ...string) (string, error) {
 
 // WasDenied reports whether a server did not accept the credentials, or wanted some.
 func WasDenied(err error) bool {
-	return LackedCredentials(err) || printedBy(err, "Authentication failed", "error: 401")
+	return LackedCredentials(err) || failedWith(err, "Authentication failed", "error: 401")
 }
 
 // LackedCredentials reports whether git would have had to ask for some.
 func LackedCredentials(err error) bool {
-	return printedBy(err, "could not read Username", "could not read Password")
+	return failedWith(err, "could not read Username", "could not read Password")
 }

@@ -159,7 +159,7 @@ func (r *Repo) download(ctx context.Context, remote string, depth int, options [
 		shallow := append([]string{fmt.Sprint("--depth=", depth)}, sources...)
 		_, err := r.connect(ctx, append(args, shallow...)...)
 		// Git would fetch from such a server into a partial clone without end.
-		if !printedBy(err, noShallow) || r.extent.Partial {
+		if !failedWith(err, noShallow) || r.extent.Partial {
 			return err
 		}
 	}
@@ -172,7 +172,7 @@ const noShallow = "not support shallow"
 // RefusedPartial reports whether a server cannot serve a partial clone. It may have
 // offered filters, and then refused to send single files.
 func RefusedPartial(err error) bool {
-	return printedBy(err, noShallow, "promisor remote", "unadvertised object", "not our ref", "filter '")
+	return failedWith(err, noShallow, "promisor remote", "unadvertised object", "not our ref", "filter '")
 }
 
 // Tip is a commit, and the way to fetch it.

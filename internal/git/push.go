@@ -42,5 +42,5 @@ func (r *Repo) DeleteBranch(ctx context.Context, remote, branch, expected string
 // LostRace reports whether a push may have failed because another came first. A
 // client notices one that has ended, and a server one that is under way.
 func LostRace(err error) bool {
-	return printedBy(err, "(stale info)", "cannot lock ref", "failed to update ref", "failed to lock", "reference already exists", "incorrect old value")
+	return failedWith(err, "(stale info)", "cannot lock ref", "failed to update ref", "failed to lock", "reference already exists", "incorrect old value")
 }

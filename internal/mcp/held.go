@@ -57,9 +57,9 @@ func (h *heldPlans) hold(p *heldPlan) {
 	for len(h.plans) > 0 && (len(h.plans) == mostHeldPlans || h.bytes+p.size > mostHeldBytes) {
 		h.drop(h.plans[0])
 	}
+	p.token = rand.Text()
 	// Timers stand still while a laptop sleeps, so expires has the wall clock's time
 	// and decides. The timer frees the memory of a session that has gone quiet.
-	p.token = rand.Text()
 	p.expires = time.Now().Add(h.lifetime).Round(0)
 	p.timer = time.AfterFunc(h.lifetime, func() {
 		h.mu.Lock()

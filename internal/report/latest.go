@@ -29,7 +29,7 @@ func areRetries(reports []*Report) bool {
 	return twice && finished
 }
 
-// Latest joins a run with its retries, oldest first. Each [subjectKey] gets its results
+// Latest joins a run with its retries, oldest first. Each subject gets its results
 // from the last report that has it, in the order of the first run. Of a root with
 // several plans, some earlier results may stay: see [resultsAfterRetry].
 //

@@ -8,14 +8,12 @@ import (
 // Which result of several attempts counts.
 
 // supersede joins the results of some attempts, oldest first. One that has the key of an
-// earlier result takes that one's place. keysOf gives those of one attempt, and the zero
-// key for a result that can replace none.
+// earlier result takes that one's place. keysOf gives those of one attempt.
 func supersede[Key comparable](attempts [][]*Result, keysOf func([]*Result) []Key) (joined []*Result) {
-	var noKey Key
 	places := map[Key]int{}
 	for _, results := range attempts {
 		for i, key := range keysOf(results) {
-			if place, isKnown := places[key]; isKnown && key != noKey {
+			if place, isKnown := places[key]; isKnown {
 				joined[place] = results[i]
 				continue
 			}
@@ -56,6 +54,8 @@ func LatestOfEachPlan(reports []*Report) []*Result {
 type planKey struct {
 	root, fingerprint string
 	repeat            int
+	// withoutPlan is the result itself if it has no fingerprint, so that none takes its place.
+	withoutPlan *Result
 }
 
 func planKeys(results []*Result, rootOf func(*Result) string) []planKey {
@@ -63,6 +63,7 @@ func planKeys(results []*Result, rootOf func(*Result) string) []planKey {
 	repeats := map[planKey]int{}
 	for i, result := range results {
 		if result.Fingerprint == "" {
+			keys[i].withoutPlan = result
 			continue
 		}
 		first := planKey{root: rootOf(result), fingerprint: result.Fingerprint}

@@ -48,8 +48,8 @@ func (c *Catalog) Saved() []Saved {
 // ParseDecisions takes a review's own file, one that a page has saved, or any other that --approved takes.
 func ParseDecisions(text []byte) (*decision.Set, error) {
 	var first struct{ Type string }
-	_ = json.NewDecoder(bytes.NewReader(text)).Decode(&first)
-	if first.Type == "" { // the parser says what is wrong
+	_ = json.NewDecoder(bytes.NewReader(text)).Decode(&first) // the parser says what is wrong
+	if first.Type == "" {
 		return decision.Parse(bytes.Lines(text))
 	}
 	reports, err := report.SkimApproving(bytes.NewReader(text))

@@ -24,7 +24,7 @@ func laterLabels(task *Task) (labels []string, err error) {
 	return labels, nil
 }
 
-// The first step keeps the window full while it reads to the end of the input.
+// The first task keeps the window full while it reads to the end of the input.
 func TestLaterSeesPastAFullWindow(t *testing.T) {
 	const total = 3000
 	var input strings.Builder

@@ -40,7 +40,7 @@ func recordsOf(t *testing.T, input string) Records {
 	return Records{Inputs: inputsOf(strings.NewReader(input)), Workers: 3, Base: t.TempDir()}
 }
 
-func statusesOf(t *testing.T, source Source, options Options, step Work) (statuses []report.Status) {
+func statusesOf(t *testing.T, source Source, options Options, work Work) (statuses []report.Status) {
 	out := Output{Emit: func(task *Task) error {
 		if task.Index != len(statuses) {
 			t.Errorf("result %d came at place %d", task.Index, len(statuses))
@@ -48,7 +48,7 @@ func statusesOf(t *testing.T, source Source, options Options, step Work) (status
 		statuses = append(statuses, task.Status)
 		return nil
 	}}
-	if err := Run(t.Context(), source, step, options, out, report.NewSummary("test")); err != nil {
+	if err := Run(t.Context(), source, work, options, out, report.NewSummary("test")); err != nil {
 		t.Fatal(err)
 	}
 	return statuses
@@ -79,7 +79,7 @@ func TestRelatedRootsRunInOrder(t *testing.T) {
 	}
 }
 
-// Each step waits for the other, so this ends only if they run at once.
+// Each task waits for the other, so this ends only if they run at once.
 func TestOtherRootsRunAtTheSameTime(t *testing.T) {
 	for _, source := range []Source{recordsOf(t, inputOf("a", "ab")), Tasks{{}, {}}} {
 		var both sync.WaitGroup
@@ -130,7 +130,7 @@ func TestTasksAreShardedAndHeldBack(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	step := func(_ context.Context, task *Task) error {
+	work := func(_ context.Context, task *Task) error {
 		task.Status = report.Applied
 		switch task.Root {
 		case "bad":
@@ -145,7 +145,7 @@ func TestFailures(t *testing.T) {
 		false: "[applied failed applied skipped applied failed applied]",
 		true:  "[applied failed skipped skipped skipped skipped skipped]",
 	} {
-		if got := fmt.Sprint(statusesOf(t, recordsOf(t, input), Options{FailFast: failFast}, step)); got != want {
+		if got := fmt.Sprint(statusesOf(t, recordsOf(t, input), Options{FailFast: failFast}, work)); got != want {
 			t.Errorf("with fail-fast %v: got %s, want %s", failFast, got, want)
 		}
 	}

@@ -178,7 +178,7 @@ func TestAWriterMasksHoweverItIsFed(t *testing.T) {
 			t.Fatalf("it holds back %d bytes", len(w.line))
 		}
 		_ = w.Flush()
-		// Secrets that overlap may get Stars of their own at a cut.
+		// Secrets that overlap may get stars of their own at a cut.
 		if got, want := strings.ReplaceAll(out.String(), Stars, ""), strings.ReplaceAll(s.mask(text), Stars, ""); got != want {
 			t.Fatalf("round %d: %d bytes are shown, want %d", round, len(got), len(want))
 		}

@@ -21,11 +21,17 @@ import (
 type applied struct{ dir, undoID string }
 
 func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	engine, err := commit.New(commit.Options{KeepUndo: true})
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
 
 	done, err := applyAll(ctx, engine, os.Stdin)
@@ -36,9 +42,7 @@ func main() {
 	for _, a := range slices.Backward(done) {
 		err = errors.Join(err, finish(context.WithoutCancel(ctx), a.dir, a.undoID))
 	}
-	if err != nil {
-		log.Fatal(err)
-	}
+	return err
 }
 
 func applyAll(ctx context.Context, engine *commit.Engine, input io.Reader) (done []applied, err error) {
@@ -47,13 +51,15 @@ func applyAll(ctx context.Context, engine *commit.Engine, input io.Reader) (done
 		record, err := records.Next()
 		if errors.Is(err, io.EOF) {
 			return done, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return done, err
 		}
 		job, err := validate.Record(record, validate.Options{})
 		if errors.Is(err, plan.ErrNothingToChange) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return done, err
 		}
 		dir, err := commit.ResolveRoot(".", job.Root)
@@ -75,7 +81,7 @@ func apply(ctx context.Context, engine *commit.Engine, dir string, p *validate.P
 	if err != nil {
 		return nil, err
 	}
-	defer tx.Abort(ctx) // does nothing after Commit
+	defer tx.Abort(ctx) //nolint:errcheck // It does nothing after Commit.
 	for _, change := range tx.Changes() {
 		fmt.Printf("%s %q\n", change.Kind, change.Path)
 	}

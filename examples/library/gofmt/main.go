@@ -27,7 +27,8 @@ func main() {
 		op, err := edit.Contents(path, before, after)
 		if errors.Is(err, plan.ErrNothingToChange) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			log.Fatal(err)
 		}
 		draft.Operations = append(draft.Operations, op)

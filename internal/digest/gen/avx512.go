@@ -43,14 +43,7 @@ func (avx512) load(quarter int, source func(int) operand.Mem, swap operand.Mem) 
 }
 
 func (s avx512) round(v working, i int, constant operand.Mem) {
-	a := v[0]
-	b := v[1]
-	c := v[2]
-	d := v[3]
-	e := v[4]
-	f := v[5]
-	g := v[6]
-	h := v[7]
+	a, b, c, d, e, f, g, h := v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]
 	avo.VPADDD_BCST(constant, h, h)
 	avo.VPADDD(zWords[i], h, h)
 	s.addLogic(h, choose, e, f, g)

@@ -65,8 +65,8 @@ const (
 
 // Decision is what must be done.
 type Decision struct {
-	Branch  BranchAction
-	Request RequestAction
+	OnBranch  BranchAction
+	OnRequest RequestAction
 	// Why tells the user of anything but the usual.
 	Why string
 	// Hold is why an open pull request must not be merged, whatever the forge says.
@@ -134,7 +134,7 @@ func (f Facts) IsOurs() bool {
 func retargeted(f Facts) Decision {
 	d := Decision{Leave, Mention, "someone has changed the base of its pull request", BaseChanged}
 	if f.Finding == Change {
-		d.Branch = Refuse
+		d.OnBranch = Refuse
 	}
 	return d
 }
@@ -153,21 +153,21 @@ func withChange(f Facts) Decision {
 	case f.Branch == OtherChange && f.IsNewerThanRun:
 		return Decision{Refuse, Mention, "a later run has put another change on it, which only a new run replaces", Outdated}
 	}
-	d := Decision{Branch: Push, Request: Create, Hold: Outdated}
+	d := Decision{OnBranch: Push, OnRequest: Create, Hold: Outdated}
 	switch f.Request {
 	case NotAsked:
-		d.Request = Ignore
+		d.OnRequest = Ignore
 	case Open:
-		d.Request = Refresh
+		d.OnRequest = Refresh
 	}
 	switch {
 	case f.Branch == SameChange && !f.HasOtherMessage && !f.NeedsNewBase:
-		d.Branch, d.Hold = Accept, ""
+		d.OnBranch, d.Hold = Accept, ""
 	case f.IsShared:
 		return Decision{Refuse, Mention, "someone else's pull request comes from it too", Outdated}
 	}
-	if d.Request == Create && f.IsOverQuota {
-		return Decision{Branch: Wait}
+	if d.OnRequest == Create && f.IsOverQuota {
+		return Decision{OnBranch: Wait}
 	}
 	return d
 }
@@ -175,7 +175,7 @@ func withChange(f Facts) Decision {
 func withoutChange(f Facts) Decision {
 	switch {
 	case f.Branch == AllMerged && f.Request == Merged:
-		return Decision{Branch: Delete, Request: Mention}
+		return Decision{OnBranch: Delete, OnRequest: Mention}
 	case f.Branch == AddedWork && f.Request == Open:
 		return Decision{Leave, Mention, "its pull request is outdated, and is left open because someone has added work", Outdated}
 	case !f.IsOurs(), f.Request == Declined:
@@ -188,5 +188,5 @@ func withoutChange(f Facts) Decision {
 	case f.Request == Open, f.Request == Withdrawn:
 		return Decision{Delete, Withdraw, "the migration no longer changes this repository", Outdated}
 	}
-	return Decision{Branch: Delete}
+	return Decision{OnBranch: Delete}
 }

@@ -51,7 +51,7 @@ func TestDecide(t *testing.T) {
 		"a failure, someone else's": {Facts{Finding: Unsure, Branch: Foreign, Request: Open}, Leave, Ignore, OtherWork},
 		"a failure after the merge": {Facts{Finding: Unsure, Branch: AllMerged, Request: Merged}, Leave, Ignore, OtherWork},
 	} {
-		if got := Decide(c.facts); got.Branch != c.branch || got.Request != c.request || got.Hold != c.hold {
+		if got := Decide(c.facts); got.OnBranch != c.branch || got.OnRequest != c.request || got.Hold != c.hold {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -73,20 +73,20 @@ func TestWhatHoldsForAllFacts(t *testing.T) {
 }
 
 func brokenPromise(f Facts, d Decision) string {
-	writes := d.Branch == Push || d.Branch == Delete || d.Request == Create || d.Request == Refresh || d.Request == Withdraw
+	writes := d.OnBranch == Push || d.OnBranch == Delete || d.OnRequest == Create || d.OnRequest == Refresh || d.OnRequest == Withdraw
 	isTheirs := f.Branch == AddedWork || f.Branch == Foreign || f.Branch == OtherBase || f.Request == Retargeted || f.Request == Declined
 	switch {
 	case writes && isTheirs:
 		return "people's work is touched"
 	case writes && f.Finding == Unsure:
 		return "a failure writes"
-	case d.Branch == Push && (f.Finding != Change || f.IsShared):
+	case d.OnBranch == Push && (f.Finding != Change || f.IsShared):
 		return "something is pushed that should not be"
 	case f.Request == Open && f.Branch != NoBranch && d.Hold == "" && (f.Finding != Change || f.Branch != SameChange):
 		return "something may be merged that was not reviewed"
-	case f.IsOverQuota && d.Request == Create:
+	case f.IsOverQuota && d.OnRequest == Create:
 		return "too many are opened"
-	case f.Request == NotAsked && d.Branch == Delete:
+	case f.Request == NotAsked && d.OnBranch == Delete:
 		return "a branch is deleted without a look at its pull request"
 	}
 	return ""

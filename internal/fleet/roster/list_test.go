@@ -158,3 +158,19 @@ func TestFilters(t *testing.T) {
 		}
 	}
 }
+
+func TestAShownURLHasNoLogin(t *testing.T) {
+	for line, want := range map[string]string{
+		"https://ana:made-up-word@host.test/r":                               "https://***@host.test/r",
+		"ssh://ana:made-up-word@host.test/r":                                 "ssh://***@host.test/r",
+		"https://madeup0123456789abcdef@proxy.test/https://u:pw@host.test/r": "https://***@proxy.test/https://***@host.test/r",
+	} {
+		listed, err := ParseList(line, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := listed[0].ShownURL(); got != want {
+			t.Errorf("%s is shown as %s, want %s", line, got, want)
+		}
+	}
+}

@@ -46,7 +46,7 @@ func OfResult(r *report.Result, url, forgePrefix string) Repository {
 // ShownURL is the remote as results have it.
 func (r Repository) ShownURL() string {
 	if r.Login.Exists() {
-		return remote.WithUser(r.URL, secret.Stars)
+		return secret.MaskLogins(remote.WithUser(r.URL, secret.Stars))
 	}
 	return secret.MaskLogins(r.URL)
 }

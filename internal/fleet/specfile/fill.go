@@ -67,8 +67,8 @@ func (f *File) Fill(flag *pflag.Flag, s Setting) error {
 	if len(s.Values) == 0 && has(flag, Narrows) {
 		return f.Errorf(s.Line, "%s has an empty list; give a value, or leave the key out to take all", s.Key)
 	}
-	mayHoldHash := has(flag, Text) || has(flag, Command)
-	if s.cutOff != "" && mayHoldHash {
+	isFreeText := has(flag, Text) || has(flag, Command)
+	if s.cutOff != "" && isFreeText {
 		return f.Errorf(s.Line, "YAML takes %s for a comment; put the value of %s in quotes, or a space after the #", words.Quote(s.cutOff), s.Key)
 	}
 	for _, value := range s.Values {

@@ -16,10 +16,11 @@ import (
 type Action struct {
 	// question asks for consent. Its %s stands for "3 pull requests".
 	question string
-	// selects picks the pull requests that the action is for, and tidies, unless it is nil, the
-	// others whose branch it deletes.
-	selects, deletesBranchIf func(*Entry) bool
-	perform                  func(context.Context, *Entry) error
+	// selects picks the pull requests that the action is for.
+	selects func(*Entry) bool
+	// deletesBranchIf, unless it is nil, picks those whose branch it deletes.
+	deletesBranchIf func(*Entry) bool
+	perform         func(context.Context, *Entry) error
 }
 
 func (a Action) appliesTo(e *Entry) bool {

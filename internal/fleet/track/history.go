@@ -109,7 +109,7 @@ func (h *history) resultsAbout(urls ...string) (w reportedResults) {
 	return w
 }
 
-// entriesAbout returns, in their order, the statements that may bear on the pull request with these URLs.
+// entriesAbout returns, in their order, the entries that may bear on the pull request with these URLs.
 func (h *history) entriesAbout(urls []string) []historyEntry {
 	found := slices.Clone(h.cutShort)
 	places := map[string]bool{}
@@ -133,7 +133,7 @@ func (h *history) entriesAbout(urls []string) []historyEntry {
 	return found
 }
 
-// repeats reports whether the statement is only a copy of what was known, and so no new finding.
+// repeats reports whether the entry is only a copy of what was known, and so no new finding.
 func (s historyEntry) repeats(published *report.Result) bool {
 	return s.Copied && published != nil && s.ChangeDigest == published.ChangeDigest && (s.Commit == "" || s.Commit == published.Commit)
 }

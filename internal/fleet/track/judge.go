@@ -141,13 +141,13 @@ func (e *Entry) examine(ctx context.Context) error {
 		return nil
 	}
 	isAsPublished := pr.Commit == e.published.Commit && !e.goesByCommit()
-	mayBeMerged := e.finding() == lifecycle.Change && e.is(forge.Open)
+	isOpenWithChange := e.finding() == lifecycle.Change && e.is(forge.Open)
 	switch {
 	case e.isFromOtherBranch():
 		e.branch = lifecycle.Foreign
 	case isAsPublished && e.isPublishedCurrent() && slices.Contains(pr.BranchPoints, e.published.BaseCommit):
 		e.branch = lifecycle.SameChange
-	case isAsPublished && !mayBeMerged:
+	case isAsPublished && !isOpenWithChange:
 		e.branch = lifecycle.OtherChange
 	default:
 		if err := e.inClone(ctx, func(clone *git.Repo) (err error) {

@@ -62,8 +62,8 @@ func (c *Checkout) Reset(ctx context.Context, commit, tree string) error {
 		earlier = checkedOut{}
 	}
 	err := c.write(ctx, tree, earlier.Stamps)
-	needsAllFiles := err != nil || !maps.Equal(earlier.Stamps.attributes(), c.stamps.attributes())
 	// Git does not write a file again for new attributes. And a damaged index is no reason to fail.
+	needsAllFiles := err != nil || !maps.Equal(earlier.Stamps.attributes(), c.stamps.attributes())
 	if len(earlier.Stamps) > 0 && needsAllFiles {
 		err = c.write(ctx, tree, nil)
 	}

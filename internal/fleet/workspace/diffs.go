@@ -23,21 +23,21 @@ import (
 
 const diffHeading = "wvbatch.diff.v1 %s %d %x %x\n"
 
-// KeptDiff is where the diff of one change lies, if it has been kept.
-type KeptDiff struct{ name, digest string }
+// StoredDiff is where the diff of one change lies, if it has been kept.
+type StoredDiff struct{ name, digest string }
 
 // ErrNoDiff says that a diff was not kept, is damaged, or has given way to that of a later run.
 var ErrNoDiff = errors.New("the workspace no longer has this diff")
 
 // DiffOf takes a change digest.
-func (w *Workspace) DiffOf(id remote.RepoID, digest string) KeptDiff {
-	return KeptDiff{diffName(w.own(remotesDir, keyOf(id.Location)+".d"), id.Base), digest}
+func (w *Workspace) DiffOf(id remote.RepoID, digest string) StoredDiff {
+	return StoredDiff{diffName(w.own(remotesDir, keyOf(id.Location)+".d"), id.Base), digest}
 }
 
 func diffName(clonesDir, base string) string { return filepath.Join(clonesDir, "diff-"+keyOf(base)) }
 
 // Set needs the lock of the remote's clones.
-func (k KeptDiff) Set(diff string, index *changes.Index) error {
+func (k StoredDiff) Set(diff string, index *changes.Index) error {
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(index); err != nil {
 		return err
@@ -53,7 +53,7 @@ type diffFile struct {
 	indexSum, diffSum          uint32
 }
 
-func (k KeptDiff) open() (*diffFile, error) {
+func (k StoredDiff) open() (*diffFile, error) {
 	file, err := os.Open(k.name)
 	if err != nil {
 		return nil, ErrNoDiff
@@ -83,13 +83,13 @@ func (f *diffFile) read(start, end int64, sum uint32) ([]byte, error) {
 }
 
 // Exists does not look for damage.
-func (k KeptDiff) Exists() bool {
+func (k StoredDiff) Exists() bool {
 	f, err := k.open()
 	return err == nil && f.Close() == nil
 }
 
 // Index reads none of the diff.
-func (k KeptDiff) Index() (*changes.Index, error) {
+func (k StoredDiff) Index() (*changes.Index, error) {
 	f, err := k.open()
 	if err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func (k KeptDiff) Index() (*changes.Index, error) {
 }
 
 // Text returns the diff.
-func (k KeptDiff) Text() (string, error) {
+func (k StoredDiff) Text() (string, error) {
 	f, err := k.open()
 	if err != nil {
 		return "", err

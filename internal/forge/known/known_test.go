@@ -124,7 +124,7 @@ func TestEachForgeHasATokenAndATestServer(t *testing.T) {
 }
 
 func TestWrongFlags(t *testing.T) {
-	for _, config := range []forge.Config{{Kind: "bitbucket"}, {URL: "https://git.test"}, {Kind: "gitea", URL: "git.test"}, {Kind: "gitea", Owners: []string{"o"}}} {
+	for _, config := range []forge.Config{{Kind: "svn"}, {URL: "https://git.test"}, {Kind: "gitea", URL: "git.test"}, {Kind: "gitea", Owners: []string{"o"}}} {
 		config.Known = Forges()
 		if _, err := forge.New(config, nil); err == nil {
 			t.Errorf("%+v was accepted", config)

@@ -67,8 +67,8 @@ func (m Metadata) setOn(node vfs.Node, stat func() (vfs.Info, error)) (achieved,
 		} else if err != nil {
 			return achieved{}, err
 		}
-		info, err = stat()
-		if err != nil { // an ACL sets the mode
+		info, err = stat() // an ACL sets the mode
+		if err != nil {
 			return achieved{}, err
 		}
 	}
