@@ -99,7 +99,15 @@ func hasChange(r *report.Result) bool {
 
 // failedOnlyToPublish reports whether a change was verified, and failed only later.
 func failedOnlyToPublish(r *report.Result) bool {
-	later := []plan.Code{plan.ErrNotApproved, plan.ErrCommandFailed, plan.ErrPartialChange, plan.ErrPushRejected, plan.ErrBranchDiverged, plan.ErrForgeFailed, plan.ErrInvalidVariable}
+	later := []plan.Code{
+		plan.ErrNotApproved,
+		plan.ErrCommandFailed,
+		plan.ErrPartialChange,
+		plan.ErrPushRejected,
+		plan.ErrBranchDiverged,
+		plan.ErrForgeFailed,
+		plan.ErrInvalidVariable,
+	}
 	namesChange := r.ChangeDigest != "" || r.Recipe == "" && r.Fingerprint != ""
 	return r.Error != nil && namesChange && r.Error.Phase == plan.PhaseCommit && slices.Contains(later, r.Error.Code)
 }

@@ -44,7 +44,12 @@ func NewMigration(ctx context.Context, spec *Spec, forges *forge.Set, dir string
 	if len(spec.Steps) == 0 {
 		return nil, errors.New("the change has no step")
 	}
-	m = &Migration{migrationScope: migrationScope{spec: spec}, recipe: spec.Recipe(), verifierDigest: spec.verifierDigest(), carryIfDefaultBase: map[int]*report.Result{}}
+	m = &Migration{
+		migrationScope:     migrationScope{spec: spec},
+		recipe:             spec.Recipe(),
+		verifierDigest:     spec.verifierDigest(),
+		carryIfDefaultBase: map[int]*report.Result{},
+	}
 	if err := cmp.Or(spec.checkSteps(), m.requireSameRecipe(earlier)); err != nil {
 		return nil, err
 	}

@@ -81,7 +81,12 @@ func (c *Change) refuseSecrets(ctx context.Context, repo *git.Repo) error {
 // refuseSecrets covers what is published beside the change.
 func (p *Publication) refuseSecrets() error {
 	texts := map[string][]string{
-		"--branch": {p.Branch}, "--message": {p.Message}, "--body-file": {p.Body}, "--label": p.Labels, "--reviewer": p.Reviewers, "--assignee": p.Assignees,
+		"--branch":    {p.Branch},
+		"--message":   {p.Message},
+		"--body-file": {p.Body},
+		"--label":     p.Labels,
+		"--reviewer":  p.Reviewers,
+		"--assignee":  p.Assignees,
 	}
 	for _, flag := range slices.Sorted(maps.Keys(texts)) {
 		for _, text := range texts[flag] {

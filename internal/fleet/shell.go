@@ -40,7 +40,11 @@ func (s *shell) runCommands(ctx context.Context, lines []string, start func(env 
 	}
 	defer done()
 	env = slices.Concat(env, variable.Blanks(os.Environ()), s.values.Env())
-	env = append(env, "WVBATCH_REMOTE="+remote.WithoutUser(s.clone.URL()), "WVBATCH_DIR="+s.spec.Dir, "GIT_CEILING_DIRECTORIES="+filepath.Dir(s.checkout.Dir))
+	env = append(env,
+		"WVBATCH_REMOTE="+remote.WithoutUser(s.clone.URL()),
+		"WVBATCH_DIR="+s.spec.Dir,
+		"GIT_CEILING_DIRECTORIES="+filepath.Dir(s.checkout.Dir),
+	)
 	history, err := s.clone.WatchHistory(ctx)
 	if err != nil {
 		return err

@@ -150,7 +150,10 @@ func (r *repoRevert) conflictError(ctx context.Context, pr *forge.PullRequest, b
 // draft turns the checkout, which holds the tree present, into the reverted one.
 func (r *repoRevert) draft(ctx context.Context, checkout *produce.Tree, present string) (*produce.Draft, error) {
 	draft := produce.NewDraft(checkout, produce.Origin{
-		Operation: "revert", Provenance: plan.LexicalExact, Backend: "git", Scope: plan.Scope{Kind: "REVERT", Value: "what a branch's pull requests merged"},
+		Operation:  "revert",
+		Provenance: plan.LexicalExact,
+		Backend:    "git",
+		Scope:      plan.Scope{Kind: "REVERT", Value: "what a branch's pull requests merged"},
 	})
 	differences, err := r.clone.DiffPaths(ctx, present, r.tree)
 	if err != nil || len(differences) == 0 {

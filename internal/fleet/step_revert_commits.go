@@ -69,7 +69,8 @@ func (r *repoRevert) findCommitBeforeLinearMerge(ctx context.Context, pr *forge.
 // keeps its author and time, and merging head before it must give the merged tree too.
 func (r *repoRevert) isRebased(ctx context.Context, commit git.Commit, own []git.Commit, head, mergedTree string) (bool, error) {
 	isOriginal := func(original git.Commit) bool {
-		return commit.Author == original.Author && commit.AuthorTime == original.AuthorTime && textOf(commit.Message).Title == textOf(original.Message).Title
+		hasSameAuthor := commit.Author == original.Author && commit.AuthorTime == original.AuthorTime
+		return hasSameAuthor && textOf(commit.Message).Title == textOf(original.Message).Title
 	}
 	if len(strings.Fields(commit.Parents)) != 1 || !slices.ContainsFunc(own, isOriginal) {
 		return false, nil

@@ -145,7 +145,10 @@ func (f *feeder) admit(t Task, record *stream.Record, weight int64) *Task {
 	}
 	if f.pending == nil {
 		size := min(mostRecords, mostBytes/weight+1)
-		b := &batch{group: group{tasks: make([]Task, 0, size), ready: make(chan struct{}), checkInOrder: f.checkInOrder}, records: make([]*stream.Record, 0, size)}
+		b := &batch{
+			group:   group{tasks: make([]Task, 0, size), ready: make(chan struct{}), checkInOrder: f.checkInOrder},
+			records: make([]*stream.Record, 0, size),
+		}
 		b.release = func() { f.window.Release(b.weight) }
 		f.pending = b
 	}

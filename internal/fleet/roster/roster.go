@@ -40,7 +40,14 @@ type Repository struct {
 // OfResult returns the repository that a result is about. url serves if the result names no remote.
 func OfResult(r *report.Result, url, forgePrefix string) Repository {
 	url = cmp.Or(r.Remote, url)
-	return Repository{URL: url, Base: r.Base, IsDefaultBase: r.MayBeOfDefaultBase(), Variables: r.Variables, Name: r.Root, Path: PathOf(cmp.Or(url, r.Root), forgePrefix)}
+	return Repository{
+		URL:           url,
+		Base:          r.Base,
+		IsDefaultBase: r.MayBeOfDefaultBase(),
+		Variables:     r.Variables,
+		Name:          r.Root,
+		Path:          PathOf(cmp.Or(url, r.Root), forgePrefix),
+	}
 }
 
 // ShownURL is the remote as results have it.

@@ -60,7 +60,11 @@ func methods() []forge.MergeMethod {
 
 func (b *baseRef) rules() rules {
 	classic := b.BranchProtectionRule
-	r := rules{approvals: b.RefUpdateRule.RequiredApprovingReviewCount, checks: b.RefUpdateRule.RequiredStatusCheckContexts, isLocked: classic.LockBranch}
+	r := rules{
+		approvals: b.RefUpdateRule.RequiredApprovingReviewCount,
+		checks:    b.RefUpdateRule.RequiredStatusCheckContexts,
+		isLocked:  classic.LockBranch,
+	}
 	if classic.RequiresApprovingReviews {
 		r.approvals = max(r.approvals, classic.RequiredApprovingReviewCount)
 	}

@@ -103,7 +103,12 @@ func Describe(t *scheduler.Task, result *commit.Result, listFiles bool) {
 			t.OutsideLinks = append(t.OutsideLinks, transition.Path)
 		}
 		if listFiles {
-			t.Changes = append(t.Changes, report.Change{Path: transition.Path, Kind: result.Changes[i].Kind, Before: stateOf(transition.Before), After: stateOf(transition.After)})
+			t.Changes = append(t.Changes, report.Change{
+				Path:   transition.Path,
+				Kind:   result.Changes[i].Kind,
+				Before: stateOf(transition.Before),
+				After:  stateOf(transition.After),
+			})
 		}
 	}
 }
