@@ -86,7 +86,8 @@ func mayBeMoved(deleted []*File, tree *Tree, ignored []string) (candidates []*Fi
 				shared += weight
 			}
 		}
-		if size > 0 && 2*shared >= size || names[path.Base(name)] {
+		isHalfShared := size > 0 && 2*shared >= size
+		if isHalfShared || names[path.Base(name)] {
 			candidates = append(candidates, file)
 		}
 	}

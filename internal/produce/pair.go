@@ -63,7 +63,8 @@ func isPlainOnlyInHalves(before, after *File) bool {
 	if before.isGuarded {
 		return false
 	}
-	return before.Path != after.Path && !after.Symlink && after.IsUTF8() && (before.Executable != after.Executable || !before.IsUTF8())
+	movesToPlainText := before.Path != after.Path && !after.Symlink && after.IsUTF8()
+	return movesToPlainText && (before.Executable != after.Executable || !before.IsUTF8())
 }
 
 func editsBetween(before, after *File) []Edit {

@@ -39,7 +39,8 @@ func (m *imitation) serveGit(w http.ResponseWriter, r *http.Request, path, servi
 		http.Error(w, "Repository not found.", http.StatusNotFound)
 		return
 	}
-	if (pushes || r.URL.Query().Get("service") == "git-receive-pack") && repo.roleOf(user) < writer {
+	asksToWrite := pushes || r.URL.Query().Get("service") == "git-receive-pack"
+	if asksToWrite && repo.roleOf(user) < writer {
 		http.Error(w, "Write access to repository not granted.", http.StatusForbidden)
 		return
 	}

@@ -140,6 +140,7 @@ func (g *GitHub) createPull(c *call, r *repository) answer {
 func (g *GitHub) updatePull(c *call, p *pull) answer {
 	base := cmp.Or(c.text("base"), p.base)
 	reopens := c.text("state") == stateOpen && !p.isOpen()
+	mayDuplicate := reopens || base != p.base
 	switch {
 	case !p.editableBy(c.user):
 		return refusal(http.StatusForbidden, "Must have admin rights to Repository.")
@@ -149,7 +150,7 @@ func (g *GitHub) updatePull(c *call, p *pull) answer {
 		return customFailure("Cannot change the base branch of a closed pull request.")
 	case base != p.base && !p.repo.hasBranch(base):
 		return invalidField("base")
-	case (reopens || base != p.base) && p.repo.openPull(p.source, p.branch, base) != nil:
+	case mayDuplicate && p.repo.openPull(p.source, p.branch, base) != nil:
 		return customFailure("A pull request already exists for %s:%s.", p.source.owner, p.branch)
 	case reopens && whyNotReopen(p) != "":
 		return customFailure("state cannot be changed. %s", whyNotReopen(p))

@@ -206,6 +206,7 @@ func (g *GitLab) createRequest(c *call, source *repository) answer {
 func (g *GitLab) updateRequest(c *call, p *pull) answer {
 	base := cmp.Or(c.text("target_branch"), p.base)
 	reopens := c.text("state_event") == "reopen" && p.state == stateClosed
+	mayDuplicate := reopens || base != p.base
 	switch {
 	case len(c.arguments) == 0:
 		return badParameter("at least one parameter must be provided")
@@ -215,7 +216,7 @@ func (g *GitLab) updateRequest(c *call, p *pull) answer {
 		return invalidAttribute("title", gitlabTitleProblem(c))
 	case base != p.base && !p.repo.hasBranch(base):
 		return invalidAttribute("target_branch", "does not exist")
-	case (reopens || base != p.base) && p.repo.openPull(p.source, p.branch, base) != nil:
+	case mayDuplicate && p.repo.openPull(p.source, p.branch, base) != nil:
 		return duplicateRequest(p.repo.openPull(p.source, p.branch, base))
 	}
 	if base != p.base && p.isOpen() {

@@ -73,12 +73,13 @@ func wrongCommit(p *pull) answer {
 }
 
 func (g *GitLab) mergeRequest(c *call, p *pull) answer {
+	asksForAutoMerge := c.flag("auto_merge") || c.flag("merge_when_pipeline_succeeds")
 	switch {
 	case p.repo.roleOf(c.user) < writer:
 		return gitlabUnauthorized
 	case movedOn(c, p):
 		return wrongCommit(p)
-	case (c.flag("auto_merge") || c.flag("merge_when_pipeline_succeeds")) && g.waits(p):
+	case asksForAutoMerge && g.waits(p):
 		p.autoMerge = &mergeOrder{c.user, mergeStyle(p, c.flag("squash"))}
 		return success(g.request(p, c.user))
 	case g.mergeStatus(p) != "mergeable":
@@ -103,7 +104,8 @@ func (g *GitLab) waits(p *pull) bool {
 
 func (g *GitLab) mergeIfDue(p *pull) {
 	current := g.pipelineOf(p, p.head())
-	if g.mergeStatus(p) == "mergeable" && (current == nil || current.status() == "success") {
+	pipelineAllows := current == nil || current.status() == "success"
+	if g.mergeStatus(p) == "mergeable" && pipelineAllows {
 		p.carryOutAutoMerge(g.settings[p.repo].MergeTrains)
 	}
 }
@@ -144,6 +146,7 @@ func (g *GitLab) getCar(c *call, p *pull) answer {
 
 // boardTrain answers with the whole train.
 func (g *GitLab) boardTrain(c *call, p *pull) answer {
+	asksForAutoMerge := c.flag("auto_merge") || c.flag("when_pipeline_succeeds")
 	switch {
 	case p.repo.roleOf(c.user) < writer:
 		return gitlabForbidden
@@ -151,7 +154,7 @@ func (g *GitLab) boardTrain(c *call, p *pull) answer {
 		return wrongCommit(p)
 	case p.queued != nil || p.autoMerge != nil:
 		return refusal(http.StatusConflict, "Merge request is already set to Auto-Merge")
-	case g.settings[p.repo].MergeTrains && (c.flag("auto_merge") || c.flag("when_pipeline_succeeds")) && g.waits(p):
+	case g.settings[p.repo].MergeTrains && asksForAutoMerge && g.waits(p):
 		p.autoMerge = &mergeOrder{c.user, mergeStyle(p, c.flag("squash"))}
 		return answer{http.StatusAccepted, g.list(c, each(p.repo.queue(), trainCar)).body}
 	case !g.settings[p.repo].MergeTrains || g.mergeStatus(p) != "mergeable":

@@ -176,7 +176,8 @@ func (m *imitation) readArguments(c *call) bool {
 	}
 	if len(body) > 0 {
 		declared := strings.HasPrefix(c.Header.Get("Content-Type"), "application/json")
-		if !declared && !m.dialect.bodyOnly || json.Unmarshal(body, &c.arguments) != nil {
+		isReadAsJSON := declared || m.dialect.bodyOnly
+		if !isReadAsJSON || json.Unmarshal(body, &c.arguments) != nil {
 			return false
 		}
 	}

@@ -28,7 +28,8 @@ func (d *dir) Attributes(name string) (Attributes, error) {
 
 func (d *descriptor) attributes() (Attributes, error) {
 	names, err := whole(func(buffer []byte) (int, error) { return unix.Flistxattr(d.fd(), buffer) })
-	if errors.Is(err, errors.ErrUnsupported) || err == nil && names == "" {
+	hasNone := err == nil && names == ""
+	if errors.Is(err, errors.ErrUnsupported) || hasNone {
 		return nil, nil
 	}
 	if err != nil {

@@ -83,12 +83,13 @@ func (r *repository) changedEntries(ctx context.Context, tree *produce.Tree, dra
 		return nil, err
 	}
 	return slices.DeleteFunc(entries, func(e *entry) bool {
+		involvesLink := e.old.mode == git.ModeLink || e.now.mode == git.ModeLink
 		switch {
 		case e.unchanged():
 		case e.overlooked:
 			// It may be a codemod's, but is as often a local setting that must not travel.
 			draft.Omit(produce.Note{Path: e.path, Reason: "it has changed, but is marked assume-unchanged or skip-worktree; clear that with git update-index"})
-		case !r.hasLinks && (e.old.mode == git.ModeLink || e.now.mode == git.ModeLink):
+		case !r.hasLinks && involvesLink:
 			draft.Refuse(produce.Note{Path: e.path, Reason: "it is a symbolic link, and this checkout keeps those as plain files (core.symlinks)"})
 		default:
 			return false

@@ -219,7 +219,8 @@ func (d *Dir) restore(all copies, isRecovery bool) error {
 	if err == nil {
 		err = d.makeIn(state, missing, true)
 	}
-	if err == nil && (len(missing) > 0 || isRecovery) {
+	mayBeUnsynced := len(missing) > 0 || isRecovery
+	if err == nil && mayBeUnsynced {
 		err = errors.Join(d.syncIn(state, all), d.Barrier.Sync(func() ([]string, []string) { return nil, []string{"", ToolsPath} }))
 	}
 	if err == nil && isGone {
