@@ -45,18 +45,20 @@ func (p *publisher) compareBranch(ctx context.Context, f *lifecycle.Facts) error
 
 // isOfLaterRun takes the age of the branch's base. Only publish goes by the clock too: it
 // comes long after its steps, while a run's are so recent that clocks could mislead.
-func (p *publisher) isOfLaterRun(ctx context.Context, baseAge baseAge) (bool, error) {
-	isStoredChange := p.session.publishesStored && p.outcome.Started != 0
-	if isStoredChange && p.wasMadeAfterRun() {
+func (p *publisher) isOfLaterRun(ctx context.Context, age baseAge) (bool, error) {
+	if p.isOfStoredRun() && p.wasMadeAfterRun() {
 		return true, nil
 	}
-	if baseAge != newerBase {
+	if age != newerBase {
 		return false, nil
 	}
 	// The newer base may also have come in through "Update branch".
 	madeOn, err := p.ageOf(ctx, p.contents.Ours.Parents)
 	return madeOn == newerBase, err
 }
+
+// isOfStoredRun reports whether the steps ran in an earlier command, at a known time.
+func (p *publisher) isOfStoredRun() bool { return p.session.publishesStored && p.outcome.Started != 0 }
 
 // wasMadeAfterRun goes by the clock unless the run has seen the branch as it is. A
 // commit's time has only seconds.

@@ -39,7 +39,7 @@ func (p *publisher) stopIfOutdated(ctx context.Context, facts lifecycle.Facts) {
 // checkLaterRun keeps publish from undoing what a run on another machine has found since.
 func (p *publisher) checkLaterRun() error {
 	pr, started := p.pulls.IntoBase, p.outcome.Started
-	isStoredChange := p.change != nil && p.session.publishesStored && started != 0
+	isStoredChange := p.change != nil && p.isOfStoredRun()
 	wasRevokedSince := pr != nil && pr.State != forge.Merged && seal.RevokedAt(pr.LastRun()) > started
 	if !isStoredChange || !wasRevokedSince {
 		return nil

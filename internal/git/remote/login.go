@@ -75,8 +75,7 @@ func WithoutUser(url string) string {
 	if !isHTTP(scheme) {
 		return url
 	}
-	authority, _, _ := strings.Cut(rest, "/")
-	return scheme + "://" + withoutUser(authority) + rest[len(authority):]
+	return scheme + "://" + fromHostOn(rest)
 }
 
 // WithUser gives a URL a user, in place of any that it has.
@@ -85,8 +84,13 @@ func WithUser(url, user string) string {
 	if !isURL {
 		return url
 	}
+	return scheme + "://" + user + "@" + fromHostOn(rest)
+}
+
+// fromHostOn drops the user from what follows a URL's scheme.
+func fromHostOn(rest string) string {
 	authority, _, _ := strings.Cut(rest, "/")
-	return scheme + "://" + user + "@" + withoutUser(authority) + rest[len(authority):]
+	return withoutUser(authority) + rest[len(authority):]
 }
 
 var (

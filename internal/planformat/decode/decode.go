@@ -97,7 +97,7 @@ func Records(envelopes []Envelope, records []*record.Record, options *Options) {
 func (d *decoder) records(envelopes []Envelope, records []*record.Record, options *Options) {
 	for i, rec := range records {
 		e := &envelopes[i]
-		*e = (Envelope{Err: refusal(rec, options)})
+		*e = Envelope{Err: refusal(rec, options)}
 		if e.Err != nil {
 			continue
 		}

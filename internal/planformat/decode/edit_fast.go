@@ -59,7 +59,7 @@ func (r *operationReader) readUsualEdits(last *repeatable, most int64) bool {
 		}
 	}
 	r.readEditMembers(&f, first.offset, r.Next('}'))
-	*last = (repeatable{})
+	*last = repeatable{}
 	if r.Pos-start <= longestRest {
 		*last = repeatable{r.Data[start:r.Pos], r.extensions.values - counted}
 	}

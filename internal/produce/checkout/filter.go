@@ -95,7 +95,7 @@ func (r *repository) applyFilters(ctx context.Context, entries []*entry) error {
 	}
 	requests := make([]request, len(onDisk))
 	for i, e := range onDisk {
-		e.now = (blob{git.ModeFile, objects[i]})
+		e.now = blob{git.ModeFile, objects[i]}
 		if e.After.Executable {
 			e.now.mode = git.ModeExecutable
 		}

@@ -91,7 +91,7 @@ func (t *trial) run(ctx context.Context) (suspects []suspect, err error) {
 	}
 	for _, file := range files {
 		text := t.text(file)
-		prose := []span(nil)
+		var prose []span
 		if t.language.prose != nil {
 			prose = t.language.prose(text)
 		}

@@ -38,7 +38,7 @@ func (o Outcome) members() [][]byte {
 		return [][]byte{append(root, `"unchanged":true`...)}
 	}
 	message := o.Err.Error()
-	code := []byte(nil)
+	var code []byte
 	if coded, ok := errors.AsType[*plan.Error](o.Err); ok && slices.Contains(passedOn, coded.Code) {
 		message = strings.TrimPrefix(message, string(coded.Code)+": ")
 		code = append([]byte(","), member("code", string(coded.Code))...)

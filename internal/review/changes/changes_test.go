@@ -12,7 +12,7 @@ import (
 	"wvbatch/internal/text/unidiff"
 )
 
-// said returns each group of a diff once, in words.
+// titles returns each group of a diff once, in words.
 func titles(diff string) (lines []string) {
 	seen := map[Key]bool{}
 	for _, file := range Parse(diff, "r") {

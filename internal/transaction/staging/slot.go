@@ -35,7 +35,7 @@ func (w *worker) create(i int) error {
 	p := &pending{slot: i}
 	p.Operation, p.Output = w.plan.Slots[i].Writer, &p.output
 	op := &w.plan.Operations[p.Operation]
-	p.output = (Output{Slot: i, Mode: 0o644})
+	p.output = Output{Slot: i, Mode: 0o644}
 	switch {
 	case op.Symlink:
 		p.output.Mode = tree.LinkMode
